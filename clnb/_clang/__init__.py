@@ -1,0 +1,1 @@
+"""Runs clang, and reads what it makes of a kernel."""

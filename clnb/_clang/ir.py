@@ -1,0 +1,168 @@
+"""LLVM's IR as data. Names come without their % or @, as they were written in the source."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .debug_info import CType, Location, Variable
+from .ir_types import VOID, Type
+
+
+@dataclass(slots=True)
+class Value:
+    type: Type
+
+
+@dataclass(slots=True)
+class Register(Value):
+    """A parameter, or the result of an instruction."""
+
+    name: str
+
+
+@dataclass(slots=True)
+class Address(Value):
+    """The address of a global or of a function."""
+
+    name: str
+
+
+@dataclass(slots=True)
+class Number(Value):
+    value: int | float  # integers are signed, but `true` is 1
+
+
+@dataclass(slots=True)
+class Zero(Value):
+    """All bytes zero, or a null pointer."""
+
+
+@dataclass(slots=True)
+class Undefined(Value):
+    pass
+
+
+@dataclass(slots=True)
+class Aggregate(Value):
+    """A constant vector, array or struct."""
+
+    items: list[Value]
+
+
+@dataclass(slots=True)
+class String(Value):
+    data: bytes
+
+
+@dataclass(slots=True)
+class Expression(Value):
+    """An instruction whose operands are all constants, written in place of a value."""
+
+    instruction: "Instruction"
+
+
+@dataclass(slots=True, eq=False)
+class Instruction:
+    """One instruction. `operands` are in the order of the IR's text; a call's are its arguments.
+
+    A `br` has its condition, if any, and its `targets`. A `switch` has its value and then each
+    case's, and the default's target first. A `phi` has a value for each block in `targets`.
+    "declare" stands where a `variable` is declared, and has its address as the only operand.
+    "unknown" is a line that could not be read.
+    """
+
+    opcode: str
+    name: str | None = None  # of the result
+    type: Type = VOID  # of the result
+    operands: list[Value] = field(default_factory=list)
+    location: Location | None = None
+    text: str = field(default="", repr=False)
+    element: Type = VOID  # what an alloca holds, or what a getelementptr steps over
+    flags: tuple[str, ...] = ()  # such as "nsw" and "volatile", and a comparison's predicate
+    align: int = 0
+    targets: tuple[str, ...] = ()
+    indices: tuple[int, ...] = ()  # of extractvalue and insertvalue
+    callee: str | None = None  # None for inline assembly and for a call through a pointer
+    assembly: tuple[str, str] | None = None  # the text and the constraints
+    variable: Variable | None = None
+    loop: Location | None = None  # on a branch back to a loop's start: where the loop is
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    name: str
+    instructions: list[Instruction] = field(default_factory=list, repr=False)
+
+
+@dataclass(slots=True)
+class Parameter:
+    name: str
+    type: Type
+    by_value: Type | None = None  # a struct passed by value arrives as a pointer to this
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    result: Type
+    parameters: list[Parameter]
+    blocks: list[Block] = field(default_factory=list, repr=False)  # none for a built-in
+    source_name: str = ""
+    location: Location | None = None
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
+
+@dataclass(eq=False)
+class Global:
+    """A program-scope variable, a string, or a `local` or `constant` variable of a kernel."""
+
+    name: str
+    type: Type
+    space: int
+    initializer: Value | None  # None if it is only declared, or could not be read
+    constant: bool = False
+    align: int = 0
+    variable: Variable | None = None
+
+
+@dataclass
+class KernelParameter:
+    """The words are those of clGetKernelArgInfo."""
+
+    name: str
+    space: int
+    type_name: str  # such as "float4*"
+    base_type_name: str  # without typedefs
+    qualifiers: str  # such as "const restrict"
+    access: str  # such as "read_only", or "none"
+    type: CType | None
+
+
+@dataclass(eq=False)
+class Kernel:
+    name: str
+    function: Function  # the one with its body, and not the wrapper that clang calls it from
+    parameters: list[KernelParameter]
+    required_size: tuple[int, ...] | None = None
+
+
+@dataclass(eq=False)
+class Module:
+    functions: dict[str, Function] = field(default_factory=dict)
+    globals: dict[str, Global] = field(default_factory=dict)
+    kernels: dict[str, Kernel] = field(default_factory=dict)
+    log: str = ""  # the compiler's warnings
+
+    def reachable(self, function: Function) -> list[Function]:
+        """The function and all that it calls, however indirectly, with the built-ins."""
+        found = {function.name: function}
+        waiting = [function]
+        while waiting:
+            for instruction in waiting.pop().instructions():
+                name = instruction.callee
+                if name in self.functions and name not in found:
+                    found[name] = self.functions[name]
+                    waiting.append(found[name])
+        return list(found.values())

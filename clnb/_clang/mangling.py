@@ -1,0 +1,102 @@
+"""The name and the parameters' C types of a built-in, from its mangled name.
+
+The IR's own types do not say whether an integer is signed, or what a pointer points to.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+_SCALARS = {
+    **{"v": "void", "b": "bool", "c": "char", "a": "char", "h": "uchar", "s": "short"},
+    **{"t": "ushort", "i": "int", "j": "uint", "l": "long", "m": "ulong", "x": "long"},
+    **{"y": "ulong", "f": "float", "d": "double", "Dh": "half", "DF16_": "half", "z": "..."},
+}
+_SPACES = {"CLprivate": 0, "CLglobal": 1, "CLconstant": 2, "CLlocal": 3, "CLgeneric": 4}
+_PART = re.compile(r"Dv\d+_|DF16_|Dh|S[0-9A-Z]*_|\d+|.")
+
+
+@dataclass(frozen=True)
+class ParameterType:
+    """`name` is a scalar's, such as "uint", or another, such as "image2d_ro" or "sampler".
+
+    For a pointer, the other fields describe what it points to.
+    """
+
+    name: str
+    count: int = 1  # of a vector's components
+    pointer: bool = False
+    space: int = 0
+    const: bool = False
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    parameters: tuple[ParameterType, ...] | None  # None if the name does not say
+
+
+@lru_cache(maxsize=4096)
+def demangle(symbol: str) -> Signature:
+    if not symbol.startswith("_Z"):
+        return Signature(symbol, None)
+    reader = _Reader(symbol[2:])
+    try:
+        name = reader.name(reader.part())
+    except ValueError:
+        return Signature(symbol, None)
+    parameters = []
+    try:
+        while reader.rest:
+            parameters.append(reader.type())
+    except (ValueError, LookupError):
+        return Signature(name, None)
+    return Signature(name, () if parameters == [ParameterType("void")] else tuple(parameters))
+
+
+class _Reader:
+    """Follows the Itanium C++ ABI, where S_, S0_ and so on repeat the types seen before."""
+
+    def __init__(self, text: str) -> None:
+        self.rest = text
+        self.seen: list[ParameterType] = []
+
+    def part(self) -> str:
+        found = _PART.match(self.rest)
+        if found is None:
+            raise ValueError("the name ends early")
+        self.rest = self.rest[found.end() :]
+        return found[0]
+
+    def name(self, length: str) -> str:
+        name, self.rest = self.rest[: int(length)], self.rest[int(length) :]
+        return name
+
+    def type(self) -> ParameterType:
+        if self.rest.startswith("U7_Atomic"):
+            self.rest = self.rest.removeprefix("U7_Atomic")
+            found = self.type()
+        elif self.rest[0] in "UrVK":
+            found = self._qualified()
+        elif (part := self.part()) in _SCALARS:
+            return ParameterType(_SCALARS[part])
+        elif part[0] == "S":
+            return self.seen[int(part[1:-1], 36) + 1 if part != "S_" else 0]
+        elif part == "P":
+            found = replace(self.type(), pointer=True)
+        elif part.startswith("Dv"):
+            found = replace(self.type(), count=int(part[2:-1]))
+        else:
+            found = ParameterType(self.name(part).removeprefix("ocl_"))
+        self.seen.append(found)
+        return found
+
+    def _qualified(self) -> ParameterType:
+        space, const = 0, False
+        while self.rest[0] in "UrVK" and not self.rest.startswith("U7_Atomic"):
+            part = self.part()
+            const |= part == "K"
+            if part == "U":
+                word = self.name(self.part())
+                space = _SPACES[word] if word in _SPACES else int(word.removeprefix("AS"))
+        return replace(self.type(), space=space, const=const)
