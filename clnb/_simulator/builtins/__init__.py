@@ -1,0 +1,1 @@
+"""The built-in functions: tables by name, in a file for each family."""
