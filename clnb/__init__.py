@@ -4,49 +4,49 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
-from ._core.config import config
-from ._core.errors import ArgumentError, BuildError, DeviceError, Error, KernelError, LaunchError
+from ._base.config import config
+from ._base.errors import ArgumentError, BuildError, DeviceError, Error, KernelError, LaunchError
 
 if _TYPE_CHECKING:
-    from ._core.arguments import local
-    from ._core.device import Device
-    from ._core.device_array import DeviceArray, array, zeros
-    from ._core.devices import current_device, devices, use
-    from ._core.diagnostics import Diagnostic
-    from ._core.images import Image, image
-    from ._core.kernel import Kernel
-    from ._core.program import Program, build
-    from ._core.samplers import sampler
-    from ._tools.benchmark import benchmark, compare
-    from ._tools.check import check
-    from ._tools.exercise import Exercise
-    from ._tools.profile import profile
-    from ._tools.trace import trace
-    from ._tools.tune import tune
-    from ._views.live import live
-    from ._views.picker import picker
-    from ._views.show import show
+    from ._building.diagnostics import Diagnostic
+    from ._check.check import check
+    from ._devices.device import Device
+    from ._devices.selection import current_device, devices, use
+    from ._grading.exercise import Exercise
+    from ._launch.arguments.argument import local
+    from ._launch.kernel import Kernel
+    from ._launch.program import Program, build
+    from ._live.live import live
+    from ._memory.device_array import DeviceArray, array, zeros
+    from ._memory.images.image import Image, image
+    from ._memory.images.samplers import sampler
+    from ._notebook.picker import picker
+    from ._notebook.show import show
+    from ._timing.benchmark import benchmark, compare
+    from ._timing.profile import profile
+    from ._timing.tune import tune
+    from ._trace.trace import trace
 
 # Imported on first use, so that %load_ext clnb waits for neither NumPy nor matplotlib.
 _MODULES = {
-    "_core.arguments": ["local"],
-    "_core.device": ["Device"],
-    "_core.device_array": ["DeviceArray", "array", "zeros"],
-    "_core.devices": ["current_device", "devices", "use"],
-    "_core.diagnostics": ["Diagnostic"],
-    "_core.images": ["Image", "image"],
-    "_core.kernel": ["Kernel"],
-    "_core.program": ["Program", "build"],
-    "_core.samplers": ["sampler"],
-    "_tools.benchmark": ["benchmark", "compare"],
-    "_tools.check": ["check"],
-    "_tools.exercise": ["Exercise"],
-    "_tools.profile": ["profile"],
-    "_tools.trace": ["trace"],
-    "_tools.tune": ["tune"],
-    "_views.live": ["live"],
-    "_views.picker": ["picker"],
-    "_views.show": ["show"],
+    "_launch.arguments.argument": ["local"],
+    "_devices.device": ["Device"],
+    "_memory.device_array": ["DeviceArray", "array", "zeros"],
+    "_devices.selection": ["current_device", "devices", "use"],
+    "_building.diagnostics": ["Diagnostic"],
+    "_memory.images.image": ["Image", "image"],
+    "_launch.kernel": ["Kernel"],
+    "_launch.program": ["Program", "build"],
+    "_memory.images.samplers": ["sampler"],
+    "_timing.benchmark": ["benchmark", "compare"],
+    "_check.check": ["check"],
+    "_grading.exercise": ["Exercise"],
+    "_timing.profile": ["profile"],
+    "_trace.trace": ["trace"],
+    "_timing.tune": ["tune"],
+    "_live.live": ["live"],
+    "_notebook.picker": ["picker"],
+    "_notebook.show": ["show"],
 }
 _SUBPACKAGES = ["exercises", "ladders"]
 
@@ -73,6 +73,6 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: _Any) -> None:
-    from ._magics import register
+    from ._notebook.magics import register
 
     register(shell)

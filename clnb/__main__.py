@@ -9,7 +9,7 @@ def main() -> int:
     commands.add_parser("doctor", help="say what is installed, what works and how to mend the rest")
     parser.parse_args()
 
-    from ._tools.doctor import diagnose
+    from ._notebook.doctor.diagnosis import diagnose
 
     diagnosis = diagnose()
     print(diagnosis)

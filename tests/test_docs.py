@@ -39,9 +39,9 @@ def test_the_links_lead_somewhere(page):
 def test_every_public_name_magic_and_setting_is_in_the_manual():
     from IPython import InteractiveShell
 
-    from clnb import _magics
+    from clnb._notebook import magics as magic_classes
 
-    classes = [value for name, value in vars(_magics).items() if name.endswith("Magics")]
+    classes = [value for name, value in vars(magic_classes).items() if name.endswith("Magics")]
     shell = InteractiveShell()
     magics = [f"%{name}" for c in classes for kind in c(shell).magics.values() for name in kind]
     settings = [f"config.{name}" for name in type(clnb.config).__slots__]

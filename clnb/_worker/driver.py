@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from . import compiler, memory, queries, shared
+from . import compiler, memory, queries, shared_memory
 from .channel import DriverFailure
 from .context import Context, Partition, find_device
 from .memory import Memory, Segment
@@ -90,7 +90,7 @@ class Driver:
         return [int(answer) for answer in answers]
 
     def attach(self, identifier: int, capacity: int, name: str | None) -> None:
-        mapped = shared.attach(self._connection, capacity, name)
+        mapped = shared_memory.attach(self._connection, capacity, name)
         self._objects[identifier] = Segment(self._queue, mapped, self._on_host, self._pin)
 
     def new_buffer(self, identifier: int, nbytes: int, zeroed: bool) -> None:

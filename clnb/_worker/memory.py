@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from . import shared
-from .shared import MARGIN
+from . import shared_memory
+from .shared_memory import MARGIN
 
 _LARGEST_FILL = 256 << 20
 _READ_WRITE = cl.mem_flags.READ_WRITE
@@ -38,7 +38,9 @@ class Memory:
 
 def new_buffer(context: Any, nbytes: int, on_host: bool) -> Memory:
     if on_host:
-        return _buffer_in(context, shared.private(shared.capacity_for(nbytes)), nbytes)
+        return _buffer_in(
+            context, shared_memory.private(shared_memory.capacity_for(nbytes)), nbytes
+        )
     return Memory(cl.Buffer(context, _READ_WRITE, nbytes), nbytes)
 
 
@@ -58,15 +60,15 @@ def new_image(
     image_format = cl.ImageFormat(*layout)
     if not on_host:
         return Memory(cl.create_image(context, _READ_WRITE, image_format, size), nbytes)
-    backing = shared.private(shared.capacity_for(nbytes))
-    start = shared.offset_in(backing.nbytes, nbytes)
+    backing = shared_memory.private(shared_memory.capacity_for(nbytes))
+    start = shared_memory.offset_in(backing.nbytes, nbytes)
     pixels = backing[start : start + nbytes]
     handle = cl.create_image(context, _IN_PLACE, image_format, size, hostbuf=pixels)
     return Memory(handle, nbytes, backing.data, start)
 
 
 def _buffer_in(context: Any, backing: np.ndarray, nbytes: int) -> Memory:
-    start = shared.offset_in(backing.nbytes, nbytes)
+    start = shared_memory.offset_in(backing.nbytes, nbytes)
     handle = cl.Buffer(context, _IN_PLACE, hostbuf=backing[start : start + nbytes])
     return Memory(handle, nbytes, backing.data, start)
 
@@ -92,7 +94,7 @@ class Segment:
             self._queue.finish()
 
     def bytes(self, nbytes: int) -> np.ndarray:
-        start = shared.offset_in(self._memory.nbytes, nbytes)
+        start = shared_memory.offset_in(self._memory.nbytes, nbytes)
         return self._memory[start : start + nbytes]
 
     def buffer(self, nbytes: int) -> Memory:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from . import shared
+from . import shared_memory
 from .capture import Capture, Captured
 from .channel import Channel
 
@@ -107,7 +107,7 @@ class Worker:
         return self.stdout.take(), self.stderr.take().text
 
     def share(self, capacity: int) -> tuple[int, np.ndarray]:
-        memory, handle = shared.create(capacity)
+        memory, handle = shared_memory.create(capacity)
         identifier = self.new_id()
         name = handle if isinstance(handle, str) else None
         try:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from .._core.errors import brief_traceback
-from .._core.words import did_you_mean
-from .._tools.exercise import Exercise
+from .._base.errors import brief_traceback
+from .._base.words import did_you_mean
+from .._grading.exercise import Exercise
 from ._animation import escape_time, life_step, ripple
 from ._atomics import count_above, keep_positive, roll_call, team_records
 from ._coalescing import keep_in_step, make_it_coalesce, no_bank_conflicts, tiled_transpose

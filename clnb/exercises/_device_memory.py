@@ -1,6 +1,6 @@
 """Lesson 5: working in place, rectangles, and indirect reads."""
 
-from .._tools.exercise import Exercise
+from .._grading.exercise import Exercise
 from ._data import Rng, floats, including, ints
 
 reverse_in_place = Exercise(

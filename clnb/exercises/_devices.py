@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._tools.exercise import Exercise
+from .._grading.exercise import Exercise
 from ._data import EXACT_LAUNCH, floats, including, ints
 
 mend_the_build = Exercise(

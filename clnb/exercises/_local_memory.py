@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._tools.exercise import Exercise
+from .._grading.exercise import Exercise
 from ._data import Arrays, floats, in_groups, ints
 
 pass_it_on = Exercise(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._tools.exercise import Exercise
+from .._grading.exercise import Exercise
 from ._data import floats
 
 _SHAPES = "`a` has `m` rows of `k`, `b` has `k` rows of `n`, and `c` has `m` rows of `n`."

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tools.exercise import Exercise
+from .._grading.exercise import Exercise
 from ._data import Arrays, floats, number
 
 

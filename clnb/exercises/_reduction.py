@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._tools.exercise import Exercise
+from .._grading.exercise import Exercise
 from ._data import Arrays, Rng, floats, in_groups, ints
 
 group_sums = Exercise(

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from .._core.errors import brief_traceback
-from .._core.words import did_you_mean, listed
+from .._base.errors import brief_traceback
+from .._base.words import did_you_mean, listed
 from ._step import Step
 
 _S = TypeVar("_S", bound=Step)

@@ -1,0 +1,86 @@
+"""The errors that clnb raises, and how a notebook shows them."""
+
+import os
+import traceback
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .._building.diagnostics import Diagnostic
+
+_LIBRARIES = ("site-packages", "dist-packages", os.path.dirname(os.__file__))
+
+
+def brief_traceback(error: BaseException, message: str) -> list[str]:
+    """The learner's own line and the message, with none of our frames."""
+    frames = traceback.walk_tb(error.__traceback__)
+    packages = [frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in frames]
+    theirs = [
+        frame
+        for frame, package in zip(traceback.extract_tb(error.__traceback__), packages, strict=False)
+        if frame.line
+        and package not in ("clnb", "IPython")
+        and not any(library in frame.filename for library in _LIBRARIES)
+        and "get_ipython().run_" not in frame.line
+    ]
+    lines = [f"\x1b[32m----> {frame.lineno}\x1b[39m {frame.line}" for frame in theirs[-2:]]
+    return [*lines, f"\x1b[31m{type(error).__name__}\x1b[39m: {message}"]
+
+
+class Error(Exception):
+    """The base of every clnb error."""
+
+    __module__ = "clnb"
+
+    def _render_traceback_(self) -> list[str]:
+        return brief_traceback(self, str(self))
+
+
+class BuildError(Error):
+    """The source did not compile. `diagnostics` says where and why."""
+
+    __module__ = "clnb"
+
+    def __init__(
+        self, message: str, diagnostics: "Sequence[Diagnostic]" = (), log: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.diagnostics = list(diagnostics)
+        self.log = log
+        self._already_shown = False
+
+    def _render_traceback_(self) -> list[str]:
+        message = str(self)
+        return brief_traceback(self, message.partition("\n")[0] if self._already_shown else message)
+
+
+class ArgumentError(Error):
+    """A value does not suit the parameter that it was passed for."""
+
+    __module__ = "clnb"
+
+
+class LaunchError(Error):
+    """The sizes of a launch cannot work on this device."""
+
+    __module__ = "clnb"
+
+
+class KernelError(Error):
+    """A kernel crashed, wrote outside its arrays or ran out of time."""
+
+    __module__ = "clnb"
+
+    def __init__(self, message: str, messages: str = "", timed_out: bool = False) -> None:
+        super().__init__(message)
+        self.messages = messages  # what the driver wrote to standard error
+        self.timed_out = timed_out
+
+    def add_detail(self, text: str) -> None:
+        self.args = (f"{self.args[0]}\n{text}",)
+
+
+class DeviceError(Error):
+    """No such device, a broken driver, too little memory, or contents that were lost."""
+
+    __module__ = "clnb"

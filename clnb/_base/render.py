@@ -1,0 +1,62 @@
+"""Turn a result into a MIME bundle. Each view module registers the forms that it has."""
+
+import sys
+from functools import singledispatch
+from importlib import import_module
+from typing import Any
+
+from .display import Shown
+
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+@singledispatch
+def text(result: Any) -> str:
+    raise NotImplementedError(f"{type(result).__name__} has no text form")
+
+
+@singledispatch
+def html(result: Any) -> str | None:
+    return None
+
+
+@singledispatch
+def png(result: Any) -> bytes | None:
+    return None
+
+
+@singledispatch
+def widget(result: Any) -> Any:
+    return None
+
+
+def as_text(result: Shown) -> str:
+    import_module(f"clnb.{result._view}")
+    return text(result)
+
+
+def as_bundle(result: Shown) -> dict[str, Any]:
+    bundle: dict[str, Any] = {"text/plain": as_text(result)}
+    if (markup := html(result)) is not None:
+        bundle["text/html"] = markup
+    if (picture := png(result)) is not None:
+        bundle["image/png"] = picture
+    if _in_notebook() and (live := widget(result)) is not None:
+        bundle[_WIDGET] = {"version_major": 2, "version_minor": 0, "model_id": live.model_id}
+    return bundle
+
+
+def announce(result: Shown) -> None:
+    if _shell() is None:
+        print(as_text(result), file=sys.stderr)
+    else:
+        import_module("IPython.display").display(result)
+
+
+def _shell() -> Any:
+    ipython = sys.modules.get("IPython")  # a script that has not imported it is not in it
+    return ipython.get_ipython() if ipython else None
+
+
+def _in_notebook() -> bool:
+    return hasattr(_shell(), "kernel")

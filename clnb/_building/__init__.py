@@ -1,0 +1,1 @@
+"""From source text to built kernels, or to messages on the learner's own lines."""

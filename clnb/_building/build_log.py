@@ -1,0 +1,94 @@
+"""What a build shows: one quiet line, or its messages on the learner's own lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html import escape
+
+from .._base import markup, render
+from .._base.display import Shown
+from .._base.words import counted, listed
+from .._launch.program import Program
+from .diagnostics import Diagnostic, describe, most_telling
+
+_COLOURS = {"error": markup.RED, "warning": markup.AMBER, "note": markup.MUTED}
+_LONGEST_LOG = 100_000
+_MOST_FOLDED = 100
+_TEMPORARY_NAME = re.compile(r"\btempfile[\w-]*\.cl\b")
+_DRIVER_FOLDER = re.compile(r"(?:\w:)?[/\\][^\n:=]*[/\\](?=[\w.-]+\.(?:cl|h):\d)")
+
+
+@dataclass(frozen=True, repr=False)
+class BuildLog(Shown):
+    _view = "_building.build_log"
+    summary: str
+    diagnostics: Sequence[Diagnostic]
+    log: str
+    remarks: list[str] = field(default_factory=list)
+
+
+def forgotten_kernel(program: Program) -> str | None:
+    """In a program with no kernel, a function that looks like one."""
+    found = re.search(r"\bvoid\s+(\w+)\s*\([^{;]*\b(__)?global\b", program._source.code)
+    return found[1] if found and not program.kernels else None
+
+
+def summary(program: Program) -> str:
+    if not program.kernels:
+        if forgotten := forgotten_kernel(program):
+            return (
+                f'Built, with no kernel. To call {forgotten} from Python, write "kernel void '
+                f'{forgotten}"; as it is, it is source for another cell to --use.'
+            )
+        return "Built. There is no kernel here, so this is source for another cell to --use."
+    calls = (f"{name}({', '.join(k._parameter_names)})" for name, k in program.kernels.items())
+    return f"Built {listed(calls)}."
+
+
+@render.text.register
+def _program_text(program: Program) -> str:
+    return _text(BuildLog(summary(program), program.diagnostics, program.log))
+
+
+@render.html.register
+def _program_html(program: Program) -> str:
+    return _html(BuildLog(summary(program), program.diagnostics, program.log))
+
+
+@render.text.register
+def _text(build: BuildLog) -> str:
+    return "\n".join(filter(None, [describe(build.diagnostics), build.summary, *build.remarks]))
+
+
+@render.html.register
+def _html(build: BuildLog) -> str:
+    shown, rest = most_telling(build.diagnostics)
+    parts = list(map(_card, shown))
+    if rest:
+        more = markup.muted(counted(len(rest), "more message"))
+        parts.append(markup.details(more, "".join(map(_card, rest[:_MOST_FOLDED]))))
+    # PoCL's temporary file would put a home directory and a random name in the notebook.
+    log = _TEMPORARY_NAME.sub("source.cl", _DRIVER_FOLDER.sub("", build.log[:_LONGEST_LOG].strip()))
+    raw, line = markup.preformatted(escape(log)), markup.muted(build.summary)
+    if build.diagnostics:
+        parts.append(markup.details(markup.muted("Raw log"), raw))
+    if build.summary:
+        only_noise = log and not build.diagnostics
+        parts.append(markup.details(line, raw) if only_noise else f"<div>{line}</div>")
+    parts += [markup.card(escape(remark), markup.AMBER) for remark in build.remarks]
+    return markup.block("".join(parts))
+
+
+def _card(diagnostic: Diagnostic) -> str:
+    colour = _COLOURS[diagnostic.severity]
+    title = markup.coloured(f"{diagnostic._where}{diagnostic.severity}:", colour, bold=True)
+    body = f"{title} {escape(diagnostic.message)}"
+    if diagnostic._excerpt:
+        line, caret = diagnostic._excerpt
+        body += markup.preformatted(
+            f"{escape(line)}\n{escape(caret[:-1])}{markup.coloured('^', colour, bold=True)}"
+        )
+    if diagnostic.hint:
+        label = markup.coloured("hint:", markup.BLUE, bold=True)
+        body += f"<div>{label} {escape(diagnostic.hint)}</div>"
+    return markup.card(body, colour)

@@ -1,0 +1,68 @@
+"""Macros and build options, from Python values and from a command line."""
+
+import math
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import BuildError
+from .source import blank_comments
+
+_MACRO = re.compile(r"[A-Za-z_]\w*(\([\w ,.]*\))?", re.ASCII)
+
+
+def split_words(line: str) -> list[str]:
+    """As a shell would, but a backslash is an ordinary character, as in a Windows path."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError:
+        raise BuildError(f"A quote is not closed in: {line}") from None
+
+
+def macro_texts(defines: Mapping[str, Any]) -> dict[str, str]:
+    texts = {}
+    for name, value in defines.items():
+        if not isinstance(name, str) or not _MACRO.fullmatch(name):
+            raise BuildError(f"{name!r} cannot be a macro's name: use letters, digits and _.")
+        text = texts[name] = _c_text(value)
+        if re.search(r"[\r\n\0]|\\\s*$", text) or not blank_comments(f"{text}\n;").endswith(";"):
+            raise BuildError(f"The value of the macro {name} must end on its own line: {text!r}")
+    return texts
+
+
+def parse_defines(words: Sequence[str]) -> dict[str, str]:
+    """Each word is NAME or NAME=VALUE."""
+    parts = [word.partition("=") for word in words]
+    return macro_texts({name: value if equals else 1 for name, equals, value in parts})
+
+
+def parse_options(options: str | Sequence[str]) -> tuple[dict[str, str], list[Path], str]:
+    """The macros, the include folders, and what is left for the compiler."""
+    words = iter(split_words(options) if isinstance(options, str) else options)
+    taken: dict[str, list[str]] = {"-D": [], "-I": []}
+    others = []
+    for word in words:
+        if word[:2] in taken:
+            value = word[2:] or next(words, "")
+            if not value:
+                raise BuildError(f"The option {word} needs a value after it.")
+            taken[word[:2]].append(value)
+        elif word.startswith("-"):
+            others.append(word)
+        elif word:
+            raise BuildError(f"{word!r} is not a build option: each starts with -, as -w does.")
+    return parse_defines(taken["-D"]), [Path(folder) for folder in taken["-I"]], " ".join(others)
+
+
+def _c_text(value: Any) -> str:
+    if value is None or isinstance(value, bool | np.bool_):
+        return "1" if value is None or value else "0"
+    if isinstance(value, float | np.floating) and not math.isfinite(value):
+        return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "(-INFINITY)"
+    return f"{value}f" if isinstance(value, np.float32) else str(value)

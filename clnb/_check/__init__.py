@@ -1,0 +1,1 @@
+"""Find the bugs in a launch."""

@@ -1,0 +1,131 @@
+"""The checks that nobody asked for: of each build's first small launch, and of a crash."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .._base.config import config
+from .._base.display import Shown, announce
+from .._base.errors import KernelError
+from .._base.words import listed
+from .._launch.listeners import unobserved
+
+if TYPE_CHECKING:
+    from .._launch.launch import Launch
+    from .finding import Finding
+    from .inspection import Inspection
+
+_SMALL_WORK_ITEMS = 16384
+_SMALL_BYTES = 1 << 19
+_GLANCE_WORK_ITEMS = 4096
+_GLANCE_SECONDS = 0.2
+_SECOND_LOOK_SECONDS = 2.0  # once there is a bug, exact counts are worth a wait
+_CRASH_SECONDS = 4.0
+
+_checked: weakref.WeakSet[object] = weakref.WeakSet()
+
+
+@dataclass(frozen=True, repr=False)
+class Unasked(Shown):
+    """The warning under a launch that ran, but should not be trusted."""
+
+    _view = "_check.view"
+    findings: list[Finding]
+
+
+def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
+    findings: list[Finding] = []
+    if config.auto_check and launch.kernel not in _checked and _is_small(launch):
+        _checked.add(launch.kernel)
+        findings = _glance(launch)
+    try:
+        proceed()
+    except KernelError as error:
+        if not any(finding._is_unsafe for finding in findings):
+            # A race or an unset value is worth telling, but may not be what crashed.
+            explain_crash(launch, error, findings)
+        if findings:
+            error.add_detail(_explained(findings))
+        raise
+    except KeyboardInterrupt:  # the bug may be why it hung
+        if findings:
+            announce(Unasked(findings))
+        raise
+    if findings:
+        announce(Unasked(findings))
+
+
+def explain_crash(launch: Launch, error: KernelError, known: Sequence[Finding] = ()) -> None:
+    if config.auto_check and not error.timed_out and (detail := _after_crash(launch, known)):
+        error.add_detail(detail)
+
+
+def _is_small(launch: Launch) -> bool:
+    return (
+        math.prod(launch.geometry.global_size) <= _SMALL_WORK_ITEMS
+        and sum(argument.nbytes for argument in launch.arguments) <= _SMALL_BYTES
+    )
+
+
+def _glance(launch: Launch) -> list[Finding]:
+    result = _quietly(launch, _GLANCE_WORK_ITEMS, _GLANCE_SECONDS)
+    if result is None:
+        return []
+    if result.findings and result.unchecked:
+        closer = _quietly(launch, _SMALL_WORK_ITEMS, _SECOND_LOOK_SECONDS)
+        result = closer if closer and closer.findings else result
+    return [finding for finding in result.findings if not finding._may_be_harmless]
+
+
+def _after_crash(launch: Launch, known: Sequence[Finding]) -> str:
+    result = _quietly(launch, _GLANCE_WORK_ITEMS, _CRASH_SECONDS, crashed=True)
+    if result is None:
+        return ""
+    told = {(finding.kind, finding.place) for finding in known}
+    fresh = [finding for finding in result.findings if (finding.kind, finding.place) not in told]
+    lines = [_explained(fresh), *result.remarks]
+    lost = [a.parameter.name for a in launch.arguments if any(r.lost for r in a.residences)]
+    if lost and (result.findings or (result.work_items and not result.remarks)):
+        outcome = "" if result.findings else ", and found no bug"
+        lines.append(
+            f"The crash lost what was in {listed(lost)}, so the simulator used zeros{outcome}. If "
+            "an index depends on the data, make the arrays again and use %cl_check."
+        )
+    return "\n".join(filter(None, lines))
+
+
+def _quietly(
+    launch: Launch, work_items: int, seconds: float, crashed: bool = False
+) -> Inspection | None:
+    """Nothing that goes wrong in a check that was not asked for may disturb the launch."""
+    from .inspection import inspect
+
+    with contextlib.suppress(Exception), unobserved():
+        result = inspect(launch, work_items, seconds, crashed=crashed)
+        if result.may_hang:  # the simulator was stopped; have the next one ready
+            threading.Thread(target=_warm, daemon=True).start()
+        return result
+    return None
+
+
+def _warm() -> None:
+    from . import oclgrind
+    from .runs import TOOL
+
+    with contextlib.suppress(Exception), oclgrind.session(TOOL):
+        pass
+
+
+def _explained(findings: list[Finding]) -> str:
+    lines = []
+    for finding in findings:
+        lines.append(f"The simulator finds, on {finding}.")
+        lines += [f"    {finding.place.text.strip()}"] if finding.place else []
+        lines.append(finding.cure)
+    return "\n".join(lines)

@@ -1,0 +1,72 @@
+"""`with clnb.check() as report:` runs each launch on the simulator first, to find its bugs."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from .._base.config import config
+from .._base.display import Shown
+from .._base.errors import KernelError
+from .._base.progress import progress
+from .._launch.launch import Launch
+from .._launch.listeners import Listener, listening, unobserved
+from .finding import Finding
+from .inspection import inspect
+
+
+@dataclass(repr=False)
+class Report(Shown):
+    """What a check found, and in `unchecked` a sentence for each thing that it could not check."""
+
+    _view = "_check.view"
+    findings: list[Finding] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    _launches: list[tuple[str, int]] = field(default_factory=list)  # kernel, work-items checked
+    _skipped: list[str] = field(default_factory=list)  # kernels kept off the real device
+
+    @property
+    def ok(self) -> bool:
+        """Whether something was launched, all of it was checked, and nothing was found."""
+        return bool(self._launches) and not self.findings and not self.unchecked
+
+
+@contextlib.contextmanager
+def check() -> Iterator[Report]:
+    """Look for overruns, races, divergent barriers and uninitialised values in each launch.
+
+    The simulator runs first, on copies. The real launch follows unless there was an overrun or a
+    divergent barrier. Findings never raise: read them from the report.
+    """
+    report = Report()
+    with listening(_Checking(report)):
+        yield report
+
+
+class _Checking(Listener):
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        report, name, seconds = self._report, launch.kernel.name, config.check_seconds
+        with unobserved(), progress(f"Checking {name}", seconds):
+            result = inspect(launch, config.check_work_items, seconds)
+        report._launches.append((name, result.work_items))
+        # A kernel launched in a loop has the same bug each time.
+        known = {(f.kernel, f.kind, f.place) for f in report.findings}
+        report.findings += [f for f in result.findings if (f.kernel, f.kind, f.place) not in known]
+        self._note(*result.unchecked, *result.remarks)
+        if any(finding._is_unsafe for finding in result.findings):
+            report._skipped += [] if name in report._skipped else [name]
+            return
+        try:
+            if result.may_hang and launch.timeout is None:
+                proceed(timeout=seconds)
+            else:
+                proceed()
+        except KernelError as error:
+            self._note(f"The real launch of {name} failed. {error}")
+
+    def _note(self, *gaps: str) -> None:
+        self._report.unchecked += [gap for gap in gaps if gap not in self._report.unchecked]

@@ -1,0 +1,50 @@
+"""One bug, in the learner's terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .._building.source import Place
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`kind` is "out-of-bounds", "race", "barrier-divergence" or "uninitialized".
+
+    `file` is None for the cell itself. `other` is the second place of a race.
+    """
+
+    kind: str
+    kernel: str
+    message: str
+    cure: str
+    place: Place | None
+    other: Place | None = None
+    notes: tuple[str, ...] = ()  # more places where the same bug shows
+    related: tuple[Place, ...] = ()  # the lines that the message and the notes speak of
+    _may_be_harmless: bool = False  # so it is told only to someone who asked
+
+    @property
+    def file(self) -> str | None:
+        return self.place.file if self.place else None
+
+    @property
+    def line(self) -> int | None:
+        return self.place.line if self.place else None
+
+    @property
+    def _is_unsafe(self) -> bool:
+        """Whether it can crash or hang a real device, whose results then mean nothing."""
+        return self.kind in ("out-of-bounds", "barrier-divergence")
+
+    def __str__(self) -> str:
+        return f"{describe(self.place)}: {self.message}" if self.place else self.message
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} in {self.kernel}, {self}>"
+
+
+def describe(place: Place | None) -> str:
+    if place is None:
+        return "an unknown line"
+    return f"line {place.line}" + (f" of {place.file}" if place.file else "")

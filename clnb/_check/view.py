@@ -1,0 +1,118 @@
+"""A check's report, and the warning from a check that was not asked for."""
+
+from html import escape
+
+from .._base import markup, render
+from .._base.words import counted, listed
+from .._building.source import Place
+from .auto_check import Unasked
+from .check import Report
+from .finding import Finding
+
+_TITLES = {
+    "out-of-bounds": "Out of bounds",
+    "race": "Race",
+    "barrier-divergence": "Barrier divergence",
+    "uninitialized": "Uninitialised value",
+}
+_NO_LAUNCH = "No kernel was launched, so nothing was checked."
+_OPT_OUT = "clnb checks the first small launch of each build. %cl_check checks any launch."
+_LONGEST_LINE = 200
+
+
+@render.text.register
+def _report_text(report: Report) -> str:
+    parts = [_verdict(report), *map(_finding_text, report.findings)]
+    parts += ["\n".join(["Not checked:", *(f"- {gap}" for gap in report.unchecked)])] * bool(
+        report.unchecked
+    )
+    return "\n\n".join(filter(None, [*parts, _skipped(report)]))
+
+
+@render.html.register
+def _report_html(report: Report) -> str:
+    colour = markup.RED if report.findings else markup.GREEN if report.ok else markup.AMBER
+    verdict = ("✓ " if report.ok else "") + _verdict(report)
+    parts = [_line(markup.coloured(verdict, colour, bold=not report.ok))]
+    parts += [_finding_html(finding, markup.RED) for finding in report.findings]
+    if report.unchecked:
+        gaps = "".join(_line(escape(gap).replace("\n", "<br>")) for gap in report.unchecked)
+        title = _line(markup.coloured("Not checked", markup.AMBER, bold=True))
+        parts.append(markup.card(title + gaps, markup.AMBER))
+    if skipped := _skipped(report):
+        parts.append(_line(markup.muted(skipped)))
+    return markup.block("".join(parts))
+
+
+@render.text.register
+def _unasked_text(warning: Unasked) -> str:
+    return "\n\n".join([_warning(warning), *map(_finding_text, warning.findings), _OPT_OUT])
+
+
+@render.html.register
+def _unasked_html(warning: Unasked) -> str:
+    heading = _line(markup.coloured(_warning(warning), markup.AMBER, bold=True))
+    cards = "".join(_finding_html(finding, markup.AMBER) for finding in warning.findings)
+    return markup.block(heading + cards + _line(markup.muted(_OPT_OUT)))
+
+
+def _warning(warning: Unasked) -> str:
+    bugs = "a bug" if len(warning.findings) == 1 else f"{len(warning.findings)} bugs"
+    return f"Warning: {warning.findings[0].kernel} has {bugs}, even if its result looks right."
+
+
+def _verdict(report: Report) -> str:
+    if not report._launches:
+        return _NO_LAUNCH
+    if report.findings:
+        kernels = listed(dict.fromkeys(finding.kernel for finding in report.findings))
+        return f"Found {counted(len(report.findings), 'bug')} in {kernels}."
+    kernels = listed(dict.fromkeys(name for name, _ in report._launches))
+    if report.unchecked:
+        return f"Found no bug in {kernels}, but the check is not complete."
+    items, launches = sum(count for _, count in report._launches), len(report._launches)
+    size = f"{items:,} work-item{'s' * (items != 1)}"
+    size += f" in {launches:,} launches" if launches > 1 else ""
+    return f"{kernels}: no overrun, race, divergent barrier or uninitialised value ({size})."
+
+
+def _skipped(report: Report) -> str:
+    if not report._skipped:
+        return ""
+    return f"The real launch of {listed(report._skipped)} was skipped, so it changed no array."
+
+
+def _finding_text(finding: Finding) -> str:
+    lines = [f"{_TITLES[finding.kind]} in {finding.kernel}, {finding}."]
+    lines += [f"{'>' if lead else ' '} {text}" for lead, text in _quoted(finding)]
+    return "\n".join([*lines, *finding.notes, finding.cure])
+
+
+def _finding_html(finding: Finding, colour: str) -> str:
+    title = markup.coloured(_TITLES[finding.kind], colour, bold=True)
+    quoted = "\n".join(
+        f"<b>{escape(text)}</b>" if lead else markup.muted(text) for lead, text in _quoted(finding)
+    )
+    parts = [
+        _line(f"{title} in {markup.code(finding.kernel)}, {escape(str(finding))}."),
+        markup.preformatted(quoted) if quoted else "",
+        *(_line(markup.muted(note)) for note in finding.notes),
+        _line(f"<b>Likely cure:</b> {escape(finding.cure)}"),
+    ]
+    return markup.card("".join(parts), colour)
+
+
+def _quoted(finding: Finding) -> list[tuple[bool, str]]:
+    """The lines that a finding speaks of, numbered, and whether each is its own."""
+    places: list[Place] = [*filter(None, [finding.place]), *finding.related]
+    places.sort(key=lambda place: (place.file != finding.file, place.file or "", place.line))
+    labels = [f"{place.file}:{place.line}" if place.file else str(place.line) for place in places]
+    width = max(map(len, labels), default=0)
+    return [
+        (place is finding.place, f"{label:>{width}} | {place.text.strip()[:_LONGEST_LINE]}")
+        for label, place in zip(labels, places, strict=True)
+    ]
+
+
+def _line(content: str) -> str:
+    return f'<div style="margin: 3px 0">{content}</div>'

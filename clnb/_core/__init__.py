@@ -1,1 +1,0 @@
-"""Devices, programs, diagnostics, argument binding, launch geometry and memory."""

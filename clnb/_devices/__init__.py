@@ -1,0 +1,1 @@
+"""Find the devices, choose one, and keep a worker running for it."""

@@ -1,0 +1,96 @@
+"""List the platforms, each driver in a process of its own, and prove a device with a launch."""
+
+import functools
+import shutil
+import sys
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._base.errors import DeviceError
+from .._worker.process import Worker, WorkerEnded
+from .device import Device
+from .drivers import DriverLibrary, installed_drivers
+from .session import START_SECONDS, how_it_ended, session_for
+
+INSTALL_A_DRIVER = {
+    "linux": "Install a CPU driver with `pip install pocl-binary-distribution` (x86-64), "
+    "`sudo apt install pocl-opencl-icd` or `conda install -c conda-forge pocl`.",
+    "darwin": "Install a CPU driver with `conda install -c conda-forge pyopencl pocl`.",
+}.get(sys.platform, "Install your graphics card's driver, or Intel's CPU runtime for OpenCL.")
+_INSTALL_A_LINKER = (
+    "PoCL needs the system's linker and C library: install them with `sudo apt install gcc` or "
+    "`sudo dnf install gcc`, or use `conda install -c conda-forge pocl`, which has its own."
+)
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    version: str = ""
+    devices: tuple[Device, ...] = ()
+    problem: str | None = None
+    crashed: bool = False
+
+
+def ask_new_worker(env: dict[str, str], operation: str) -> Any:
+    worker = Worker({**env, "OPENBLAS_NUM_THREADS": "1"})
+    try:
+        return worker.call(operation, timeout=START_SECONDS)
+    finally:
+        worker.kill()
+
+
+@functools.cache
+def platforms() -> tuple[Platform, ...]:
+    """Every platform once, broken ones included."""
+    with ThreadPoolExecutor() as pool:
+        listings = list(pool.map(_platforms_of, installed_drivers()))
+    unique: dict[tuple[str, str], Platform] = {}
+    for listing in listings:
+        for platform in listing:
+            unique.setdefault((platform.name, platform.version), platform)
+    return tuple(unique.values())
+
+
+def _platforms_of(driver: DriverLibrary) -> list[Platform]:
+    label = Path(driver.library or "The system's OpenCL").name
+    try:
+        listing = ask_new_worker(driver.env, "list_platforms")
+    except WorkerEnded as ended:
+        problem = f"While loading, it {how_it_ended(ended)} Reinstall it, or remove its .icd file."
+        return [Platform(label, problem=problem, crashed=True)]
+    if not listing:
+        return [Platform(label, problem="The library is missing, or it found no hardware.")]
+    found = []
+    for place, entry in enumerate(listing):
+        name, version = entry["name"], entry["version"]
+        devices = tuple(
+            Device(
+                d["name"], name, d["type"], d["extensions"], d["facts"], version, driver, address
+            )
+            for index, d in enumerate(entry["devices"])
+            for address in [(place, index, ())]
+        )
+        found.append(Platform(name, version, devices, None if devices else "It has no device."))
+    return found
+
+
+@functools.cache
+def problem_with(device: Device) -> str | None:
+    """Why a real launch fails on a device, and the cure. Only a launch needs PoCL's linker."""
+    # The number depends on the linker, so that a cached binary cannot hide a missing one.
+    number = zlib.crc32(str(shutil.which("ld")).encode())
+    source = f"kernel void clnb_probe(global ulong *out) {{ out[0] = {number}UL; }}"
+    try:
+        answer = session_for(device).call("evaluate", source, "", 1)
+    except DeviceError as error:
+        is_pocl = "PoCL" in device._version
+        return f"{error}\n{_INSTALL_A_LINKER}" if is_pocl else f"{error}\nReinstall the driver."
+    if answer == [number]:
+        return None
+    session_for(device).close()
+    what = f"cannot compile: {answer.strip()}" if isinstance(answer, str) else "computes wrongly."
+    return f"{device.name} {what}\nIts driver may be older than the hardware. {INSTALL_A_DRIVER}"

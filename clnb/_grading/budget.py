@@ -1,0 +1,203 @@
+"""Limits on what a traced launch may do."""
+
+from __future__ import annotations
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .._base.errors import ArgumentError
+from .._base.words import counted, did_you_mean, listed
+from .cases import evaluate
+
+if TYPE_CHECKING:
+    from .._trace.results import LaunchTrace
+
+Group = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`allows` words a limit, and `spends` a measured figure. `verdict` is the trace's reason."""
+
+    measure: Callable[[LaunchTrace, Group], float]
+    allows: Callable[[Any], str]
+    spends: Callable[[Any], str]
+    verdict: str | None = None
+    cure: str | None = None
+
+
+@dataclass(frozen=True)
+class Excess:
+    problem: str
+    advice: tuple[str, ...]
+    cured: bool = False  # whether the advice is all that is needed
+
+
+def _count(
+    measure: Callable[[LaunchTrace, Group], float], noun: str, who: str, verb: str = "makes"
+) -> Limit:
+    return Limit(
+        measure,
+        lambda most: f"at most {counted(most, noun)} per {who}" if most else f"no {noun}s",
+        lambda spent: f"a {who} {verb} {counted(int(spent), noun)}",
+    )
+
+
+def _by_item(column: str, traced: LaunchTrace, group: Group) -> float:
+    return int(traced.work_items[column].max())
+
+
+def _by_group(kinds: tuple[str, ...], traced: LaunchTrace, group: Group) -> float:
+    rows, size = traced.accesses, (*group, 1, 1)
+    counts = Counter(
+        (x // size[0], y // size[1], z // size[2])
+        for x, y, z, kind, space in zip(rows.x, rows.y, rows.z, rows.kind, rows.space, strict=True)
+        if space != "local" and kind in kinds
+    )
+    return max(counts.values(), default=0)
+
+
+def _elements_written(traced: LaunchTrace, group: Group) -> float:
+    rows = traced.accesses
+    writes = rows[(rows.kind != "read") & (rows.space != "local")]
+    written = {
+        (*place, element)
+        for *place, first, count in writes[
+            ["x", "y", "z", "buffer", "element", "elements"]
+        ].tolist()
+        for element in range(first, first + count)
+    }
+    return max(Counter(key[:3] for key in written).values(), default=0)
+
+
+_LIMITS = {
+    "elements_written": Limit(
+        _elements_written,
+        lambda most: f"at most {counted(most, 'element')} written per work-item",
+        lambda spent: f"one work-item writes {counted(spent, 'element')}",
+        cure="The kernel runs once for each work-item, and they share the job. In place of a loop "
+        "over all the elements, let get_global_id choose this work-item's own.",
+    ),
+    **{
+        column: _count(
+            functools.partial(_by_item, column), column[:-1].replace("_", " "), "work-item"
+        )
+        for column in ("global_reads", "global_writes", "local_reads", "local_writes")
+    },
+    **{
+        f"group_{kind}s": _count(
+            functools.partial(_by_group, (kind, "atomic")), f"global {kind}", "work-group"
+        )
+        for kind in ("read", "write", "atomic")
+    },
+    "barriers": _count(lambda traced, _: traced.barriers, "barrier", "work-group", "passes"),
+    "coalesced": Limit(
+        lambda traced, _: sum(verdict.kind == "coalescing" for verdict in traced.verdicts),
+        lambda _: "coalesced accesses only",
+        lambda _: "a warp's global accesses are scattered",
+        "coalescing",
+    ),
+    "bank_conflict": Limit(
+        lambda traced, _: traced.total.bank_conflict,
+        lambda most: "no bank conflicts" if most <= 1 else f"{most}-way bank conflicts at worst",
+        lambda ways: f"local memory has {ways}-way bank conflicts",
+        "bank-conflict",
+    ),
+    "divergence": Limit(
+        lambda traced, _: traced.total.divergence,
+        lambda most: f"splits at most {most:.0%} of the time" if most else "no divergence",
+        lambda share: f"warps split at a branch {share:.0%} of the time",
+        "divergence",
+    ),
+}
+_RULES = {"elements_written"}
+
+
+class Budget:
+    """A teacher's limits, worked out for the size at which they are measured."""
+
+    def __init__(self, settings: Mapping[str, Any], size: Mapping[str, int]) -> None:
+        self.size = size
+        self.limits: dict[str, float] = {}
+        for name, setting in settings.items():
+            if name not in _LIMITS:
+                raise ArgumentError(
+                    f"A budget has no {name!r}.{did_you_mean(str(name), _LIMITS)} It can have "
+                    f"{listed(_LIMITS)}."
+                )
+            most = evaluate(setting, size)
+            if name == "coalesced":
+                if not isinstance(most, bool):
+                    raise ArgumentError(f"A budget's coalesced is True or False, not {most!r}.")
+                self.limits |= {name: 0} if most else {}
+            elif isinstance(most, int | float) and most >= 0:
+                self.limits[name] = most
+            else:
+                raise ArgumentError(f"A budget's {name} is a number from 0 up, not {most!r}.")
+
+    def __bool__(self) -> bool:
+        return bool(self.limits)
+
+    @property
+    def goal(self) -> str:
+        """The limits that a learner must aim for."""
+        return self._words(self.limits.keys() - _RULES)
+
+    @property
+    def rule(self) -> str:
+        """The limits that any parallel answer keeps without trying."""
+        return self._words(_RULES)
+
+    def _words(self, names: Collection[str]) -> str:
+        return listed(_LIMITS[n].allows(most) for n, most in self.limits.items() if n in names)
+
+    def excess(self, traced: LaunchTrace, group: Group, vectors: Collection[str]) -> Excess | None:
+        """The first limit that the traced work-items break. `vectors` names arrays of vectors."""
+        for name, most in self.limits.items():
+            limit = _LIMITS[name]
+            if (spent := limit.measure(traced, group)) > most:
+                problem = f"{limit.spends(spent)}, but the budget allows {limit.allows(most)}"
+                if cure := limit.cure or _repeats(traced, name, most, vectors):
+                    return Excess(problem, (*_busy_lines(traced, name), cure), cured=True)
+                verdicts = [v for v in traced.verdicts if v.kind == limit.verdict]
+                reasons = [f"{v.message[0].upper()}{v.message[1:]}." for v in verdicts]
+                cures = dict.fromkeys(v.cure for v in verdicts)
+                return Excess(problem, (*reasons, *cures) or _busy_lines(traced, name))
+        return None
+
+
+def _repeats(traced: LaunchTrace, name: str, most: float, vectors: Collection[str]) -> str | None:
+    """The cure, if the budget is broken only by going back to the same elements."""
+    kind = {"global_reads": "read", "global_writes": "write"}.get(name)
+    if kind is None:
+        return None
+    rows = traced.accesses
+    rows = rows[(rows.space != "local") & ((rows.kind == kind) | (rows.kind == "atomic"))]
+    visits = Counter(rows[["x", "y", "z", "buffer", "element"]].tolist())
+    if (rows.kind == "atomic").any() or max(Counter(key[:3] for key in visits).values()) > most:
+        return None
+    [((*_, array, element), times)] = visits.most_common(1)
+    cure = (
+        "Read each element once, into a variable."
+        if kind == "read"
+        else "Work out each element in a variable, and store it once."
+    )
+    if array in vectors:
+        cure += " Move a vector whole: its parts, such as .x or .xyz, can count one by one."
+    return f"One work-item {kind}s {array}[{element}] {times} times. {cure}"
+
+
+def _busy_lines(traced: LaunchTrace, name: str) -> tuple[str, ...]:
+    figure = "atomics" if name == "group_atomics" else name.replace("group_", "global_")
+    if not figure.endswith(("reads", "writes", "atomics")):
+        return ()
+    lines = [
+        f"line {key}" if isinstance(key, int) else f"line {key[1]} of {key[0]}"
+        for key, line in traced.lines.items()
+        if getattr(line, figure, 0)
+    ]
+    noun = figure.replace("_", " ")
+    return (f"The {noun} are on {listed(lines)}.",) if lines else ()

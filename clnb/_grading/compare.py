@@ -1,0 +1,112 @@
+"""Poison the outputs before a launch, and find what is wrong with them after it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._building.parameters import Parameter
+
+# Signalling NaNs. Arithmetic changes their bits, so `out[i] += x` differs from no write at all.
+_POISON = {2: 0x7D5A, 4: 0x7FA5A5A5, 8: 0x7FF5A5A5A5A5A5A5}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """An output, or one field of it, that is not as expected. The masks have its shape."""
+
+    name: str
+    field: str  # as `parts` names it
+    expected: np.ndarray
+    actual: np.ndarray
+    wrong: np.ndarray
+    unwritten: np.ndarray
+    in_order: bool = True  # if not, both arrays are sorted
+
+    @property
+    def first(self) -> tuple[int, ...]:
+        return tuple(int(n) for n in np.argwhere(self.wrong)[0])
+
+    def first_in_c(self, parameter: Parameter) -> str:
+        """The first wrong value as a kernel reaches it. In C, NumPy's `out[y, x]` is a bug."""
+        index, shape, part = self.first, self.wrong.shape, self.field
+        if parameter.access:
+            axes = 3 if "3d" in parameter.type_name else 2
+            return f"pixel ({', '.join(map(str, index[:axes][::-1]))}) of {self.name}"
+        if part and parameter.dtype is not None and parameter.dtype.names:
+            # Axes past the array's own belong to the field.
+            axes = len(shape) - parts(np.zeros((), parameter.dtype)).get(part, np.zeros(())).ndim
+            part += "".join(f"[{n}]" for n in index[axes:])
+            index, shape = index[:axes], shape[:axes]
+        elif len(shape) > 1 and is_vector(parameter):
+            lane = f".{'xyzw'[index[-1]]}" if shape[-1] <= 4 else f".s{index[-1]:x}"
+            index, shape, part = index[:-1], shape[:-1], part + lane
+        where = f" (row {index[0]}, column {index[1]})" if len(index) == 2 else ""
+        return f"{self.name}[{np.ravel_multi_index(index, shape)}]{part}{where}"
+
+
+def is_vector(parameter: Parameter) -> bool:
+    return parameter.dtype is not None and bool(parameter.dtype.shape)
+
+
+def poisoned(expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """An array of `expected`'s shape with no element right."""
+    array = np.zeros(expected.shape, dtype)
+    for field, part in parts(array).items():
+        right = parts(expected)[field]
+        if part.dtype.kind == "f":
+            _bits(part)[...] = _POISON[part.itemsize]
+            part[np.isnan(right)] = np.inf
+        else:
+            part[...] = int("5A" * min(part.itemsize, 4), 16)
+            part[part == right] += 1
+    return array
+
+
+def magnitude(arrays: Sequence[np.ndarray]) -> float:
+    """What errors in values near 0 are measured against: 1, unless all the values are smaller."""
+    floats = [part for array in arrays for part in parts(array).values() if part.dtype.kind == "f"]
+    return min(1.0, max((np.abs(p[np.isfinite(p)]).max(initial=0) for p in floats), default=0))
+
+
+def mismatch(
+    name: str,
+    expected: np.ndarray,
+    actual: np.ndarray,
+    poison: np.ndarray | None,
+    *,
+    tolerance: float,
+    floor: float,
+    in_order: bool = True,
+) -> Mismatch | None:
+    """Integers must be equal. A NaN is right only where a NaN is expected."""
+    if not in_order:
+        order = np.argsort(actual, axis=None)
+        expected, actual = np.sort(expected, axis=None), actual.ravel()[order]
+        poison = None if poison is None else poison.ravel()[order]
+    for field, got in parts(actual).items():
+        right = parts(expected)[field]
+        unwritten = np.zeros(got.shape, bool)
+        if poison is not None:
+            unwritten = _bits(got) == _bits(parts(poison)[field])
+        with np.errstate(all="ignore"):
+            close = got == right
+            if got.dtype.kind == "f":
+                allowed = tolerance * np.maximum(np.abs(right.astype(float)), floor)
+                close |= np.isfinite(right) & (np.abs(got.astype(float) - right) <= allowed)
+                close |= np.isnan(got) & np.isnan(right)
+        if not close.all():
+            return Mismatch(name, field, right, got, ~close, unwritten & ~close, in_order)
+    return None
+
+
+def parts(array: np.ndarray, path: str = "") -> dict[str, np.ndarray]:
+    """Views of an array's plain numbers, by suffix: "" for all, or ".speed" for a field."""
+    nested = [parts(array[name], f"{path}.{name}") for name in array.dtype.names or ()]
+    return {key: part for field in nested for key, part in field.items()} or {path: array}
+
+
+def _bits(array: np.ndarray) -> np.ndarray:
+    return array.view(f"u{array.itemsize}")

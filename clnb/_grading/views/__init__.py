@@ -1,0 +1,1 @@
+"""Tasks, hints and outcomes as text and HTML."""

@@ -1,0 +1,102 @@
+"""A pass, a failure and a hint."""
+
+from collections.abc import Sequence
+from html import escape
+
+from ..._base import markup, render
+from ..._base.words import counted, size_text
+from ..._check import view  # noqa: F401  (findings registers a report's forms)
+from ..cases import Case
+from ..outcomes import Failure, Hint, Passed
+from .task import paragraph, prose
+from .values import Grid, assignments, comparison, inputs_left_out
+
+
+@render.text.register
+def _passed_text(passed: Passed) -> str:
+    budget = ", within budget" if passed._budgeted else ""
+    sizes = counted(passed._sizes, "size")
+    return f"{passed._exercise} passes: right at {sizes}, no bugs found{budget}."
+
+
+@render.html.register
+def _passed_html(passed: Passed) -> str:
+    return markup.block(markup.coloured(f"✓ {_passed_text(passed)}", markup.GREEN))
+
+
+@render.text.register
+def _hint_text(hint: Hint) -> str:
+    return f"Hint {hint.number} of {hint.count}: {hint.text}" if hint.count else hint.text
+
+
+@render.html.register
+def _hint_html(hint: Hint) -> str:
+    return markup.block(markup.card(prose(_hint_text(hint)), markup.BLUE))
+
+
+@render.text.register
+def _failure_text(failure: Failure) -> str:
+    advice = "\n".join([*failure.advice, *_how_to_trace(failure)]).rstrip()
+    parts = [failure.headline, advice, *(grid.text() for grid in _grids(failure))]
+    if failure.report:
+        parts.append(render.text(failure.report))
+    if failure.case:
+        parts.append(_launch(failure.case))
+    if failure.hints:
+        count = counted(len(failure.hints), "hint")
+        call = f"{failure.variable or 'Its '}.hint()"
+        parts.append(f"Stuck? The exercise has {count}. {call} gives one at a time.")
+    return "\n\n".join(filter(None, parts))
+
+
+@render.html.register
+def _failure_html(failure: Failure) -> str:
+    parts = [paragraph(markup.coloured(failure.headline, markup.RED, bold=True))]
+    parts += [
+        markup.preformatted(escape(text)) if "\n" in text else paragraph(escape(text))
+        for text in failure.advice
+    ]
+    if tracing := _how_to_trace(failure):
+        parts.append(paragraph(escape(tracing[0])))
+        parts += [markup.preformatted(escape(line)) for line in tracing[1:]]
+    if failure.case and failure.mismatch:
+        inputs = inputs_left_out(failure.case, failure.mismatch)
+        parts += [markup.preformatted(escape(inputs))] * bool(inputs)
+    if grids := "".join(grid.html() for grid in _grids(failure)):
+        parts.append(f'<div style="display: flex; flex-wrap: wrap; gap: 0 32px">{grids}</div>')
+    if failure.report:
+        parts.append(render.html(failure.report) or "")
+    if failure.case:
+        launch = markup.preformatted(escape(_launch(failure.case)))
+        parts.append(markup.details(markup.muted("The launch and its inputs"), launch))
+    return markup.block("".join(parts) + _nested_hints(failure.hints))
+
+
+def _how_to_trace(failure: Failure) -> list[str]:
+    """A sentence, and the line to paste if the exercise's variable is known."""
+    call = f"{failure.variable}.run({failure.to_trace})"
+    if not failure.to_trace:
+        return []
+    if failure.variable:
+        return ["To see the traffic, run:", f"%cl_trace {call}"]
+    return [f"To see the traffic, call the exercise's {call} under %cl_trace."]
+
+
+def _grids(failure: Failure) -> list[Grid]:
+    return comparison(failure.case, failure.mismatch) if failure.case and failure.mismatch else []
+
+
+def _launch(case: Case) -> str:
+    sizes = {"global_size": case.global_size, "local_size": case.local_size}
+    settings = [f"{name} = {size_text(size)}" for name, size in sizes.items() if size]
+    settings += [f"-D {name}={value}" for name, value in case.defines.items()]
+    return "\n".join(filter(None, [", ".join(settings), assignments(case.inputs)]))
+
+
+def _nested_hints(hints: Sequence[str]) -> str:
+    """Opening a hint uncovers the next one's fold, with no need for a running kernel."""
+    nested = ""
+    for number, hint in reversed(list(enumerate(hints, 1))):
+        label = markup.coloured(f"Hint {number} of {len(hints)}", markup.BLUE)
+        nested = markup.details(label, paragraph(prose(hint)) + nested)
+    return nested

@@ -1,0 +1,87 @@
+"""An exercise's task."""
+
+import math
+import re
+from html import escape
+
+from ..._base import markup, render
+from ..._base.words import size_text
+from ..cases import Case
+from ..exercise import Exercise
+from .values import assignments
+
+_RULES = (
+    "Inputs are random, and outputs start as junk. An answer must write every output, leave the "
+    "other arrays alone, and have no overrun, race, divergent barrier or uninitialised value."
+)
+_EXAMPLE_ELEMENTS = 24
+_EXAMPLE_LINES = 14
+
+
+def prose(text: str) -> str:
+    """A teacher's text as HTML: `code` in backticks, and paragraphs."""
+    marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+    return re.sub(r"\n\s*\n", "<br><br>", marked)
+
+
+def paragraph(content: str) -> str:
+    return f'<div style="margin: 4px 0">{content}</div>'
+
+
+@render.text.register
+def _text(exercise: Exercise) -> str:
+    parts = [f"Exercise: {exercise.name}", exercise.task, _budget(exercise), exercise.starter]
+    return "\n\n".join(filter(None, parts)).rstrip()
+
+
+@render.html.register
+def _html(exercise: Exercise) -> str:
+    title = markup.coloured("Exercise", markup.BLUE, bold=True)
+    parts = [paragraph(f"{title} {markup.code(exercise.name)}"), paragraph(prose(exercise.task))]
+    if budget := _budget(exercise):
+        parts.append(paragraph(escape(budget)))
+    folded = {
+        "An example": markup.preformatted(escape(_example(exercise))),
+        "Starter": exercise.starter and markup.preformatted(escape(f"%%cl\n{exercise.starter}")),
+        "How it is graded": paragraph(escape(_rules(exercise))) + _launches(exercise),
+    }
+    parts += [markup.details(markup.muted(label), body) for label, body in folded.items() if body]
+    return markup.block(markup.card("".join(parts), markup.BLUE))
+
+
+def _budget(exercise: Exercise) -> str:
+    budget = exercise._grader.budget
+    if not budget.goal:
+        return ""
+    case = exercise._recipe.example(budget.size)
+    groups = f", in groups of {size_text(case.local_size)}" if case.local_size else ""
+    return f"Budget, measured for {case.label}{groups}: {budget.goal}."
+
+
+def _rules(exercise: Exercise) -> str:
+    rule = exercise._grader.budget.rule
+    return f"{_RULES} The work must be shared: {rule}." if rule else _RULES
+
+
+def _example(exercise: Exercise) -> str:
+    """The largest case that can be read at a glance."""
+    sizes = exercise._recipe.smallest_first()
+    small = [size for size in sizes if math.prod(size.values()) <= _EXAMPLE_ELEMENTS]
+    texts = [_worked(exercise._recipe.example(size)) for size in small or sizes[:1]]
+    short = [text for text in texts if text.count("\n") < _EXAMPLE_LINES and "..." not in text]
+    return short[-1] if short else texts[0]
+
+
+def _worked(case: Case) -> str:
+    # NumPy's last digits differ from one processor to another.
+    given, wanted = assignments(case.inputs), assignments(case.expected, digits=4)
+    return f"{case.label}\n{given}\n\nshould give\n\n{wanted}"
+
+
+def _launches(exercise: Exercise) -> str:
+    rows = []
+    for size in exercise._recipe.smallest_first():
+        case = exercise._recipe.example(size)
+        group = size_text(case.local_size) if case.local_size else "any"
+        rows.append([escape(case.label), size_text(case.global_size), group])
+    return markup.table(["Size", "global_size", "local_size"], rows)

@@ -1,0 +1,143 @@
+"""An exercise's numbers: a case's inputs, and expected beside actual."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from ..._base import markup
+from ..cases import Case
+from ..compare import Mismatch, parts
+
+_WINDOW = 8
+_LONGEST_PRINTED = 48
+_UNWRITTEN = "unwritten"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A small table whose first row and column are labels. `marked` cells are wrong."""
+
+    title: str
+    rows: list[list[str]]
+    marked: frozenset[tuple[int, int]] = frozenset()
+
+    def text(self) -> str:
+        rows = [
+            [cell + " *" * ((r, c) in self.marked) for c, cell in enumerate(row)]
+            for r, row in enumerate(self.rows)
+        ]
+        return "\n".join(filter(None, [self.title, markup.text_table(rows)]))
+
+    def html(self) -> str:
+        def cell(r: int, c: int, text: str) -> str:
+            wrong = (r, c) in self.marked
+            shown = markup.coloured(text, markup.RED, bold=True) if wrong else escape(text)
+            shown = shown if r and c else markup.muted(text)
+            return f'<td style="text-align: right; padding: 2px 8px; {markup.MONO}">{shown}</td>'
+
+        rows = "".join(
+            f"<tr>{''.join(cell(r, c, text) for c, text in enumerate(row))}</tr>"
+            for r, row in enumerate(self.rows)
+        )
+        table = f'<table style="margin: 4px 0; table-layout: auto"><tbody>{rows}</tbody></table>'
+        return f"<div>{escape(self.title)}{table}</div>"
+
+
+def comparison(case: Case, found: Mismatch) -> list[Grid]:
+    """A window round the first wrong value: one table for a 1-D output, and otherwise two."""
+    return [_columns(case, found)] if found.wrong.ndim == 1 else _planes(found)
+
+
+def assignments(values: Mapping[str, Any], digits: int = 6) -> str:
+    """`name = value` lines, with long arrays cut short."""
+    lines = []
+    for name, value in values.items():
+        lead = f"{name} = "
+        if isinstance(value, np.ndarray):
+            value = np.array2string(
+                value,
+                max_line_width=90,
+                prefix=lead,
+                separator=", ",
+                threshold=_LONGEST_PRINTED,
+                formatter={"float_kind": lambda x: _number(x, digits), "int_kind": str},
+            )
+        lines.append(f"{lead}{value}")
+    return "\n".join(lines)
+
+
+def inputs_left_out(case: Case, found: Mismatch) -> str:
+    """Short inputs that have no column in the comparison, such as those of a reduction."""
+    arrays = {name: v for name, v in case.inputs.items() if isinstance(v, np.ndarray)}
+    if (found.wrong.ndim == 1 and _alongside(case, found)) or any(
+        array.size > _WINDOW for array in arrays.values()
+    ):
+        return ""
+    return assignments(arrays)
+
+
+def _alongside(case: Case, found: Mismatch) -> dict[str, np.ndarray]:
+    return {
+        (field or name) + " before" * (name in case.expected): part
+        for name, value in case.inputs.items()
+        if found.in_order and isinstance(value, np.ndarray)
+        for field, part in parts(value).items()
+        if part.shape == found.wrong.shape
+    }
+
+
+def _columns(case: Case, found: Mismatch) -> Grid:
+    alongside = _alongside(case, found)
+    window = _window(found.first[0], len(found.wrong))
+    rows = [["", *alongside, "expected", "actual"]] + [
+        [
+            f"{found.name}[{i}]{found.field}" if found.in_order else str(i),
+            *(_number(value[i]) for value in alongside.values()),
+            *_pair(found, (i,)),
+        ]
+        for i in window
+    ]
+    marked = {(r + 1, len(rows[0]) - 1) for r, i in enumerate(window) if found.wrong[i]}
+    return Grid("", rows, frozenset(marked))
+
+
+def _planes(found: Mismatch) -> list[Grid]:
+    *plane, row, column = found.first
+    height, width = found.wrong.shape[-2:]
+    down, across = _window(row, height), _window(column, width)
+    name = found.name + (f"[{', '.join(map(str, plane))}]" if plane else "")
+    name += found.field
+    marked = frozenset(
+        (r + 1, c + 1)
+        for r, y in enumerate(down)
+        for c, x in enumerate(across)
+        if found.wrong[(*plane, y, x)]
+    )
+
+    def rows(side: int) -> list[list[str]]:
+        return [["", *map(str, across)]] + [
+            [str(y), *(_pair(found, (*plane, y, x))[side] for x in across)] for y in down
+        ]
+
+    return [Grid(f"Expected {name}", rows(0)), Grid(f"Actual {name}", rows(1), marked)]
+
+
+def _pair(found: Mismatch, index: tuple[int, ...]) -> tuple[str, str]:
+    """Expected and actual, with enough digits to tell a wrong value from the right one."""
+    for digits in 5, 9, 17:
+        expected, actual = (_number(a[index], digits) for a in (found.expected, found.actual))
+        if expected != actual or not found.wrong[index]:
+            break
+    return expected, _UNWRITTEN if found.unwritten[index] else actual
+
+
+def _window(centre: int, length: int) -> range:
+    start = 0 if centre < _WINDOW - 2 else max(min(centre - 2, length - _WINDOW), 0)
+    return range(start, min(start + _WINDOW, length))
+
+
+def _number(value: Any, digits: int = 6) -> str:
+    return f"{float(value) + 0:.{digits}g}" if isinstance(value, np.floating) else str(value)

@@ -1,0 +1,1 @@
+"""Turn Python values into a kernel's arguments, and take the results back."""

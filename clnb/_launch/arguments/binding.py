@@ -1,0 +1,163 @@
+"""Match a call's values to a kernel's parameters."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import ArgumentError
+from ..._base.words import counted, did_you_mean, listed
+from ..._building.builds import Compiled
+from ..._building.parameters import Parameter
+from ..._memory.device_array import DeviceArray
+from .argument import Argument, Local, Plain, same_as
+from .device_arrays import DeviceArgument
+from .numpy_arrays import HostArgument
+from .values import pack
+
+_OPTIONS = ("global_size", "local_size", "global_offset", "timeout")
+_OVERLAP_EFFORT = 100_000
+
+
+def signature(name: str, parameters: Sequence[Parameter]) -> str:
+    return f"{name}({', '.join(parameter.declaration for parameter in parameters)})"
+
+
+def in_order(
+    name: str, parameters: Sequence[Parameter], given: tuple[Any, ...], named: Mapping[str, Any]
+) -> tuple[Any, ...]:
+    """One value for each parameter."""
+    if not named and len(given) == len(parameters):
+        return given
+    names = [parameter.name for parameter in parameters]
+    missing = [n for n in names[len(given) :] if n not in named]
+    if given and type(given[0]).__name__ == "CommandQueue":
+        problem = "takes no queue. For PyOpenCL's way of calling it, use .to_pyopencl(context)."
+    elif unknown := [n for n in named if n not in names]:
+        problem = f"has no parameter {unknown[0]}.{did_you_mean(unknown[0], [*names, *_OPTIONS])}"
+    elif len(given) > len(names):
+        problem = (
+            f"takes {counted(len(names), 'argument')}, but was given {len(given)}. "
+            "Sizes go by name, as in global_size=1024."
+        )
+    elif twice := [n for n in names[: len(given)] if n in named]:
+        problem = f"was given {listed(twice)} twice, by position and by name."
+    elif missing:
+        problem = f"is missing {listed(missing)}."
+        if clashing := [n for n in missing if n in _OPTIONS]:
+            problem += f" {clashing[0]}= is a launch option, so pass that parameter by position."
+    else:
+        return *given, *(named[n] for n in names[len(given) :])
+    raise ArgumentError(f"{name} {problem}\n    {signature(name, parameters)}")
+
+
+def bind(kernel: Compiled, values: Sequence[Any]) -> tuple[Argument, ...]:
+    arguments: list[Argument] = []
+    owners: set[int] = set()
+    may_share = False
+    for parameter, value in zip(kernel.parameters, values, strict=True):
+        argument = _bind_one(parameter, value, kernel)
+        arguments.append(argument)
+        if argument.shape is not None:
+            owner = id(argument.residences[0]) if type(argument) is DeviceArgument else 0
+            may_share = may_share or owner in owners
+            owners.add(owner)
+    if may_share:
+        _share_buffers(arguments)
+    if kernel.takes_images:
+        from .images import reconcile
+
+        reconcile(arguments)
+    return tuple(arguments)
+
+
+def _bind_one(parameter: Parameter, value: Any, kernel: Compiled) -> Argument:
+    ctype, name = parameter._type, parameter.name
+    if ctype is None:
+        from .images import bind_image, bind_sampler  # Pillow is slow to import
+
+        if parameter._is_sampler:
+            return bind_sampler(parameter, value)
+        return bind_image(parameter, value, kernel)
+    if parameter.space == "local":
+        return _bind_local(parameter, value)
+    if type(value) is Local:
+        raise ArgumentError(f'clnb.local() is for a local pointer, not "{parameter.declaration}".')
+    if parameter.space == "private":
+        return Plain(parameter, value, ("value", pack(value, ctype, name)))
+    if type(value) is DeviceArray:
+        return DeviceArgument(parameter, value)
+    if value is None:
+        return Plain(parameter, value, ("value", None))
+    if hasattr(value, "_copy_to_array"):
+        raise ArgumentError(
+            f'{name} is an Image, but "{parameter.declaration}" takes an array. Declare it as '
+            f'"read_only image2d_t {name}", or pass {name}.get().'
+        )
+    argument = HostArgument(parameter, value)
+    kernel.device._check_allocation(argument.nbytes, name)
+    argument.check_values()
+    return argument
+
+
+def _bind_local(parameter: Parameter, value: Any) -> Argument:
+    if type(value) is not Local:
+        raise ArgumentError(
+            f'"{parameter.declaration}" is memory that each work-group gets for itself, so it '
+            "takes a length and no data: pass clnb.local(count)."
+        )
+    assert parameter._type
+    nbytes = value.count * parameter._type.size
+    argument = Plain(parameter, value, ("local", nbytes))
+    argument.shape, argument.nbytes = (value.count,), nbytes
+    return argument
+
+
+def _share_buffers(arguments: list[Argument]) -> None:
+    """One array passed twice is one buffer. Arrays that partly overlap cannot be written."""
+    seen: list[tuple[int, Argument, object, np.ndarray]] = []
+    for index, argument in enumerate(arguments):
+        if isinstance(argument, HostArgument):
+            owner, memory = None, argument.array
+        elif isinstance(argument, DeviceArgument):
+            owner, memory = argument.value._storage, argument.value._ghost
+        else:
+            continue
+        overlapping = [
+            (place, other, theirs)
+            for place, other, their_owner, theirs in seen
+            if owner is their_owner and _overlap(memory, theirs)
+        ]
+        for place, other, theirs in overlapping:
+            if _same_elements(memory, theirs) and _same_on_device(argument, other):
+                arguments[index] = same_as(place, argument)
+                other.written |= argument.written
+            elif argument.written or other.written:
+                first, second = other.parameter.name, argument.parameter.name
+                raise ArgumentError(
+                    f"{first} and {second} overlap in memory, and the kernel may write to "
+                    f"{second if argument.written else first}, so the result would depend on the "
+                    "order of the work-items. Pass a .copy() of one of them."
+                )
+        if arguments[index] is argument:
+            seen.append((index, argument, owner, memory))
+
+
+def _overlap(a: np.ndarray, b: np.ndarray) -> bool:
+    try:
+        return bool(np.shares_memory(a, b, max_work=_OVERLAP_EFFORT))  # type: ignore[arg-type]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def _same_elements(a: np.ndarray, b: np.ndarray) -> bool:
+    if (a.ctypes.data, a.nbytes) != (b.ctypes.data, b.nbytes):
+        return False
+    dense = a.flags.c_contiguous and b.flags.c_contiguous
+    return dense or (a.shape, a.strides) == (b.shape, b.strides)
+
+
+def _same_on_device(a: Argument, b: Argument) -> bool:
+    if not (isinstance(a, HostArgument) and isinstance(b, HostArgument)) or (a.exact and b.exact):
+        return True
+    return (a.array.dtype, a.parameter.dtype) == (b.array.dtype, b.parameter.dtype)

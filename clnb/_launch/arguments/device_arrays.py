@@ -1,0 +1,66 @@
+"""A DeviceArray passed for a pointer: itself, a sub-buffer of it, or a dense copy of a view."""
+
+import numpy as np
+
+from ..._base.errors import ArgumentError, DeviceError
+from ..._building.parameters import Parameter
+from ..._memory.buffers import View
+from ..._memory.device_array import DeviceArray
+from ..._memory.transfers import Link
+from .argument import Argument, Message
+from .numpy_arrays import HostArgument
+from .repacking import element_shape, has_device_layout
+
+
+class DeviceArgument(Argument):
+    value: DeviceArray
+    _stand_in: View | None = None
+
+    def __init__(self, parameter: Parameter, value: DeviceArray) -> None:
+        self.parameter, self.value, self.written = parameter, value, parameter.writable
+        self.nbytes, self.residences = value._view.nbytes, (value._storage,)
+        known = value._shapes.get(id(parameter._type))
+        if known is None:  # the entry holds the type, so that its id cannot be used again
+            known = value._shapes[id(parameter._type)] = parameter._type, _shape(parameter, value)
+        self.shape = known[1]
+
+    def send(self, link: Link) -> Message:
+        if not self.nbytes:
+            return "value", None
+        view = self.value._view
+        try:
+            identifier = view.storage.on(link)
+        except DeviceError as error:
+            raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
+        offset = view.layout.offset
+        if self.value._contiguous and not offset * 8 % link.device._facts["mem_base_addr_align"]:
+            return "memory", identifier, offset, self.nbytes
+        self._stand_in = View.fresh(view.shape, view.dtype, view.nbytes)
+        self._stand_in.copy_from(link, view)
+        return "memory", self._stand_in.storage.on(link), 0, self.nbytes
+
+    def collect(self, link: Link) -> None:
+        if self._stand_in is not None:
+            self.value._view.copy_from(link, self._stand_in)
+
+    def on_copy(self) -> Argument:
+        array = self.value
+        contents = np.zeros(array.shape, array.dtype) if array._storage.lost else array.get()
+        return HostArgument(self.parameter, contents)
+
+
+def _shape(parameter: Parameter, array: DeviceArray) -> tuple[int, ...]:
+    ctype, name = parameter._type, parameter.name
+    assert ctype
+    if has_device_layout(array.shape, array.dtype, ctype):
+        return element_shape(array.shape, array.dtype, ctype, name) or (1,)
+    if ctype.base is None:
+        cure = "Make it with the parameter's own dtype, from kernel.info().parameters."
+    elif array.dtype == ctype.base:
+        cure = f"Each {ctype.name} takes the room of four numbers, so give it the shape (n, 4)."
+    else:
+        cure = f"Make it with clnb.array(data.astype(np.{ctype.base}))."
+    raise ArgumentError(
+        f"{name} is a DeviceArray of {array.dtype} with shape {array.shape}, which is not the "
+        f'layout of "{parameter.declaration}", and a DeviceArray is never converted. {cure}'
+    )

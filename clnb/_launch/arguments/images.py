@@ -1,0 +1,185 @@
+"""Values passed for image and sampler parameters."""
+
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from ..._base.display import Notice, announce
+from ..._base.errors import ArgumentError, DeviceError
+from ..._building.builds import Compiled
+from ..._building.parameters import Parameter
+from ..._memory.device_array import DeviceArray
+from ..._memory.images.files import PLAIN_MODES, pixels_of
+from ..._memory.images.image import Image, unfilled_like
+from ..._memory.images.layout import as_numbers
+from ..._memory.images.samplers import Sampler
+from ..._memory.images.storage import Region
+from ..._memory.transfers import Link
+from .argument import Argument, Message, Plain
+from .channel_types import channel_type_for
+
+
+class ImageArgument(Argument):
+    """The kernel gets the image itself, or a stand-in for a region of it."""
+
+    def __init__(self, parameter: Parameter, value: Any, image: Image, channel_type: str) -> None:
+        super().__init__(parameter, value)
+        self.image, self.channel_type = image, channel_type
+        self.shape, self.nbytes = image._pixel_shape, image._region.nbytes
+        self.residences = (image._storage,)
+        self.needs_stand_in = not image._region.is_whole or image.is_volume != image._storage.volume
+
+    def send(self, link: Link) -> Message:
+        self._sent = self.image._region
+        try:
+            if self.needs_stand_in:
+                self._sent = self._stand_in(link)
+            self._sent.storage.store_as(link, self.channel_type)
+            return "memory", self._sent.storage.on(link), 0, self.nbytes
+        except DeviceError as error:
+            raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
+
+    def expect_result(self, link: Link) -> None:
+        self._sent.storage.written()
+
+    def collect(self, link: Link) -> None:
+        region = self.image._region
+        if self.needs_stand_in and region.storage.resident:
+            region.copy_from(link, self._sent)
+        elif self.needs_stand_in:  # all of it may be more than the device can hold
+            region.write(link, self._sent.read(link))
+
+    def on_copy(self) -> Argument:
+        lost = any(residence.lost for residence in self.residences)
+        twin = self.image._like(None if lost else self._contents())
+        if lost:
+            twin[...] = 0
+        return ImageArgument(self.parameter, self.value, twin, self.channel_type)
+
+    def _contents(self) -> np.ndarray:
+        return self.image._stored()
+
+    def _stand_in(self, link: Link) -> Region:
+        region = self.image._region
+        if not region.storage.resident:
+            return self.image._like(region.read(link))._region
+        stand_in = self.image._like(None)._region
+        stand_in.copy_from(link, region)
+        return stand_in
+
+
+class _FromHost(ImageArgument):
+    """A NumPy array or a Pillow image, which gets the result."""
+
+    def collect(self, link: Link) -> None:
+        layout = self.image._layout
+        result = layout.given(self._sent.read(link)).reshape(self.image.shape)
+        if isinstance(self.value, PIL.Image.Image):
+            mode, size = self.value.mode, self.value.size
+            result = result.astype(np.asarray(self.value).dtype)  # for its byte order
+            self.value.paste(PIL.Image.frombytes(mode, size, result.tobytes()))
+            return
+        target = as_numbers(self.value)
+        changed: Any = True
+        if layout.dtype != layout.stored_dtype:  # a pixel that was left alone keeps every bit
+            changed = target.astype(layout.stored_dtype) != result
+        np.copyto(target, result, where=changed)
+
+
+class _FromDevice(ImageArgument):
+    value: DeviceArray
+
+    def send(self, link: Link) -> Message:
+        self.image._storage.channel_type = self.channel_type
+        self.image._region.copy_from_array(link, self.value._view)
+        return super().send(link)
+
+    def collect(self, link: Link) -> None:
+        self._sent.copy_to_array(link, self.value._view)
+
+    def _contents(self) -> np.ndarray:
+        return self.image._layout.stored(self.value.get().reshape(*self.image._region.size, -1))
+
+
+def bind_image(parameter: Parameter, value: Any, kernel: Compiled) -> Argument:
+    name, volume = parameter.name, parameter.type_name == "image3d_t"
+    if parameter.type_name not in ("image2d_t", "image3d_t"):
+        raise ArgumentError(
+            f'clnb has no value for "{parameter.declaration}". Use image2d_t or image3d_t, or '
+            "PyOpenCL's own images with kernel.to_pyopencl(context)."
+        )
+    kind: type[ImageArgument] = ImageArgument
+    if isinstance(value, Image):
+        image = value
+        if image.is_volume != volume:
+            cure = "Make it with volume=True" if volume else f"Pass one slice, {name}[z]"
+            raise ArgumentError(
+                f"{name} is {'a 2-D image' if volume else 'a volume'}, but the parameter is "
+                f'"{parameter.declaration}". {cure}, or change the parameter\'s type.'
+            )
+    elif isinstance(value, DeviceArray):
+        kind, image = _FromDevice, unfilled_like(value, volume, None, name)
+    else:
+        pixels = _host_pixels(parameter, value)
+        kind, image = _FromHost, unfilled_like(pixels, volume, None, name)
+        image._write(pixels, name)
+    argument = kind(parameter, value, image, channel_type_for(kernel, parameter, image._layout))
+    if kind is _FromDevice:
+        argument.residences = (value._storage,)
+    elif parameter.access == "write_only" and image._storage.lost and not argument.needs_stand_in:
+        # The kernel cannot read it, and to refuse would keep a mended kernel from running.
+        image[...] = 0
+        announce(Notice(f"{name}'s pixels were lost earlier, so it starts from zeros.", False))
+    return argument
+
+
+def bind_sampler(parameter: Parameter, value: Any) -> Argument:
+    if not isinstance(value, Sampler):
+        raise ArgumentError(
+            f'"{parameter.declaration}" takes clnb.sampler(), not {type(value).__name__}.'
+        )
+    return Plain(parameter, value, ("sampler", *value._codes()))
+
+
+def reconcile(arguments: list[Argument]) -> None:
+    """Settle what OpenCL leaves undefined between the arguments of one launch."""
+    images = [argument for argument in arguments if isinstance(argument, ImageArgument)]
+    for place, argument in enumerate(images):
+        for other in images[:place]:
+            if argument.image._storage is not other.image._storage:
+                continue
+            # Each works on a snapshot, as NumPy arrays do, unless both can share one object.
+            if argument.written or other.written or argument.channel_type != other.channel_type:
+                for one in argument, other:
+                    one.needs_stand_in |= not one.written or (argument.written and other.written)
+    samplers = [argument for argument in arguments if isinstance(argument.value, Sampler)]
+    sources = [argument for argument in images if argument.parameter.access == "read_only"]
+    blending = [argument for argument in samplers if argument.value.filter == "linear"]
+    if blending and sources and all("SIGNED" in source.channel_type for source in sources):
+        raise ArgumentError(
+            f"{blending[0].parameter.name} has a linear filter, which OpenCL defines only for "
+            f'read_imagef. Read {sources[0].parameter.name} with that, or use filter="nearest".'
+        )
+
+
+def _host_pixels(parameter: Parameter, value: Any) -> np.ndarray:
+    name = parameter.name
+    if isinstance(value, PIL.Image.Image):
+        if not parameter.writable:
+            return pixels_of(value)
+        if value.mode not in PLAIN_MODES:
+            raise ArgumentError(
+                f"{name} is a Pillow image of mode {value.mode}, which a kernel cannot write. "
+                'Use .convert("RGBA") first.'
+            )
+        return np.asarray(value)
+    if not isinstance(value, np.ndarray | list):
+        raise ArgumentError(
+            f'"{parameter.declaration}" takes an image or an array, not {type(value).__name__}. '
+            "Make one with clnb.image(...)."
+        )
+    if parameter.writable and not (isinstance(value, np.ndarray) and value.flags.writeable):
+        what = "a list" if isinstance(value, list) else "a read-only array"
+        raise ArgumentError(f"The kernel writes to {name}, which is {what}. Pass np.array({name}).")
+    return as_numbers(np.asarray(value))

@@ -1,0 +1,130 @@
+"""A NumPy array passed for a pointer: converted on the way in, and written back afterwards."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import ArgumentError
+from ..._building.c_types import VOID
+from ..._building.parameters import Parameter
+from ..._devices.staging import copy_array
+from ..._memory.conversion import first_misfit, range_text, require_convertible
+from ..._memory.transfers import Link
+from .argument import Argument, Message
+from .repacking import Pair, element_shape, has_device_layout, pairs
+
+
+class HostArgument(Argument):
+    shape: tuple[int, ...]
+
+    def __init__(self, parameter: Parameter, value: Any) -> None:
+        super().__init__(parameter, value)
+        ctype, name = parameter._type, parameter.name
+        assert ctype
+        self.array = array = _as_array(parameter, value)
+        self._elements = element_shape(array.shape, array.dtype, ctype, name)
+        self._dtype = array.dtype if ctype is VOID else ctype.dtype
+        self.shape = self._elements or (1,)
+        self.nbytes = math.prod(self.shape) * self._dtype.itemsize
+        self.exact = has_device_layout(array.shape, array.dtype, ctype)
+        self._pairs = pairs(array, ctype, name) if self.nbytes else []
+
+    def check_values(self) -> None:
+        """Separate, because it reads every element: the size is checked first."""
+        declared = f'"{self.parameter.declaration}"'
+        for pair in self._pairs:
+            if pair.theirs.dtype == pair.dtype:
+                continue
+            require_convertible(pair.theirs, pair.dtype, pair.name, declared)
+            if self.written and pair.dtype.kind == "f" and pair.theirs.dtype.kind != "f":
+                raise ArgumentError(
+                    f"{pair.name} holds {pair.theirs.dtype}, which cannot take the fractions that "
+                    f"{declared} may write. Pass {self.parameter.name}.astype(np.{pair.dtype}), "
+                    "or declare the parameter const if the kernel only reads it."
+                )
+
+    def send(self, link: Link) -> Message:
+        if not self.nbytes:
+            return "value", None
+        self._segment, memory = link.session.staging.take(self.nbytes)
+        self._staged = np.ndarray(self._elements, self._dtype, memory.data)
+
+        def fill() -> None:
+            if sum(p.theirs.size * p.dtype.itemsize for p in self._pairs) < self.nbytes:
+                memory[:] = 0  # padding
+            for pair in self._pairs:
+                copy_array(pair.pick(self._staged), pair.theirs)
+
+        remote = link.device.type != "cpu"
+        link.command("upload", self.parameter.name, self.nbytes, remote).copy_on_host(fill)
+        if remote:
+            link.worker.post("send", self._segment, self.nbytes)
+        return "staged", self._segment, self.nbytes
+
+    def expect_result(self, link: Link) -> None:
+        if self.nbytes:
+            remote = link.device.type != "cpu"
+            self._download = link.command("download", self.parameter.name, self.nbytes, remote)
+            link.downloads += [(self._segment, self.nbytes)] if remote else []
+
+    def check_result(self) -> None:
+        for pair in self._pairs:
+            if misfit := first_misfit(pair.pick(self._staged), pair.theirs.dtype):
+                raise ArgumentError(
+                    f"The kernel set {pair.name}{misfit[0]} to {misfit[1]}, but an array of "
+                    f"{pair.theirs.dtype} takes {range_text(pair.theirs.dtype)}. No NumPy array "
+                    f"was changed. Make {pair.name} an array of {pair.dtype}."
+                )
+
+    def collect(self, link: Link) -> None:
+        if self.nbytes:
+            self._download.copy_on_host(lambda: list(map(self._write_back, self._pairs)))
+
+    def _write_back(self, pair: Pair) -> None:
+        result = pair.pick(self._staged)
+        if pair.dtype.kind != "f" or pair.dtype == pair.theirs.dtype:
+            copy_array(pair.theirs, result)
+            return
+        # What the kernel left alone keeps the bits that the device's type has no room for.
+        bits = f"u{pair.dtype.itemsize}"
+        changed = result.view(bits) != pair.theirs.astype(pair.dtype).view(bits)
+        np.copyto(pair.theirs, result, casting="unsafe", where=changed)
+
+
+def _as_array(parameter: Parameter, value: Any) -> np.ndarray:
+    name, declared, ctype = parameter.name, f'"{parameter.declaration}"', parameter._type
+    assert ctype
+    make = f"np.array({name}, dtype=np.{ctype.base})" if ctype.base else f"np.array({name})"
+    const = "or declare the parameter const if the kernel only reads it"
+    if type(value).__module__.startswith("pyopencl"):
+        raise ArgumentError(
+            f"{name} is PyOpenCL's {type(value).__name__}, which lives in another context. Pass a "
+            "NumPy array or clnb.array(...), or take kernel.to_pyopencl(context) to your queue."
+        )
+    if isinstance(value, np.ndarray):
+        if parameter.writable and not value.flags.writeable:
+            raise ArgumentError(
+                f"{name} is a read-only array, but {declared} may write to it. "
+                f"Pass {name}.copy() or {name}.astype(...), {const}."
+            )
+        return np.asarray(value)
+    if isinstance(value, bytes | bytearray):
+        value = memoryview(value)
+    try:
+        records = ctype.fields and isinstance(value, list)
+        array = np.asarray(value, ctype.dtype if records else None)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ArgumentError(
+            f"{name} cannot be made into an array for {declared}: {error}"
+        ) from None
+    kind = type(value).__name__
+    if array.ndim == 0:
+        cure = "Pass an array, or remove the * from the parameter to take one value."
+        raise ArgumentError(f"{name} is one {kind}, but {declared} takes an array. {cure}")
+    if parameter.writable:
+        raise ArgumentError(
+            f"{name} is a {kind}, which cannot take what {declared} may write. Pass a NumPy array, "
+            f"made with {make} or .astype(...), {const}."
+        )
+    return array

@@ -1,0 +1,109 @@
+"""Turn a Python value into the bytes of a scalar, a vector or a struct passed by value."""
+
+import contextlib
+import dataclasses
+import numbers
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import ArgumentError
+from ..._base.words import listed
+from ..._building.c_types import CType
+from ..._memory.conversion import bounds, range_text
+
+
+def pack(value: Any, ctype: CType, name: str) -> bytes:
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if ctype.fields:
+        return _struct(value, ctype, name)
+    if ctype.base is None:
+        if isinstance(value, np.void) and value.nbytes == ctype.size:
+            return value.tobytes()
+        raise ArgumentError(
+            f"The fields of {ctype.name} could not be read from the source, so {name} must be "
+            f"a NumPy record of exactly {ctype.size} bytes."
+        )
+    if ctype.lanes == 1:
+        return _scalar(value, ctype.base, ctype.name, name)
+    lanes = _lanes(value, ctype, name)
+    packed = (_scalar(v, ctype.base, ctype.name, f"{name}[{n}]") for n, v in enumerate(lanes))
+    return b"".join(packed).ljust(ctype.size, b"\0")
+
+
+def _scalar(value: Any, dtype: np.dtype, type_name: str, name: str) -> bytes:
+    if isinstance(value, int | float | np.bool_ | numbers.Real):
+        with contextlib.suppress(OverflowError, ValueError, FloatingPointError):
+            if dtype.kind == "f":
+                with np.errstate(over="raise"):
+                    return bytes(dtype.type(float(value)).tobytes())
+            low, high = bounds(dtype)
+            whole = int(value)  # type: ignore[arg-type]
+            if whole == value and low <= whole <= high:
+                return bytes(dtype.type(whole).tobytes())
+        shown = str(value)[:40]
+    elif hasattr(value, "shape") or isinstance(value, list | tuple):
+        raise ArgumentError(
+            f"{name} is one {type_name}, but it was given an array. Check the order of the "
+            f'arguments, or declare it as "global {type_name} *{name}".'
+        )
+    else:
+        shown = reprlib.repr(value)
+    raise ArgumentError(f"{name} is {shown}, but its type, {type_name}, takes {range_text(dtype)}.")
+
+
+def _lanes(value: Any, ctype: CType, name: str) -> list[Any]:
+    if isinstance(value, complex | np.complexfloating) and ctype.lanes == 2:
+        return [value.real, value.imag]
+    if isinstance(value, numbers.Real):
+        return [value] * ctype.lanes
+    if isinstance(value, np.void | np.ndarray) and value.size <= ctype.stored_lanes:
+        value = value.tolist()  # pyopencl.cltypes' vectors are records, with a float3's padding
+        value = value[: ctype.lanes] if len(value) == ctype.stored_lanes else value
+    if isinstance(value, list | tuple | range) and len(value) == ctype.lanes:
+        return list(value)
+    raise ArgumentError(
+        f"{name} is {reprlib.repr(value)}, but its type, {ctype.name}, takes {ctype.lanes} numbers."
+    )
+
+
+def _struct(value: Any, ctype: CType, name: str) -> bytes:
+    names = [field.name for field in ctype.fields]
+    given = _by_name(value, names)
+    missing = [field for field in names if field not in given]
+    if missing == names or (missing and not ctype.is_union):
+        raise ArgumentError(
+            f"{name} lacks {listed(missing)}. Its type, {ctype.name}, takes a dict, a tuple or a "
+            f"NumPy record with {listed(names)}."
+        )
+    if isinstance(value, Mapping) and (unknown := [key for key in given if key not in names]):
+        raise ArgumentError(f"{ctype.name} has no field {listed(unknown, 'or')}, as {name} does.")
+    packed = bytearray(ctype.size)
+    for field in ctype.fields:
+        if field.name in given:
+            part = _nested(given[field.name], field.type, field.dimensions, f"{name}.{field.name}")
+            packed[field.offset : field.offset + len(part)] = part
+    return bytes(packed)
+
+
+def _by_name(value: Any, names: list[str]) -> Mapping[str, Any]:
+    if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+        value = value.flat[0]
+    if isinstance(value, np.void):
+        return {name: value[name] for name in value.dtype.names or ()}
+    if hasattr(value, "_fields") or dataclasses.is_dataclass(value):
+        return {name: getattr(value, name) for name in names if hasattr(value, name)}
+    if isinstance(value, tuple | list) and len(value) <= len(names):
+        return dict(zip(names, value, strict=False))
+    return value if isinstance(value, Mapping) else {}
+
+
+def _nested(value: Any, ctype: CType, dimensions: tuple[int, ...], name: str) -> bytes:
+    if not dimensions:
+        return pack(value, ctype, name)
+    if not np.iterable(value) or len(value) != dimensions[0]:  # type: ignore[arg-type]
+        raise ArgumentError(f"{name} is {reprlib.repr(value)}, but takes {dimensions[0]} values.")
+    return b"".join(_nested(v, ctype, dimensions[1:], f"{name}[{n}]") for n, v in enumerate(value))

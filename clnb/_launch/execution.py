@@ -1,0 +1,102 @@
+"""Run a launch in a worker, and bring back its results and its printf."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .._base.config import config
+from .._base.words import counted
+from .._building import builds
+from .._building.source import Source
+from .._devices.session import Session
+from .._memory.transfers import Link
+from .._worker.capture import Captured
+from .._worker.channel import DriverFailure
+from .._worker.process import WorkerEnded
+from . import failures
+
+if TYPE_CHECKING:
+    from .launch import Launch
+
+
+@dataclass(slots=True)
+class Outcome:
+    messages: str  # what the driver wrote to standard error
+    observed: Any
+
+
+def execute(
+    launch: "Launch",
+    session: Session,
+    *,
+    source: Source | None = None,
+    options: str = "",
+    observer: Callable[..., Any] | None = None,
+) -> Outcome:
+    """In a tool's session nothing is printed or written back, and `observer` runs the kernel."""
+    program, for_tool = launch.kernel.program, session.belongs_to_tool
+    source = source or program._source
+    residences = [residence for argument in launch.arguments for residence in argument.residences]
+    with Link(session, residences) as link:
+        identifier = builds.loaded(link, source, f"{program._options} {options}".strip())
+        messages = [argument.send(link) for argument in launch.arguments]
+        if link.timed:
+            link.command("launch", launch.kernel.name)
+        results = [] if for_tool else [a for a in launch.arguments if a.written]
+        for argument in results:
+            argument.expect_result(link)
+        outcome = _run(launch, link, identifier, messages, source.prints, observer)
+        for argument in results:
+            argument.check_result()
+        for argument in results:
+            argument.collect(link)
+    return outcome
+
+
+def _run(
+    launch: "Launch", link: Link, program: int, messages: list[Any], prints: bool, observer: Any
+) -> Outcome:
+    worker, geometry, for_tool = link.worker, launch.geometry, link.session.belongs_to_tool
+    simulated = link.device.type == "simulator"
+    marked, said = prints or simulated, ""
+    worker.stdout.limit = 0 if for_tool else config.printf_bytes
+    sizes = geometry.global_size, geometry.local_size, geometry.global_offset
+    request = program, launch.kernel.name, messages, sizes, link.downloads, link.timed, observer
+    try:
+        stray, timings, observed = worker.call(
+            "launch", *request, timeout=launch.timeout, marked=marked
+        )
+    except WorkerEnded as ended:
+        if not for_tool:
+            _print(ended.printed)
+        raise failures.ended(launch, worker, ended) from None
+    except DriverFailure as failure:
+        if marked:
+            _print(worker.take_output()[0])
+        raise failures.refused(launch, worker, failure) from None
+    except KeyboardInterrupt as stop:
+        raise failures.stopped(launch, worker, stop) from None
+    if link.timed:
+        link.finished(timings)
+    if marked:
+        printed, said = worker.take_output()
+        if not for_tool:
+            _print(printed)
+    if stray:
+        raise failures.stray_write(launch, *stray)
+    if simulated and not for_tool and (error := failures.simulated(launch, worker, said)):
+        raise error
+    return Outcome(said, observed)
+
+
+def _print(printed: Captured) -> None:
+    text = printed.text
+    if printed.lines_cut:
+        text += (
+            f"{'' if text.endswith(chr(10)) else chr(10)}[{counted(printed.lines_cut, 'more line')}"
+            f" cut: printf shows {config.printf_bytes} bytes of a launch (config.printf_bytes)]\n"
+        )
+    if text:
+        sys.stdout.write(text)
+        sys.stdout.flush()

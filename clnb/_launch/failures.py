@@ -1,0 +1,95 @@
+"""Say what went wrong while a kernel ran."""
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+from .._base.errors import DeviceError, Error, KernelError, LaunchError, brief_traceback
+from .._base.words import counted, size_text
+from .._devices.error_codes import OUT_OF_MEMORY, explain
+from .._worker.channel import DriverFailure
+from .._worker.process import Worker, WorkerEnded
+
+if TYPE_CHECKING:
+    from .launch import Launch
+
+_AFTERMATH = "Your NumPy arrays are unchanged, and the next call starts the driver afresh."
+_BAD_ACCESS = (
+    "The usual cause is an index outside an array. Others are a barrier that only some work-items "
+    "reach, recursion and a huge private array."
+)
+_CAUSES = {
+    "SIGFPE": "The usual cause is an integer division by zero.",
+    "SIGKILL": "The system ended the driver, most likely because memory ran out.",
+}
+_SIMULATOR_ERRORS = re.compile(
+    r"^(Invalid (?:read|write) of size \d+|Work-group divergence detected|OCLGRIND FATAL ERROR"
+    r"(?=.*\n(?P<reason>.*)))",
+    re.MULTILINE,
+)
+
+
+def ended(launch: "Launch", worker: Worker, end: WorkerEnded) -> KernelError:
+    name = launch.kernel.name
+    if end.cause == "timeout":
+        worker.ending = f"{name} ran out of time"
+        message = (
+            f"{name} was stopped after {launch.timeout:g} s. Look for a loop that never ends, or "
+            f"raise timeout=.\n{_AFTERMATH}"
+        )
+        return KernelError(message, end.messages, timed_out=True)
+    worker.ending = f"{name} crashed"
+    cause = _CAUSES.get(end.cause, _BAD_ACCESS)
+    return KernelError(f"{name} crashed ({end.cause}). {cause}\n{_AFTERMATH}", end.messages)
+
+
+def refused(launch: "Launch", worker: Worker, failure: DriverFailure) -> Error:
+    name, device = launch.kernel.name, launch.device
+    if failure.running:  # NVIDIA's driver is of no use for the rest of its process
+        worker.ending = f"{name} crashed"
+        worker.kill()
+        return KernelError(f"{name} crashed: {explain(failure)}\n{_BAD_ACCESS}\n{_AFTERMATH}")
+    if failure.code in OUT_OF_MEMORY:
+        return DeviceError(f"{device.name} has too little memory for {name}: {explain(failure)}")
+    message = f"{device.name} refused to launch {name}: {explain(failure)}"
+    local_size = launch.geometry.local_size
+    most = launch.kernel._compiled(device).facts["max_work_group_size"]
+    if math.prod(local_size) > most:
+        message += (
+            f"\nlocal_size {size_text(local_size)} is {math.prod(local_size)} work-items, and with "
+            f"this kernel's registers the driver promises only {most}. Use a smaller local_size."
+        )
+    return LaunchError(message)
+
+
+def stopped(launch: "Launch", worker: Worker, stop: KeyboardInterrupt) -> KeyboardInterrupt:
+    name = launch.kernel.name
+    if not worker.alive:
+        worker.ending = f"{name} was stopped"
+        message = f"{name} was stopped. {_AFTERMATH}"
+        stop._render_traceback_ = lambda: brief_traceback(stop, message)  # type: ignore[attr-defined]
+    return stop
+
+
+def stray_write(launch: "Launch", index: int, offset: int) -> KernelError:
+    argument = launch.arguments[index]
+    name, count = argument.parameter.name, math.prod(argument.shape or ())
+    if argument.parameter._is_image:
+        what = f"wrote outside the image {name}. Check the coordinates against its size"
+    else:
+        element = offset // (argument.nbytes // count)
+        cure = 'Guard the write with "if (i < n)"' if element >= 0 else "Check the index"
+        what = f"wrote {name}[{element}], but {name} has {counted(count, 'element')}. {cure}"
+    return KernelError(f"{launch.kernel.name} {what}. Your NumPy arrays are unchanged.")
+
+
+def simulated(launch: "Launch", worker: Worker, messages: str) -> KernelError | None:
+    """The simulator only prints what would crash another device, and goes on."""
+    found = _SIMULATOR_ERRORS.search(messages)
+    if not found:
+        return None
+    name = launch.kernel.name
+    worker.ending = f"{name} failed"
+    worker.kill()  # after a thousand errors it would stop reporting them
+    what = found["reason"] or found[1]
+    return KernelError(f"{name} failed on the simulator: {what}.\n{_AFTERMATH}", messages)

@@ -1,0 +1,80 @@
+"""What the compiler says about a kernel on a device."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .._base.display import Shown
+from .._devices.properties import distinct
+
+if TYPE_CHECKING:
+    from .._devices.device import Device
+
+# What NVIDIA's assembler prints under -cl-nv-verbose.
+_ENTRY = re.compile(r"^ptxas.*Compiling entry function '(\w+)'", re.MULTILINE)
+_REGISTERS = re.compile(r"Used (\d+) registers")
+_SHARED = re.compile(r"(\d+) bytes smem")
+_SPILLS = r"Function properties for {name}\s.*?(\d+) bytes spill stores, (\d+) bytes spill loads"
+
+
+@dataclass(frozen=True)
+class Column:
+    """One kernel, built for one device."""
+
+    kernel_name: str
+    device: "Device"
+    facts: Mapping[str, Any]
+    parameters: Sequence[Any]
+    log: str
+    declares_local: bool
+
+    def figures(self) -> dict[str, Any]:
+        names = "max_work_group_size preferred_multiple required_size local_mem_size"
+        figures = {name: self.facts[name] for name in (*names.split(), "private_mem_size")}
+        return figures | _assembler_figures(self.log, self.kernel_name)
+
+
+class KernelInfo(Shown):
+    """The attributes are those of the first kernel, on the first device."""
+
+    _view = "_launch.kernel_table"
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns = dict(zip(_titles(columns), columns, strict=True))
+        figures = columns[0].figures()
+        self.max_work_group_size: int = figures["max_work_group_size"]
+        self.preferred_multiple: int = figures["preferred_multiple"]
+        self.required_size: tuple[int, int, int] | None = figures["required_size"]
+        self.local_mem_size: int = figures["local_mem_size"]
+        self.private_mem_size: int = figures["private_mem_size"]
+        self.registers: int | None = figures.get("registers")
+        self.spill_stores: int | None = figures.get("spill_stores")
+        self.spill_loads: int | None = figures.get("spill_loads")
+        self.parameters = tuple(columns[0].parameters)
+
+    def to_dict(self) -> dict[str, dict[str, Any]]:
+        """`{column: {figure: value}}`, which `pandas.DataFrame` takes."""
+        return {
+            title: column.figures() | {"parameters": [p.declaration for p in column.parameters]}
+            for title, column in self._columns.items()
+        }
+
+
+def _titles(columns: Sequence[Column]) -> list[str]:
+    if len({column.device for column in columns}) == 1:
+        return distinct([column.kernel_name for column in columns])
+    return distinct([f"{column.kernel_name} on {column.device.name}" for column in columns])
+
+
+def _assembler_figures(log: str, name: str) -> dict[str, int]:
+    _, *pieces = _ENTRY.split(log)
+    report = dict(zip(pieces[::2], pieces[1::2], strict=True)).get(name, "")
+    if not (registers := _REGISTERS.search(report)):
+        return {}
+    # The driver's own figure for local memory is padded: it is 1 for a kernel that has none.
+    shared = _SHARED.search(report)
+    figures = {"local_mem_size": int(shared[1]) if shared else 0, "registers": int(registers[1])}
+    if spills := re.search(_SPILLS.format(name=name), report, re.DOTALL):
+        figures |= {"spill_stores": int(spills[1]), "spill_loads": int(spills[2])}
+    return figures

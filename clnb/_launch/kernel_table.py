@@ -1,0 +1,121 @@
+"""The work-group table of one kernel or several, and their parameters."""
+
+from html import escape
+from typing import Any
+
+from .._base import markup, render
+from .._base.words import byte_size, counted, size_text
+from .kernel_info import Column, KernelInfo
+
+_MEANINGS = {
+    "Largest work-group": "The most work-items that local_size may hold for this kernel.",
+    "Preferred multiple": "The device runs work-items in batches of this many, so a group of "
+    "another size leaves lanes idle.",
+    "Required size": "Fixed by reqd_work_group_size in the source, and then the only local_size.",
+    "Local memory": "Shared by a work-group, before local arguments are added. The more a group "
+    "takes, the fewer run at once.",
+    "Private memory": "Each work-item's own, as far as the driver counts it.",
+    "Registers": "For each work-item. The more it takes, the fewer work-items run at once.",
+    "Spills": "Variables that did not fit in registers and go through slow memory.",
+}
+_CAUTIOUS = " NVIDIA's figure is cautious: a larger group often runs."
+_SPACES = {
+    "global": "An array in the device's main memory",
+    "constant": "A small array that is cached for all work-items",
+}
+
+
+@render.text.register
+def _text(info: KernelInfo) -> str:
+    rows = [["", *info._columns], *([name, *cells] for name, cells in _rows(info).items())]
+    sections = [markup.text_table(rows)]
+    for title, parameters in _parameter_lists(info).items():
+        table = markup.text_table([[f"  {p.declaration}", _role(p)] for p in parameters])
+        sections.append(f"{title}\n{table or '  none'}")
+    return "\n\n".join(sections)
+
+
+@render.html.register
+def _html(info: KernelInfo) -> str:
+    figures = _rows(info)
+    meanings = dict(_MEANINGS)
+    if "Registers" in figures:
+        meanings["Largest work-group"] += _CAUTIOUS
+    rows = [
+        [_unbroken(name), *map(_unbroken, cells), markup.muted(meanings[name])]
+        for name, cells in figures.items()
+    ]
+    devices = {column.device.name for column in info._columns.values()}
+    corner = f"On {devices.pop()}" if len(devices) == 1 else ""
+    sections = [markup.table([corner, *info._columns, ""], rows)]
+    for title, parameters in _parameter_lists(info).items():
+        lines = [[markup.code(p.declaration), markup.muted(_role(p))] for p in parameters]
+        sections.append(markup.table([title, ""], lines or [[markup.muted("none"), ""]]))
+    return markup.block("".join(sections))
+
+
+def _unbroken(text: str) -> str:
+    return f'<span style="white-space: nowrap">{escape(text)}</span>'
+
+
+def _rows(info: KernelInfo) -> dict[str, list[str]]:
+    columns = [_cells(column) for column in info._columns.values()]
+    return {
+        name: [cells.get(name, "not reported") for cells in columns]
+        for name in _MEANINGS
+        if any(name in cells for cells in columns)
+    }
+
+
+def _cells(column: Column) -> dict[str, str]:
+    figures, limits = column.figures(), column.device._facts
+    local, most_local = figures["local_mem_size"], limits["local_mem_size"]
+    share = "too much" if local > most_local else f"{local / (most_local or 1):.1%}"
+    required = figures["required_size"]
+    cells = {
+        "Largest work-group": f"{figures['max_work_group_size']} "
+        f"(device: {limits['max_work_group_size']})",
+        "Preferred multiple": str(figures["preferred_multiple"]),
+        "Required size": size_text(required) if required else "none",
+        "Local memory": f"{byte_size(local)} of {byte_size(most_local)}"
+        + (f" ({share})" if local * 1000 >= most_local else ""),
+        "Private memory": byte_size(figures["private_mem_size"]),
+    }
+    if column.declares_local and not local:
+        cells["Local memory"] = f"none counted by the driver (limit: {byte_size(most_local)})"
+    if "registers" in figures:
+        cells["Registers"] = str(figures["registers"])
+    if "spill_stores" in figures:
+        stored, loaded = figures["spill_stores"], figures["spill_loads"]
+        spills = f"{counted(stored, 'byte')} stored, {loaded} loaded"
+        cells["Spills"] = spills if stored or loaded else "none"
+    return cells
+
+
+def _parameter_lists(info: KernelInfo) -> dict[str, Any]:
+    """Each signature once, under the names of the kernels that have it."""
+    names: dict[tuple[str, ...], dict[str, Any]] = {}
+    for column in info._columns.values():
+        signature = tuple(p.declaration for p in column.parameters)
+        names.setdefault(signature, {})[column.kernel_name] = column.parameters
+    lists: dict[str, Any] = {}
+    for kernels in names.values():
+        title = f"Parameters of {', '.join(kernels)}"
+        while title in lists:  # one name with two signatures, as define() can make
+            title += " (another build)"
+        lists[title] = next(iter(kernels.values()))
+    return lists
+
+
+def _role(parameter: Any) -> str:
+    use = "may write" if parameter.writable else "only reads"
+    if parameter.type_name.startswith("image") and parameter.access:
+        use = {"read_only": "reads", "write_only": "writes"}.get(parameter.access, "changes")
+        return f"An image that the kernel {use}. Pass an Image or an array."
+    if parameter.type_name == "sampler_t":
+        return "How images are read. Pass clnb.sampler()."
+    if parameter.space == "local":
+        return "Scratch memory for each work-group. Pass clnb.local(count)."
+    if parameter.space in _SPACES:
+        return f"{_SPACES[parameter.space]}, which the kernel {use}."
+    return "A value, of which each work-item gets a copy."

@@ -1,0 +1,1 @@
+"""Memory on a device, and transfers to and from it."""

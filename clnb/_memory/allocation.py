@@ -1,0 +1,93 @@
+"""Where a device array's or an image's contents are now: in a worker, on the host, or nowhere."""
+
+import weakref
+from typing import ClassVar
+
+import numpy as np
+
+from .._base.errors import DeviceError
+from .._devices.session import Session
+from .._worker.process import Worker
+from .transfers import Link
+
+live: "weakref.WeakSet[Residence]" = weakref.WeakSet()  # for tools that expect a crash
+
+
+class Residence:
+    """A subclass says how its kind of memory object is made, filled and read."""
+
+    noun: ClassVar[str]
+    keeps_host_copy: ClassVar[bool] = False
+
+    def __init__(self, nbytes: int, host: np.ndarray | None = None) -> None:
+        self.nbytes = nbytes
+        self.host = host  # the contents, if they are up to date here; with no worker, None is zeros
+        self.session: Session | None = None
+        self._worker: Worker | None = None
+        self._identifier = -1
+        self._release: weakref.finalize | None = None
+        live.add(self)
+
+    def allocate(self, link: Link, identifier: int, zeroed: bool) -> None:
+        raise NotImplementedError
+
+    def upload(self, link: Link, identifier: int, contents: np.ndarray) -> None:
+        raise NotImplementedError
+
+    def download(self, link: Link, identifier: int) -> np.ndarray:
+        raise NotImplementedError
+
+    @property
+    def lost(self) -> bool:
+        return self.host is None and self._worker is not None and not self._worker.alive
+
+    def on(self, link: Link, overwrite: bool = False) -> int:
+        """The object's id in the link's worker. With `overwrite`, its contents are dropped."""
+        if self._worker is link.worker:
+            return self._identifier
+        if not overwrite:
+            self.require_contents()
+        if self._worker is not None and self._worker.alive:
+            raise DeviceError(f"This {self.noun} is in use on another device, in another thread.")
+        link.device._check_allocation(self.nbytes, f"This {self.noun}")
+        identifier = link.worker.new_id()
+        release = weakref.finalize(self, link.worker.release, identifier)
+        try:
+            self.allocate(link, identifier, self.host is None and not overwrite)
+            if self.host is not None and not overwrite:
+                self.upload(link, identifier, self.host)
+        except BaseException:
+            release()
+            raise
+        self.vacate()
+        self.session, self._worker = link.session, link.worker
+        self._identifier, self._release = identifier, release
+        if overwrite or not self.keeps_host_copy:
+            self.host = None
+        return identifier
+
+    def written(self) -> None:
+        """Call before the device changes the contents."""
+        self.host = None
+
+    def require_contents(self) -> None:
+        if self.lost:
+            assert self._worker
+            raise DeviceError(
+                f"This {self.noun}'s contents were lost when {self._worker.ending}. Run the cell "
+                "that made it again, or assign to all of it: x[...] = data."
+            )
+
+    def leave_for(self, session: Session) -> None:
+        """Bring the contents to the host if they are on another device."""
+        if self.session is None or self.session is session or self.lost:
+            return
+        if self.host is None:
+            with Link(self.session) as link:
+                self.host = self.download(link, self.on(link))
+        self.vacate()
+
+    def vacate(self) -> None:
+        if self._release is not None:
+            self._release()
+        self.session = self._worker = self._release = None

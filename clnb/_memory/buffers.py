@@ -1,0 +1,94 @@
+"""A buffer on a device, and copies to, from and between strided views of buffers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .allocation import Residence
+from .rectangles import Layout, dense, rectangle
+from .transfers import Link
+
+_NAME = "array"
+
+
+class Storage(Residence):
+    noun = "DeviceArray"
+
+    def allocate(self, link: Link, identifier: int, zeroed: bool) -> None:
+        link.worker.call("new_buffer", identifier, self.nbytes, zeroed)
+
+    def upload(self, link: Link, identifier: int, contents: np.ndarray) -> None:
+        link.write(identifier, contents, _NAME)
+
+    def download(self, link: Link, identifier: int) -> np.ndarray:
+        contents = np.empty(self.nbytes, np.uint8)
+        link.read(identifier, contents, _NAME)
+        return contents
+
+
+@dataclass(frozen=True)
+class View:
+    """Elements of a storage. None of the copies is for an empty one."""
+
+    storage: Storage
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    layout: Layout
+    nbytes: int
+
+    @staticmethod
+    def fresh(shape: tuple[int, ...], dtype: np.dtype, nbytes: int) -> "View":
+        return View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes)
+
+    def read(self, link: Link) -> np.ndarray:
+        where = self._host_transfer("src_offset")
+        if where is None:
+            return self._read_span(link)[2].copy()
+        out = np.empty(self.shape, self.dtype)
+        link.read(self.storage.on(link), out, _NAME, **where)
+        return out
+
+    def write(self, link: Link, data: np.ndarray) -> None:
+        where = self._host_transfer("dst_offset")
+        if where is None:
+            start, span, elements = self._read_span(link)
+            elements[...] = data
+            data, where = span, {"dst_offset": start}
+        link.write(self._as_target(link), data, _NAME, **where)
+
+    def copy_from(self, link: Link, source: "View") -> None:
+        if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
+            between = View.fresh(self.shape, self.dtype, self.nbytes)
+            between.copy_from(link, source)
+            source = between
+        found = rectangle(self.shape, self.dtype.itemsize, src=source.layout, dst=self.layout)
+        if found is None:
+            return self.write(link, source.read(link))
+        region, where = found
+        where["region"] = region
+        if len(region) == 1:
+            offsets = {"src_offset": source.layout.offset, "dst_offset": self.layout.offset}
+            where = {"byte_count": self.nbytes, **offsets}
+        origin = source.storage.on(link)
+        link.copy(self._as_target(link), origin, _NAME, self.nbytes, **where)
+
+    def _as_target(self, link: Link) -> int:
+        return self.storage.on(link, overwrite=self.nbytes == self.storage.nbytes)
+
+    def _host_transfer(self, offset_keyword: str) -> dict[str, Any] | None:
+        host = dense(self.shape, self.dtype.itemsize)
+        found = rectangle(self.shape, self.dtype.itemsize, buffer=self.layout, host=host)
+        if found is None:
+            return None
+        region, where = found
+        return {**where, "region": region} if region[1:] else {offset_keyword: self.layout.offset}
+
+    def _read_span(self, link: Link) -> tuple[int, np.ndarray, np.ndarray]:
+        """Where the bytes that hold this view start, those bytes, and the view of them."""
+        offset, strides = self.layout.offset, self.layout.strides
+        reaches = [stride * (n - 1) for stride, n in zip(strides, self.shape, strict=True)]
+        start = offset + sum(reach for reach in reaches if reach < 0)
+        span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
+        link.read(self.storage.on(link), span, _NAME, src_offset=start)
+        return start, span, np.ndarray(self.shape, self.dtype, span.data, offset - start, strides)

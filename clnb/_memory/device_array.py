@@ -1,0 +1,221 @@
+"""Arrays that stay on the device."""
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from .._base.errors import ArgumentError
+from .._devices.selection import current_device
+from .._devices.session import session_for
+from .buffers import Storage, View
+from .conversion import require_convertible
+from .rectangles import Layout, dense
+from .transfers import Link
+
+if TYPE_CHECKING:
+    from .._devices.device import Device
+
+_NOWHERE = np.empty(1, np.uint8)
+
+
+class DeviceArray:
+    """An array in a device's memory. Slices are views: read, assign to or pass them."""
+
+    __module__ = "clnb"
+
+    def __init__(self, view: View, base: "DeviceArray | None" = None) -> None:
+        self._view, self._storage, self._base = view, view.storage, base
+        # NumPy works out slices and overlaps on this. No memory is behind it: never read it.
+        origin = {"data": (_NOWHERE.ctypes.data + view.layout.offset, False), "version": 3}
+        interface = {**origin, "shape": (1,), "typestr": f"|V{view.dtype.itemsize}"}
+        first = np.asarray(_Interface(interface))
+        self._ghost = as_strided(first, view.shape, view.layout.strides)
+        self._contiguous = self._ghost.flags.c_contiguous
+        self._shapes: dict[int, tuple[Any, tuple[int, ...]]] = {}  # by parameter type, for speed
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._view.shape
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self._view.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self._view.nbytes
+
+    @property
+    def device(self) -> "Device":
+        """Where the contents are now. They move when a kernel on another device needs them."""
+        session = self._storage.session
+        return session.device if session else current_device()
+
+    @property
+    def T(self) -> "DeviceArray":
+        return self._viewed(self._ghost.T)
+
+    def get(self) -> np.ndarray:
+        """The contents, as a new NumPy array."""
+        if not self.nbytes:
+            return np.empty(self.shape, self.dtype)
+        self._storage.require_contents()
+        with self._link() as link:
+            return self._view.read(link)
+
+    def copy(self) -> "DeviceArray":
+        """A new array, copied on the device."""
+        twin = DeviceArray(View.fresh(self.shape, self.dtype, self.nbytes))
+        if self.nbytes:
+            with self._link() as link:
+                twin._view.copy_from(link, self._view)
+        return twin
+
+    def reshape(self, *shape: Any) -> "DeviceArray":
+        """A view of the same elements in another shape."""
+        if not self._contiguous:
+            raise ArgumentError("This view has gaps, so it cannot be reshaped. Use .copy() first.")
+        try:
+            return self._viewed(self._ghost.reshape(*shape))
+        except ValueError as error:
+            raise ArgumentError(f"{str(error).capitalize()}.") from None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if copy is False:
+            raise ValueError("A DeviceArray cannot be read without a copy.")
+        return np.asarray(self.get(), dtype)
+
+    def _no_arithmetic(self, other: Any) -> NoReturn:
+        raise ArgumentError("A DeviceArray has no arithmetic. Write a kernel, or use x.get().")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _no_arithmetic
+    __truediv__ = __rtruediv__ = __matmul__ = __rmatmul__ = __pow__ = _no_arithmetic
+
+    if not TYPE_CHECKING:  # it would hide misspelt attributes from mypy
+
+        def __getattr__(self, name: str) -> Any:
+            cure = f" NumPy's is x.get().{name}." if hasattr(np.ndarray, name) else ""
+            raise AttributeError(f"A DeviceArray has no {name}.{cure}")
+
+    def __len__(self) -> int:
+        return len(self._ghost)
+
+    def __iter__(self) -> Any:
+        return iter(self.get())
+
+    def __getitem__(self, index: Any) -> Any:
+        part = self._part(index)
+        return part if part.shape else part.get()[()]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        part = self._part(index)
+        if isinstance(value, DeviceArray):
+            part._copy_from(value)
+        elif hasattr(value, "_copy_to_array"):  # an image
+            value._copy_to_array(part)
+        else:
+            part._write(value)
+
+    def __repr__(self) -> str:
+        lost = ", contents lost" if self._storage.lost else ""
+        return f"DeviceArray(shape={self.shape}, dtype={self.dtype}{lost})"
+
+    def __reduce__(self) -> Any:
+        return array, (self.get(),)
+
+    def _whole(self) -> "DeviceArray":
+        return self if self._base is None else self._base
+
+    def _link(self, *others: Storage) -> Link:
+        return Link(session_for(self.device), (self._storage, *others))
+
+    def _part(self, index: Any) -> "DeviceArray":
+        items = index if isinstance(index, tuple) else (index,)
+        for item in items:
+            whole_number = isinstance(item, int | np.integer) and not isinstance(item, bool)
+            if not (whole_number or isinstance(item, slice) or item is None or item is ...):
+                raise ArgumentError(
+                    f"A DeviceArray takes integers and slices as indices, not {type(item).__name__}"
+                    ". Index the NumPy array that .get() returns instead."
+                )
+        # With an ellipsis, NumPy gives a view even of one element.
+        return self._viewed(self._ghost[items if ... in items else (*items, ...)])
+
+    def _viewed(self, ghost: np.ndarray) -> "DeviceArray":
+        layout = Layout(ghost.__array_interface__["data"][0] - _NOWHERE.ctypes.data, ghost.strides)
+        view = View(self._storage, ghost.shape, self.dtype, layout, ghost.nbytes)
+        return DeviceArray(view, self._whole())
+
+    def _write(self, value: Any) -> None:
+        data = np.asarray(value, self.dtype if self.dtype.names else None)
+        if data.dtype != self.dtype and data.size:
+            require_convertible(data, self.dtype, "The value", f"a DeviceArray of {self.dtype}")
+        try:
+            data = np.broadcast_to(data.astype(self.dtype, copy=False), self.shape)
+        except ValueError:
+            raise ArgumentError(f"Shape {data.shape} does not fit into {self.shape}.") from None
+        if self.nbytes:
+            with self._link() as link:
+                self._view.write(link, data)
+
+    def _copy_from(self, source: "DeviceArray") -> None:
+        if (source.shape, source.dtype) != (self.shape, self.dtype):
+            raise ArgumentError(
+                f"A copy on the device needs one shape and dtype, but {source.shape} of "
+                f"{source.dtype} was assigned to {self.shape} of {self.dtype}."
+            )
+        if self.nbytes:
+            with self._link(source._storage) as link:
+                self._view.copy_from(link, source._view)
+
+
+class _Interface:
+    def __init__(self, interface: dict[str, Any]) -> None:
+        self.__array_interface__ = interface
+
+
+def array(data: Any, dtype: Any = None) -> DeviceArray:
+    """A copy of `data` on the current device."""
+    try:
+        data = np.asarray(data)
+    except ValueError:
+        raise ArgumentError("array() needs rows of equal length, as np.array does.") from None
+    wanted = data.dtype if dtype is None else np.dtype(dtype)
+    result = _unfilled(data.shape, wanted.newbyteorder("="))
+    result._write(data)
+    return result
+
+
+def zeros(shape: Any, dtype: Any = np.float32) -> DeviceArray:
+    """An array of zeros on the current device."""
+    try:
+        sizes = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+    except TypeError:
+        sizes = (-1,)
+    if any(size < 0 for size in sizes):
+        raise ArgumentError(f"A shape is made of whole numbers, none negative, unlike {shape!r}.")
+    element = np.dtype(dtype)
+    result = _unfilled(sizes + element.shape, element.base.newbyteorder("="))
+    if result.nbytes:
+        with result._link() as link:
+            result._storage.on(link)
+    return result
+
+
+def _unfilled(shape: tuple[int, ...], dtype: np.dtype) -> DeviceArray:
+    if dtype.kind not in "biufcV" or dtype.hasobject or not dtype.itemsize:
+        raise ArgumentError(f"A device holds numbers and structs of numbers, not {dtype}.")
+    nbytes = math.prod(shape) * dtype.itemsize
+    current_device()._check_allocation(nbytes, f"An array of shape {shape} and dtype {dtype}")
+    return DeviceArray(View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes))

@@ -1,0 +1,246 @@
+"""Images: pixels that a kernel reads with read_image and writes with write_image."""
+
+import functools
+import os
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from ..._base.display import Shown
+from ..._base.errors import ArgumentError
+from ..._devices.selection import current_device
+from ..._devices.session import session_for
+from ..conversion import require_convertible
+from ..device_array import DeviceArray
+from ..transfers import Link
+from . import files
+from .layout import as_numbers, layout_for, measured
+from .storage import Region, require_room
+
+
+class Image(Shown):
+    """A 2-D image or a volume, made by `clnb.image`. Slices are views of regions."""
+
+    __module__ = "clnb"
+    __array_ufunc__ = None  # `a + image` would download the image without a word
+    _view = "_memory.images.view"
+
+    def __init__(self, region: Region, volume: bool, has_channel_axis: bool) -> None:
+        self._region, self._storage, self._layout = region, region.storage, region.storage.layout
+        self._volume, self._has_channel_axis = volume, has_channel_axis
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._pixel_shape + (self.channels,) * self._has_channel_axis
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self._layout.dtype
+
+    @property
+    def channels(self) -> int:
+        return self._layout.channels
+
+    @property
+    def width(self) -> int:
+        return self._region.size[2]
+
+    @property
+    def height(self) -> int:
+        return self._region.size[1]
+
+    @property
+    def depth(self) -> int | None:
+        return self._region.size[0] if self._volume else None
+
+    @property
+    def is_volume(self) -> bool:
+        return self._volume
+
+    def get(self) -> np.ndarray:
+        """The pixels, as a new NumPy array of the shape and dtype that were given."""
+        return self._layout.given(self._stored()).reshape(self.shape)
+
+    def copy(self) -> "Image":
+        """An independent image."""
+        twin = self._like(None)
+        twin._copy_from(self)
+        return twin
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if copy is False:
+            raise ValueError("An Image cannot be read without a copy.")
+        return np.asarray(self.get(), dtype)
+
+    def __getitem__(self, index: Any) -> Any:
+        if (part := self._part(index)) is not None:
+            return part
+        pixels = self.get()
+        pixels.flags.writeable = False  # it is a copy, so a write to it would be lost
+        return pixels[index]
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        part = self._part(index)
+        if part is None:
+            pixels = self.get()
+            pixels[index] = self._checked(value, np.shape(pixels[index]))
+            self._write(pixels)
+        elif isinstance(value, Image):
+            part._copy_from(value)
+        elif isinstance(value, DeviceArray):
+            _require_alike(value, part)
+            with Link(session_for(value.device), (value._storage, self._storage)) as link:
+                part._region.copy_from_array(link, value._view)
+        else:
+            part._write(value)
+
+    def __reduce__(self) -> Any:
+        return functools.partial(image, order=self._layout.order), (self.get(), self._volume)
+
+    @property
+    def _pixel_shape(self) -> tuple[int, ...]:
+        return self._region.size[not self._volume :]
+
+    def _whole(self) -> "Image":
+        return Image(Region.of(self._storage), self._storage.volume, self._has_channel_axis)
+
+    def _like(self, stored: np.ndarray | None) -> "Image":
+        region = Region.fresh(self._layout, self._region.size, self._volume, stored)
+        return Image(region, self._volume, self._has_channel_axis)
+
+    def _stored(self) -> np.ndarray:
+        if (host := self._storage.host) is not None:  # read once: a live view may be drawing
+            return host[self._region.slices].copy()
+        with self._storage.linked() as link:
+            return self._region.read(link)
+
+    def _part(self, index: Any) -> "Image | None":
+        """The region that an index selects. None if it takes steps, channels or single rows."""
+        items = list(index) if isinstance(index, tuple) else [index]
+        if not all(item is ... or type(item) is slice or _is_integer(item) for item in items):
+            return None
+        if not np.broadcast_to(0, self.shape)[index].size:  # which also checks the index
+            raise ArgumentError(f"That slice of an image of shape {self.shape} has no pixels.")
+        at = items.index(...) if ... in items else len(items)
+        items[at : at + 1] = [slice(None)] * (len(self.shape) - len(items) + (at < len(items)))
+        spans = [range(length)[item] for length, item in zip(self.shape, items, strict=True)]
+        if self._has_channel_axis and spans.pop() != range(self.channels):
+            return None
+        volume = self._volume and isinstance(spans[0], range)
+        if not volume:
+            z = spans.pop(0) if self._volume else 0
+            spans.insert(0, range(z, z + 1))
+        if not all(isinstance(span, range) and span.step == 1 for span in spans):
+            return None
+        start = tuple(at + span.start for at, span in zip(self._region.start, spans, strict=True))
+        region = Region(self._storage, start, tuple(map(len, spans)))
+        return Image(region, volume, self._has_channel_axis)
+
+    def _checked(self, value: Any, shape: tuple[int, ...], name: str = "The value") -> np.ndarray:
+        values, stored = as_numbers(np.asarray(value)), self._layout.stored_dtype
+        require_convertible(values, stored, name, f"an image stored as {stored}")
+        try:
+            return np.broadcast_to(values, shape)
+        except ValueError:
+            raise ArgumentError(f"Shape {values.shape} does not fit into {shape}.") from None
+
+    def _write(self, value: Any, name: str = "The value") -> None:
+        pixels = self._checked(value, self.shape, name).reshape(*self._region.size, self.channels)
+        stored = self._layout.stored(pixels)
+        with self._storage.linked() as link:
+            self._region.write(link, stored)
+
+    def _copy_from(self, source: "Image") -> None:
+        _require_alike(source, self)
+        session = source._storage.session
+        if (source._layout, source._region.size) != (self._layout, self._region.size):
+            self._write(source.get())
+        elif session and source._storage.host is None:
+            with Link(session, [self._storage]) as link:
+                self._region.copy_from(link, source._region)
+        else:
+            stored = source._stored()
+            with self._storage.linked() as link:
+                self._region.write(link, stored)
+
+    def _copy_to_array(self, target: DeviceArray) -> None:
+        _require_alike(self, target)
+        with Link(session_for(target.device), (target._storage, self._storage)) as link:
+            self._region.copy_to_array(link, target._view)
+
+
+def image(
+    data: Any = None,
+    volume: bool = False,
+    *,
+    width: int | None = None,
+    height: int | None = None,
+    depth: int | None = None,
+    channels: int | None = None,
+    dtype: Any = None,
+    order: str | None = None,
+) -> Image:
+    """An image from an array, a Pillow image or a file; or, from `width` and `height`, of zeros.
+
+    Arrays are (height, width) or (height, width, channels), with depth first if `volume`. A blank
+    image has 4 channels of float32 unless told otherwise. `order` names the OpenCL channel order
+    in which it is stored, which `.get()` does not show.
+    """
+    if data is None:
+        if volume and depth is None:
+            raise ArgumentError("A blank volume needs depth=, as well as width= and height=.")
+        return _blank(width, height, depth, 4 if channels is None else channels, dtype, order)
+    if isinstance(data, int | tuple) and np.ndim(data) < 2:
+        raise ArgumentError("Sizes go by name: clnb.image(width=640, height=480).")
+    if any(size is not None for size in (width, height, depth, channels, dtype)):
+        raise ArgumentError(
+            "An image takes its sizes and dtype from its data. Reshape or convert the data, or "
+            "leave it out for a blank image."
+        )
+    if isinstance(data, str | os.PathLike):
+        data = files.read_file(data, volume)
+    elif isinstance(data, PIL.Image.Image):
+        data = files.pixels_of(data)
+    elif isinstance(data, Image):
+        volume, order = volume or data.is_volume, order or data._layout.order
+    elif not isinstance(data, DeviceArray) or data.dtype.names:
+        data = as_numbers(np.asarray(data))
+    result = unfilled_like(data, bool(volume) or len(data.shape) == 4, order, "The image")
+    result[...] = data
+    return result
+
+
+def unfilled_like(data: Any, volume: bool, order: str | None, name: str) -> Image:
+    size, channels = measured(data.shape, volume, name)
+    region = Region.fresh(layout_for(data.dtype, channels, order), size, volume)
+    return Image(region, volume, len(data.shape) > 2 + volume)
+
+
+def _blank(
+    width: Any, height: Any, depth: Any, channels: Any, dtype: Any, order: str | None
+) -> Image:
+    volume = depth is not None
+    sizes = {"width": width, "height": height, "depth": depth if volume else 1}
+    for name, size in sizes.items():
+        if not _is_integer(size) or size < 1:
+            raise ArgumentError(f"A blank image needs a whole {name}= above 0, not {size!r}.")
+    if not _is_integer(channels) or not 1 <= channels <= 4:
+        raise ArgumentError(f"An image has 1 to 4 channels, not {channels!r}.")
+    layout = layout_for(np.float32 if dtype is None else dtype, int(channels), order)
+    size = tuple(map(int, reversed(sizes.values())))
+    require_room(current_device(), layout, size, volume)
+    zeros = layout.stored(np.broadcast_to(layout.dtype.type(0), (*size, channels)))
+    return Image(Region.fresh(layout, size, volume, zeros), volume, channels > 1)
+
+
+def _is_integer(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def _require_alike(source: Image | DeviceArray, target: Image | DeviceArray) -> None:
+    if (source.shape, source.dtype) != (target.shape, target.dtype):
+        raise ArgumentError(
+            f"A copy needs one shape and dtype, but {source.shape} of {source.dtype} was assigned "
+            f"to {target.shape} of {target.dtype}. To convert, go through .get()."
+        )

@@ -1,0 +1,177 @@
+"""An image's memory object, and copies to, from and between boxes of pixels."""
+
+import contextlib
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import DeviceError
+from ..._devices import image_formats
+from ..._devices.device import Device
+from ..allocation import Residence
+from ..buffers import View
+from ..conversion import require_convertible
+from ..transfers import Link
+from .layout import Layout
+
+Size = tuple[int, ...]  # depth, height and width; a 2-D image has a depth of 1
+_NAME = "image"
+
+
+class ImageStorage(Residence):
+    """`host` is as the device stores it, with the axes z, y, x and channel."""
+
+    noun = "Image"
+    keeps_host_copy = True
+
+    def __init__(self, layout: Layout, size: Size, volume: bool, host: np.ndarray | None) -> None:
+        super().__init__(math.prod(size) * layout.pixel_bytes, host)
+        self.layout, self.size, self.volume = layout, size, volume
+        self.channel_type = next(iter(layout.channel_types.values()))
+
+    @property
+    def resident(self) -> bool:
+        return self._worker is not None and self._worker.alive
+
+    def linked(self) -> contextlib.AbstractContextManager[Link | None]:
+        """A link to where the image is. None means that only the host has it."""
+        return Link(self.session) if self.session and self.resident else contextlib.nullcontext()
+
+    def store_as(self, link: Link, channel_type: str) -> None:
+        """The bytes stay the same, but OpenCL needs a new object to read them in another way."""
+        if channel_type != self.channel_type:
+            if self.resident:
+                if self.host is None:
+                    self.host = self.download(link, self.on(link))
+                self.vacate()
+            self.channel_type = channel_type
+
+    def allocate(self, link: Link, identifier: int, zeroed: bool) -> None:
+        require_room(link.device, self.layout, self.size, self.volume)
+        self.layout.require_support(link.device, self.channel_type, self.volume)
+        codes = image_formats.ORDERS[self.layout.order], image_formats.TYPES[self.channel_type]
+        sizes = self.size[::-1][: 2 + self.volume]
+        link.worker.call("new_image", identifier, codes, sizes, self.nbytes)
+
+    def upload(self, link: Link, identifier: int, contents: np.ndarray) -> None:
+        link.write(identifier, contents, _NAME, **Region.of(self).where)
+
+    def download(self, link: Link, identifier: int) -> np.ndarray:
+        return Region.of(self).read(link)
+
+
+@dataclass(frozen=True)
+class Region:
+    """A box of pixels. Arrays here have the layout and the axes of `ImageStorage.host`."""
+
+    storage: ImageStorage
+    start: Size
+    size: Size
+
+    @staticmethod
+    def of(storage: ImageStorage) -> "Region":
+        return Region(storage, (0, 0, 0), storage.size)
+
+    @staticmethod
+    def fresh(layout: Layout, size: Size, volume: bool, host: np.ndarray | None = None) -> "Region":
+        """Without `host`, all of it must be written before any is read."""
+        return Region.of(ImageStorage(layout, size, volume, host))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size == self.storage.size
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.size) * self.storage.layout.pixel_bytes
+
+    @property
+    def where(self) -> dict[str, Any]:
+        return {"origin": self.start[::-1], "region": self.size[::-1]}
+
+    def read(self, link: Link | None) -> np.ndarray:
+        storage, layout = self.storage, self.storage.layout
+        storage.require_contents()
+        if (host := storage.host) is not None:
+            return host[self.slices].copy()
+        assert link
+        stored = np.empty((*self.size, layout.stored_channels), layout.stored_dtype)
+        link.read(storage.on(link), stored, _NAME, **self.where)
+        return stored
+
+    def write(self, link: Link | None, stored: np.ndarray) -> None:
+        """Takes `stored` for its own."""
+        storage = self.storage
+        if self.is_whole:
+            storage.host = stored
+        else:
+            storage.require_contents()
+            if storage.host is not None:
+                storage.host[self.slices] = stored
+        if link and storage.resident:
+            link.write(storage.on(link), stored, _NAME, **self.where)
+
+    def copy_from(self, link: Link, source: "Region") -> None:
+        """On the device. Both ends have one layout."""
+        if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
+            between = Region.fresh(self.storage.layout, self.size, self.storage.volume)
+            between.copy_from(link, source)
+            source = between
+        origin = source.storage.on(link)
+        self.storage.store_as(link, source.storage.channel_type)
+        ends = {"src_origin": source.start[::-1], "dest_origin": self.start[::-1]}
+        link.copy(self._as_target(link), origin, _NAME, self.nbytes, region=self.size[::-1], **ends)
+
+    def copy_from_array(self, link: Link, source: View) -> None:
+        layout = self.storage.layout
+        if not layout.is_as_given:
+            pixels, dtype = source.read(link), layout.stored_dtype
+            require_convertible(pixels, dtype, "The array", f"an image stored as {dtype}")
+            return self.write(link, layout.stored(pixels.reshape(*self.size, -1)))
+        packed = self._packed(source)
+        if packed is not source:
+            packed.copy_from(link, source)
+        origin, where = packed.storage.on(link), {"offset": packed.layout.offset, **self.where}
+        link.copy(self._as_target(link), origin, _NAME, self.nbytes, **where)
+
+    def copy_to_array(self, link: Link, target: View) -> None:
+        layout = self.storage.layout
+        if not (layout.is_as_given and self.storage.resident):
+            return target.write(link, layout.given(self.read(link)).reshape(target.shape))
+        packed = self._packed(target)
+        origin, where = self.storage.on(link), {"offset": packed.layout.offset, **self.where}
+        link.copy(packed._as_target(link), origin, _NAME, self.nbytes, **where)
+        if packed is not target:
+            target.copy_from(link, packed)
+
+    @property
+    def slices(self) -> tuple[slice, ...]:
+        return tuple(slice(at, at + n) for at, n in zip(self.start, self.size, strict=True))
+
+    def _packed(self, view: View) -> View:
+        """`view` if it is a run of whole pixels, as OpenCL needs, or else a go-between."""
+        between = View.fresh(view.shape, view.dtype, view.nbytes)
+        is_aligned = not view.layout.offset % self.storage.layout.pixel_bytes
+        return view if is_aligned and view.layout.strides == between.layout.strides else between
+
+    def _as_target(self, link: Link) -> int:
+        identifier = self.storage.on(link, overwrite=self.is_whole)
+        self.storage.written()
+        return identifier
+
+
+def require_room(device: Device, layout: Layout, size: Size, volume: bool) -> None:
+    if not device._facts["image_support"]:
+        raise DeviceError(f"{device.name} has no images. Use arrays, or another device.")
+    axes = ("width", "height", "depth")[: 2 + volume]
+    limits = [device._facts[f"image{len(axes)}d_max_{axis}"] for axis in axes]
+    sizes = size[::-1][: len(axes)]
+    wanted = "×".join(map(str, sizes))
+    if any(length > limit for length, limit in zip(sizes, limits, strict=True)):
+        raise DeviceError(
+            f"The image is {wanted}, but {device.name} allows {'×'.join(map(str, limits))}. "
+            "Work on regions of it, or scale it down."
+        )
+    device._check_allocation(math.prod(size) * layout.pixel_bytes, f"An image of {wanted}")

@@ -1,0 +1,1 @@
+"""The magics, the picker, `show` and the doctor."""

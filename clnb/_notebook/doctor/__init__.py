@@ -1,0 +1,1 @@
+"""`%cl_doctor` and `python -m clnb doctor`."""

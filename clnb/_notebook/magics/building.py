@@ -1,0 +1,129 @@
+"""%%cl and %cl."""
+
+import argparse
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_cell_magic, magics_class
+from IPython.core.magic_arguments import argument, magic_arguments
+
+from ..._base.display import announce
+from ..._base.errors import BuildError
+from . import names
+
+if TYPE_CHECKING:
+    from ..._launch.program import Program
+
+
+@magics_class
+class BuildingMagics(Magics):
+    shell: Any
+
+    @magic_arguments()
+    @argument("words", nargs="*", metavar="[FILE] NAME", help="NAME is bound to the Program")
+    @argument("-D", dest="defines", action="append", default=[], metavar="K=V", help="a macro")
+    @argument("-I", dest="folders", action="append", default=[], metavar="DIR", help="for headers")
+    @argument("-o", "--options", action="append", default=[], help="options for the compiler")
+    @argument(
+        "--use", action="append", default=[], metavar="PROGRAM", help="source to put in front"
+    )
+    @argument("-q", "--quiet", action="store_true", help="show errors and warnings only")
+    @line_cell_magic
+    def cl(self, line: str, cell: str | None = None) -> None:
+        """Build OpenCL C, and define each of its kernels as a Python function.
+
+        From the cell::
+
+            %%cl -D SCALE=2
+            kernel void scale(global float *x) { x[get_global_id(0)] *= SCALE; }
+
+        From a file::
+
+            %cl kernels/scale.cl -o -cl-fast-relaxed-math
+        """
+        from ..._building.build_log import BuildLog, forgotten_kernel, summary
+        from ..._building.source import read_source_file
+
+        namespace = self.shell.user_ns
+        with names.unbound_on_failure(namespace, cell or "") as stale:
+            arguments = _parse(self.cl.parser, line)
+            path, name = _file_and_name(arguments.words, cell is None)
+            stale.program = name
+            with log_shown():
+                stale.text = text = read_source_file(path) if path else cell or ""
+                program = self._build(text, path, arguments)
+            if name in program.kernels:
+                raise UsageError(
+                    f"{name} is a kernel of this program. Give the program another name."
+                )
+        if name is None and (forgotten := forgotten_kernel(program)):
+            names.unbind_demoted(namespace, forgotten)
+        remarks = names.bind(namespace, {**program.kernels, **({name: program} if name else {})})
+        built = "" if arguments.quiet else summary(program)
+        if built or program.diagnostics or remarks:
+            announce(BuildLog(built, program.diagnostics, program.log, remarks))
+
+    def _build(self, text: str, path: Path | None, arguments: argparse.Namespace) -> "Program":
+        from ..._building.options import parse_defines
+        from ..._launch.program import Program, prepare
+
+        defines, options = parse_defines(arguments.defines), " ".join(arguments.options)
+        source, flags = prepare(text, defines, arguments.folders, options, path, 1 if path else 2)
+        for label in reversed(dict.fromkeys(arguments.use)):
+            earlier = self.shell.user_ns.get(label)
+            if isinstance(earlier, names.Unbuilt):
+                earlier()
+            if not isinstance(earlier, Program):
+                raise UsageError(
+                    f"--use {label}: there is no such program. Start its cell with %%cl {label}."
+                )
+            source = source.after(earlier._source, label)
+        return Program(text, source, flags, None)
+
+
+@contextlib.contextmanager
+def log_shown() -> Iterator[None]:
+    """Show a failed build's log, and leave one line for the traceback."""
+    try:
+        yield
+    except BuildError as error:
+        if error.diagnostics:
+            from ..._building.build_log import BuildLog
+
+            announce(BuildLog("", error.diagnostics, error.log))
+            error._already_shown = True
+        raise
+
+
+def _parse(parser: Any, line: str) -> argparse.Namespace:
+    from ..._building.options import split_words
+
+    if unknown_name := re.search(r"=\{([A-Za-z_]\w*)\}", line):  # IPython leaves the line as it is
+        raise UsageError(
+            f"{{{unknown_name[1]}}} cannot be filled in: is each such variable defined?"
+        )
+    words = iter(split_words(re.sub(r"(^|\s)(#|//)\s.*", "", line)))
+    joined = []
+    for word in words:  # argparse would take the value in "-o -w" for another option
+        joined.append(f"--options={next(words, '')}" if word in ("-o", "--options") else word)
+    parse: Callable[[list[str]], Any] = parser.parse_known_intermixed_args
+    arguments, unknown = parse(joined)
+    if unknown:
+        raise UsageError(f"%%cl has no option {unknown[0]}. For the compiler: -o {unknown[0]}")
+    return arguments
+
+
+def _file_and_name(words: list[str], from_file: bool) -> tuple[Path | None, str | None]:
+    if from_file and not words:
+        raise UsageError("%cl takes a file. To build a cell, start it with %%cl, with two signs.")
+    path, rest = (Path(words[0]).expanduser(), words[1:]) if from_file else (None, words)
+    if len(rest) > 1 or (rest and not rest[0].isidentifier()):
+        raise UsageError(
+            f"The program's name must be one Python name, not {' '.join(rest)!r}. The source "
+            "starts on the next line, and a path with spaces goes in quotes."
+        )
+    return path, rest[0] if rest else None

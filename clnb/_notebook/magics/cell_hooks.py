@@ -1,0 +1,49 @@
+"""Two things that a magic cannot do by itself, through IPython's hooks."""
+
+import ast
+import re
+from typing import Any
+
+from IPython.display import display
+
+from ..._base.display import Notice, announce
+
+_REPORTING = {"cl_check", "cl_trace", "cl_time", "cl_info", "cl_device", "cl_doctor"}
+_SHOW = f"__import__({__name__!r}, fromlist=['show']).show"
+
+
+def install(shell: Any) -> None:
+    others = [t for t in shell.ast_transformers if type(t).__module__ != __name__]
+    if len(others) == len(shell.ast_transformers):
+        shell.events.register("post_run_cell", _notice_a_missing_magic)
+    shell.ast_transformers[:] = [*others, _ShowEveryReport()]
+
+
+def show(result: Any) -> None:
+    if result is not None:
+        display(result)
+
+
+class _ShowEveryReport(ast.NodeTransformer):
+    """IPython shows only a cell's last value, and a check that is silent reads as clean."""
+
+    def visit_Module(self, node: ast.Module) -> ast.AST:
+        self._last = node.body[-1:]
+        return self.generic_visit(node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        match node.value:
+            case ast.Call(ast.Attribute(attr="run_line_magic"), [ast.Constant(name), *_]):
+                if name in _REPORTING and node not in self._last:
+                    function = ast.parse(_SHOW, mode="eval").body
+                    node.value = ast.Call(function, [node.value], [])
+                    for part in node.value, *ast.walk(function):
+                        ast.copy_location(part, node)
+        return node
+
+
+def _notice_a_missing_magic(result: Any) -> None:
+    if result is None or not isinstance(result.error_before_exec, SyntaxError):
+        return
+    if re.search(r"^\s*(__)?kernel\s+void\b", result.info.raw_cell, re.MULTILINE):
+        announce(Notice("This looks like OpenCL C. Put %%cl on the cell's very first line."))

@@ -1,0 +1,85 @@
+"""%cl_device, %cl_info and %cl_doctor."""
+
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_magic, magics_class
+from IPython.core.magic_arguments import argument, magic_arguments
+
+import clnb
+
+from ..._base.display import Notice, announce
+from .names import Unbuilt
+
+
+@magics_class
+class InspectingMagics(Magics):
+    shell: Any
+
+    @magic_arguments()
+    @argument("spec", nargs="?", help="gpu, cpu, simulator, part of a name, or a Device variable")
+    @line_magic
+    def cl_device(self, line: str) -> Any:
+        """Show the device picker, or select a device, as in ``%cl_device gpu``."""
+        if not line.strip():
+            return clnb.picker()
+        device = clnb.use(self._device_or_spec(line))
+        announce(Notice(f"Kernels run on {device.name} ({device.type}).", warning=False))
+        return None
+
+    @magic_arguments()
+    @argument("subjects", nargs="*", help="kernels, programs or devices; several go side by side")
+    @line_magic
+    def cl_info(self, line: str) -> Any:
+        """Show a kernel's work-group table, or a device's properties.
+
+        ::
+
+            %cl_info
+            %cl_info add
+            %cl_info naive tiled
+            %cl_info add cpu simulator
+        """
+        from ..._devices.selection import find
+
+        kernels: list[Any] = []
+        others: list[Any] = []
+        for subject in self._subjects(line):
+            if isinstance(subject, Unbuilt):
+                subject()
+            elif isinstance(subject, clnb.Program):
+                kernels += subject.kernels.values()
+            else:
+                (kernels if isinstance(subject, clnb.Kernel) else others).append(subject)
+        try:
+            devices = [find(spec) for spec in others]
+        except clnb.DeviceError as error:
+            raise UsageError(f"%cl_info takes kernels and devices. {error}") from None
+        if kernels:
+            return kernels[0].info(*kernels[1:], devices=devices or None)
+        first, *rest = devices or [clnb.current_device()]
+        return first.info(*rest)
+
+    @line_magic
+    def cl_doctor(self, line: str) -> Any:
+        """Show what is installed, what works, and the command that mends the rest."""
+        from ..doctor.diagnosis import diagnose
+
+        return diagnose()
+
+    def _device_or_spec(self, line: str) -> Any:
+        spec = line.strip().strip("\"'")
+        value = self.shell.user_ns.get(spec)
+        return value if isinstance(value, clnb.Device) else spec
+
+    def _subjects(self, line: str) -> list[Any]:
+        from ..._building.options import split_words
+
+        if "(" in line or "[" in line:  # an expression, such as add.define(N=4)
+            value = self.shell.ev(line.strip())
+            return list(value) if isinstance(value, list | tuple) else [value]
+        ours = clnb.Kernel, clnb.Program, clnb.Device, Unbuilt
+        values = [
+            (word, self.shell.user_ns.get(word)) for word in split_words(line.replace(",", " "))
+        ]
+        return [value if isinstance(value, ours) else word for word, value in values]

@@ -1,0 +1,98 @@
+"""Bind kernels to Python names without harming Python's, and unbind them when a build fails."""
+
+import builtins
+import contextlib
+import keyword
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, NoReturn
+
+from ..._base.errors import BuildError
+
+_KERNEL = re.compile(r"\b(?:(?:__)?kernel|__global__)\b[^;{}]*?\bvoid\s+(\w+)\s*\(")
+_FUNCTION = re.compile(r"\b(\w+)(?=\s*\([^;{}]*\{)")
+
+
+class Unbuilt:
+    """Stands where a kernel or a program would be, so that old code cannot run unnoticed."""
+
+    def __init__(self, name: str, reason: str = "its cell failed to build") -> None:
+        self._name, self._reason = name, reason
+
+    def __call__(self, *args: Any, **named: Any) -> NoReturn:
+        raise BuildError(f"{self._name} cannot be used: {self._reason}. Mend it and run it again.")
+
+    __getitem__ = __call__
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("_"):  # IPython looks for display methods
+            raise AttributeError(attribute)
+        self()
+
+    def __repr__(self) -> str:
+        return f"<{self._name}: {self._reason}>"
+
+
+@dataclass
+class Stale:
+    """What a build would have bound, as far as is known yet."""
+
+    text: str
+    program: str | None = None
+
+
+def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
+    """Returns a line for each value that had to take another name."""
+    remarks = []
+    for name, value in values.items():
+        safe = name
+        if owner := _owner(namespace, name):
+            while safe in values or _owner(namespace, safe):
+                safe += "_"
+            remarks.append(f"{name} is {owner}, so call this one {safe}.")
+        namespace[safe] = value
+    return remarks
+
+
+@contextlib.contextmanager
+def unbound_on_failure(namespace: dict[str, Any], text: str) -> Iterator[Stale]:
+    stale = Stale(text)
+    try:
+        yield stale
+    except BaseException:
+        bind(namespace, {name: Unbuilt(name) for name in _would_have_bound(namespace, stale)})
+        raise
+
+
+def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
+    """A kernel whose cell has lost the word "kernel" must not live on under its name."""
+    from ..._launch.kernel import Kernel
+
+    if type(namespace.get(name)) in (Kernel, Unbuilt):
+        namespace[name] = Unbuilt(name, 'its cell no longer has "kernel" in front of it')
+
+
+def _would_have_bound(namespace: Mapping[str, Any], stale: Stale) -> list[str]:
+    from ..._building.source import blank_comments
+    from ..._launch.kernel import Kernel
+    from ..._launch.program import Program
+
+    code = blank_comments(stale.text)
+    bound = {value.name for value in list(namespace.values()) if type(value) is Kernel}
+    # The typo may be in the word "kernel" itself, or a macro may write the kernels.
+    names = _KERNEL.findall(code) + [name for name in _FUNCTION.findall(code) if name in bound]
+    if stale.program:
+        earlier = namespace.get(stale.program)
+        kernels = earlier.kernels if type(earlier) is Program else {}
+        names += [stale.program, *(n for n, k in kernels.items() if namespace.get(n) is k)]
+    return names
+
+
+def _owner(namespace: Mapping[str, Any], name: str) -> str | None:
+    if keyword.iskeyword(name):
+        return "a Python keyword"
+    if isinstance(namespace.get(name), ModuleType) or name in ("np", "plt", "clnb"):
+        return "the name of a module"
+    return "built into Python" if hasattr(builtins, name) else None

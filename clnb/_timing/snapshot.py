@@ -1,0 +1,126 @@
+"""What arrays held before a function ran, so that it can run again from the same start."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import DeviceError
+from .._devices.staging import copy_array
+from .._launch.launch import Launch
+from .._launch.listeners import Event, Listener, unobserved
+from .weak_arrays import Array, all_of, handle_of, owner_of
+
+
+@dataclass
+class _Saved:
+    find: Callable[[], Any]
+    on_host: np.ndarray | None = None
+    on_device: Any = None
+    passed: bool = False  # a kernel has taken it
+    changes: bool = False  # it has to be restored before every call
+
+
+class Snapshot(Listener):
+    """Saves each array just before the first launch that takes it.
+
+    A durable snapshot keeps device memory on the host too, where a crash cannot reach it.
+    """
+
+    def __init__(self, durable: bool = False) -> None:
+        self._durable = durable
+        self._saved: dict[Hashable, _Saved] = {}
+        self._bytes_by_owner: Counter[int] = Counter()
+        self._launching = False
+        self._assigned = False
+
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        for argument in launch.arguments:
+            if isinstance(argument.value, Array):
+                saved = self.keep(argument.value)
+                saved.passed = True
+                saved.changes |= argument.parameter.writable
+        self._launching = True
+        try:
+            proceed()
+        finally:
+            self._launching = False
+
+    def on_event(self, event: Event) -> None:
+        self._assigned |= event.kind in ("upload", "copy") and not self._launching
+
+    def keep(self, array: Array) -> _Saved:
+        if not isinstance(array, np.ndarray):
+            array = all_of(array._storage)
+        elif self._bytes_by_owner[id(owner := owner_of(array))] > owner.nbytes:
+            array = owner  # views that shrink step by step would add up to many times the whole
+        handle = handle_of(array)
+        key = handle.owner, handle.place
+        if key in self._saved and self._saved[key].find() is not None:  # ids are used again
+            return self._saved[key]
+        saved = _Saved(handle.find)
+        if isinstance(array, np.ndarray):
+            saved.on_host = np.array(array)
+            self._bytes_by_owner[handle.owner] += array.nbytes
+        else:
+            with unobserved():
+                saved.on_device = None if self._durable else _copy_if_room(array)
+                saved.on_host = array.get() if saved.on_device is None else None
+        self._saved.pop(key, None)
+        self._saved[key] = saved
+        return saved
+
+    def settle(self) -> None:
+        """After a call that was listened to: find the inputs that changed, as in `a[:] = b`.
+
+        The others are left alone from now on, since restoring them would only disturb the caches.
+        """
+        for key, saved in list(self._saved.items()):
+            array = saved.find()
+            if isinstance(array, np.ndarray):
+                saved.changes = saved.changes or not same_bits(array, saved.on_host)
+            else:
+                saved.changes |= saved.passed and self._assigned
+            if array is None or not (saved.changes or self._durable):
+                del self._saved[key]
+        self._bytes_by_owner.clear()
+        self._assigned = False
+
+    def restore(self) -> None:
+        # Latest first: where views overlap, only the earliest copy is sure to be untouched.
+        with unobserved():
+            for saved in reversed(self._saved.values()):
+                array = saved.find()
+                if isinstance(array, np.ndarray):
+                    if saved.changes and array.flags.writeable and saved.on_host is not None:
+                        copy_array(array, saved.on_host)
+                elif array is not None and (saved.changes or array._storage.lost):
+                    _restore_device_memory(array, saved)
+
+
+def same_bits(first: np.ndarray, second: Any) -> bool:
+    """Unlike ==, true of NaN and itself."""
+    if first.dtype.names:
+        return all(same_bits(first[field], second[field]) for field in first.dtype.names)
+    size = first.dtype.itemsize
+    bits = f"u{size}" if size in (1, 2, 4, 8) else f"V{size}"
+    return np.array_equal(first.view(bits), second.view(bits))
+
+
+def _copy_if_room(array: Any) -> Any:
+    try:
+        return array.copy()
+    except DeviceError:
+        return None
+
+
+def _restore_device_memory(array: Any, saved: _Saved) -> None:
+    if saved.on_device is not None and not saved.on_device._storage.lost:
+        array[...] = saved.on_device
+    elif saved.on_host is not None:
+        array[...] = saved.on_host
+        saved.on_device = _copy_if_room(array) if saved.changes else None

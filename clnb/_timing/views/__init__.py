@@ -1,0 +1,1 @@
+"""Timings as text, tables and plots."""

@@ -1,0 +1,114 @@
+"""A profile: a table of where the time went, and a timeline."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from html import escape
+from typing import TYPE_CHECKING
+
+from ..._base import markup, render
+from ..._base.words import byte_size, counted
+from ..._devices.device import Device
+from ..._launch.listeners import Event
+from ..profile import LANES, Profile
+from ..runs import busy_time
+from . import units as words
+from .figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_NOTHING = "Nothing ran on a device, so there is no timeline."
+_COLOURS = {"staging": GREY, "upload": ORANGE, "launch": BLUE, "copy": PURPLE, "download": GREEN}
+_MOST_ROWS = 30
+_LETTERS_ACROSS = 110
+
+
+@render.text.register
+def _text(profile: Profile) -> str:
+    if not profile.events:
+        return _NOTHING
+    warning = [words.SIMULATED] * _simulated(profile)
+    return "\n".join([*warning, _heading(profile), words.text_table(_rows(profile))])
+
+
+@render.html.register
+def _html(profile: Profile) -> str:
+    if not profile.events:
+        return markup.block(markup.muted(_NOTHING))
+    header, *rows = _rows(profile)
+    return markup.block(
+        words.warning_html(words.SIMULATED) * _simulated(profile)
+        + f"<div>{escape(_heading(profile))}</div>"
+        + markup.table(header, ([escape(cell) for cell in row] for row in rows))
+    )
+
+
+@caption.register
+def _caption(profile: Profile) -> str:
+    return f"A timeline of {counted(len(profile.events), 'event')}"
+
+
+@draw.register(Profile)
+def _draw(profile: Profile, figure: Figure) -> None:
+    devices = list(dict.fromkeys(event.device for event in profile.events))
+    spans: dict[tuple[Device, str], list[tuple[str, float, float]]] = defaultdict(list)
+    for event, lane, start, length in profile._spans():
+        spans[event.device, lane].append((event.name, start, length))
+    rows = [(device, lane) for device in devices for lane in LANES if (device, lane) in spans]
+    whole = profile._wall_time
+    unit, scale = ("s", 1.0) if whole >= 2 else ("ms", 1e3) if whole >= 2e-3 else ("µs", 1e6)
+
+    figure.set_size_inches(9.4, 1.0 + 0.42 * len(rows))
+    axes = figure.subplots()
+    for y, row in enumerate(rows):
+        colour = _COLOURS[row[1]]
+        bars = [(start * scale, length * scale) for _, start, length in spans[row]]
+        # The edge sets a bar off from the next, or keeps it visible if it is shorter than a pixel.
+        edges = ["white" if length > whole / 200 else colour for _, _, length in spans[row]]
+        axes.broken_barh(bars, (y - 0.36, 0.72), facecolor=colour, edgecolor=edges, linewidth=0.7)
+        nexts = [start for _, start, _ in spans[row][1:]] + [whole]
+        for (name, start, length), following in zip(spans[row], nexts, strict=True):
+            if (room := int(length / whole * _LETTERS_ACROSS)) >= min(len(name), 6) + 1:
+                middle, label = (start + length / 2) * scale, words.shortened(name, room)
+                axes.text(middle, y, label, ha="center", va="center", color="white")
+            elif (following - start - length) / whole * _LETTERS_ACROSS > len(name) + 2:
+                axes.text((start + length) * scale, y, f" {name}", va="center", color=INK)
+    titles = [
+        LANES[lane] + f"\n{words.shortened(device.name, 24)}" * (len(devices) > 1)
+        for device, lane in rows
+    ]
+    axes.set_yticks(range(len(rows)), titles)
+    axes.tick_params(axis="y", length=0)
+    axes.set(xlim=(0, whole * scale), ylim=(len(rows) - 0.5, -0.5))
+    axes.set_xlabel(f"{unit} from the start of the block. The gaps are Python and the compiler.")
+    remark = " (its times mean nothing)" * _simulated(profile)
+    axes.set_title(words.shortened(words.device_names(devices), 90) + remark)
+    axes.grid(axis="x")
+
+
+def _simulated(profile: Profile) -> bool:
+    return any(event.device.type == "simulator" for event in profile.events)
+
+
+def _heading(profile: Profile) -> str:
+    devices = words.device_names(event.device for event in profile.events)
+    return f"{words.duration(profile._wall_time)} in all, on {devices}"
+
+
+def _rows(profile: Profile) -> list[list[str]]:
+    groups: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in profile.events:
+        key = event.kind, event.name
+        groups[key if key in groups or len(groups) < _MOST_ROWS else ("others", "")].append(event)
+
+    def timed(seconds: float) -> list[str]:
+        return [words.duration(seconds), words.share(seconds / profile._wall_time)]
+
+    rows = [["what", "name", "count", "size", "time", "share"]]
+    for (kind, name), events in groups.items():
+        size = sum(event.bytes for event in events)
+        size_text = byte_size(size) if size else ""
+        rows.append([kind, name, f"{len(events)}", size_text, *timed(busy_time(events))])
+    rest = max(profile._wall_time - busy_time(profile.events), 0.0)
+    return [*rows, ["Python and compiling", "", "", "", *timed(rest)]]

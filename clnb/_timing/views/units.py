@@ -1,0 +1,62 @@
+"""Measured figures as text. Each is a number and then a unit, so that one pattern can hide them."""
+
+from collections.abc import Iterable, Sequence
+
+from ..._base import markup
+from ..._base.words import listed
+from ..._devices.device import Device
+
+SIMULATED = (
+    "This ran on the simulator, so its times mean nothing. To time a kernel, choose a CPU or a GPU "
+    "with %cl_device."
+)
+CACHES = "Arrays that fit in a cache can beat the bandwidth ceiling, which is that of main memory."
+# Room for any figure, so that the titles do not move from one run to the next.
+_WIDTHS = {"time": 8, "speed-up": 11, "kernel time": 18, "bandwidth": 26, "arithmetic": 29}
+
+
+def figure(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    rounded = float(f"{value:.3g}")
+    decimals = 0 if rounded >= 100 or not rounded else 1 if rounded >= 10 else 2
+    return f"{rounded:,.{decimals if rounded >= 0.1 or not rounded else 4}f}"
+
+
+def duration(seconds: float) -> str:
+    for unit, scale in ("s", 1.0), ("ms", 1e-3), ("µs", 1e-6):
+        if seconds >= 0.9995 * scale:
+            return f"{figure(seconds / scale)} {unit}"
+    return f"{seconds * 1e9:.0f} ns" if seconds else "0 s"
+
+
+def bandwidth(rate: float) -> str:
+    return f"{figure(rate / 1e9)} GB/s"
+
+
+def flop_rate(rate: float) -> str:
+    return f"{figure(rate / 1e9)} GFLOP/s"
+
+
+def share(fraction: float) -> str:
+    return f"{fraction:.0%}" if fraction >= 0.0995 else f"{fraction:.1%}"
+
+
+def ratio(factor: float) -> str:
+    return f"{figure(factor)}×"
+
+
+def device_names(devices: Iterable[Device | None]) -> str:
+    return listed(dict.fromkeys(device.name for device in devices if device))
+
+
+def shortened(text: str, length: int) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def text_table(rows: Sequence[Sequence[str]]) -> str:
+    return markup.text_table([[title.ljust(_WIDTHS.get(title, 0)) for title in rows[0]], *rows[1:]])
+
+
+def warning_html(text: str) -> str:
+    return markup.card(markup.coloured(text, markup.AMBER), markup.AMBER)

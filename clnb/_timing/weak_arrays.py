@@ -1,0 +1,65 @@
+"""Find an array again without keeping it alive, so that a function's temporaries are freed.
+
+A view such as `a[::2]` may be gone while `a` is not, so a handle cuts the view again.
+"""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._memory.buffers import Storage, View
+from .._memory.device_array import DeviceArray
+from .._memory.images.image import Image
+from .._memory.images.storage import Region
+from .._memory.rectangles import dense
+
+Array = np.ndarray | DeviceArray | Image
+
+
+@dataclass(frozen=True)
+class Handle:
+    owner: int  # the id of what holds the memory
+    place: Hashable  # which of its elements
+    find: Callable[[], Any]  # None once the memory has gone
+
+
+def handle_of(array: Array) -> Handle:
+    if isinstance(array, DeviceArray):
+        place: Any = (array.shape, array.dtype, array._view.layout, array.nbytes)
+        return _weakly(array._storage, place, lambda storage: DeviceArray(View(storage, *place)))
+    if isinstance(array, Image):
+        place, volume = (array._region.start, array._region.size), array.is_volume
+        return _weakly(array._storage, place, lambda s: Image(Region(s, *place), volume, True))
+    view, owner = np.asarray(array), owner_of(array)
+    shape, dtype, strides = view.shape, view.dtype, view.strides
+    offset = view.ctypes.data - owner.ctypes.data
+    place = (shape, dtype, offset, strides)
+    if not owner.flags.owndata or not view.size:  # the memory's real owner is out of sight
+        return Handle(id(owner), place, lambda: view)
+    return _weakly(
+        owner, place, lambda whole: np.ndarray(shape, dtype, np.ravel(whole, "K"), offset, strides)
+    )
+
+
+def owner_of(array: np.ndarray) -> np.ndarray:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
+
+
+def all_of(storage: Any) -> DeviceArray | Image:
+    """A device array's bytes, or an image's pixels."""
+    if not isinstance(storage, Storage):
+        return Image(Region.of(storage), storage.volume, True)
+    shape = (storage.nbytes,)
+    return DeviceArray(View(storage, shape, np.dtype(np.uint8), dense(shape, 1), storage.nbytes))
+
+
+def _weakly(owner: Any, place: Hashable, cut: Callable[[Any], Any]) -> Handle:
+    alive = weakref.ref(owner)
+    return Handle(id(owner), place, lambda: None if (found := alive()) is None else cut(found))

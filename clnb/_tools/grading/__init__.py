@@ -1,1 +1,0 @@
-"""The parts of an exercise's grader: its cases, the comparison, the budget and the outcome."""

@@ -1,1 +1,0 @@
-"""The parts of trace(): from a recording to counts, costs and verdicts."""

@@ -1,0 +1,1 @@
+"""Record who touches what, and work out what a GPU would pay."""

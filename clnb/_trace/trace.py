@@ -1,0 +1,107 @@
+"""`with clnb.trace() as t:` records who touches what in each launch, and what a GPU would pay."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from .._base.config import config
+from .._base.display import Notice, Shown, announce
+from .._base.errors import Error, KernelError
+from .._base.progress import progress
+from .._check.auto_check import explain_crash
+from .._launch.launch import Launch
+from .._launch.listeners import Listener, listening, unobserved
+from .model import Model
+from .results import LaunchTrace, Lines
+from .simulation import time_limit, trace_launch, untraced
+
+MOST_LAUNCHES = 100
+_KERNELS_SHOWN = 4
+
+
+class Trace(Shown):
+    """The launches made inside a `with clnb.trace()` block, in order."""
+
+    _view = "_trace.views.listing"
+
+    def __init__(self) -> None:
+        self.launches: list[LaunchTrace] = []
+
+    @property
+    def complete(self) -> bool:
+        """Whether something was launched, and every work-item was traced to its end."""
+        return bool(self.launches) and all(launch.complete for launch in self.launches)
+
+    @property
+    def lines(self) -> Lines:
+        """The lines of the only launch."""
+        if not self.launches:
+            raise Error("No kernel was launched, so nothing was traced.")
+        if len(self.launches) > 1:
+            raise Error(
+                f"This trace has {len(self.launches)} launches. Choose one: .launches[0].lines"
+            )
+        return self.launches[0].lines
+
+    def _shown(self) -> list[LaunchTrace]:
+        """The first launch of each kernel: a loop of launches would bury the notebook."""
+        firsts: dict[object, LaunchTrace] = {}
+        for launch in self.launches:
+            firsts.setdefault((launch.kernel, launch._traced.source.text), launch)
+        return list(firsts.values())[:_KERNELS_SHOWN]
+
+    def _left_out(self) -> str:
+        shown = self._shown()
+        hidden = [n for n, launch in enumerate(self.launches) if launch not in shown]
+        if not hidden:
+            return ""
+        return (
+            f"Shown: {len(shown)} of {len(self.launches):,} launches. "
+            f"To see another, display the trace's .launches[{hidden[0]}]."
+        )
+
+    def _ipython_display_(self) -> None:
+        for launch in self._shown():
+            launch._ipython_display_()
+        if remark := self._left_out() if self.launches else repr(self):
+            announce(Notice(remark, warning=False))
+
+
+@contextlib.contextmanager
+def trace(
+    *, warp_size: int = 32, sector_bytes: int = 32, banks: int = 32, bank_bytes: int = 4
+) -> Iterator[Trace]:
+    """Record every global and local memory access of each launch.
+
+    The simulator runs first, on copies, and the real launch follows. The keywords describe the GPU
+    for which coalescing, bank conflicts and divergence are worked out.
+    """
+    result = Trace()
+    with listening(_Tracing(result, Model(warp_size, sector_bytes, banks, bank_bytes))):
+        yield result
+
+
+class _Tracing(Listener):
+    def __init__(self, result: Trace, model: Model) -> None:
+        self._launches, self._model = result.launches, model
+
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        if len(self._launches) >= MOST_LAUNCHES:
+            reason = f"One trace covers at most {MOST_LAUNCHES} launches."
+            self._launches.append(untraced(launch, self._model, reason))
+            return proceed()
+        with unobserved(), progress(f"Tracing {launch.kernel.name}", time_limit()):
+            traced, may_be_endless = trace_launch(launch, self._model)
+        self._launches.append(traced)
+        limited = may_be_endless and launch.timeout is None
+        try:
+            proceed(timeout=config.check_seconds if limited else None)
+        except KernelError as error:
+            explain_crash(launch, error)
+            if error.timed_out and limited:
+                error.add_detail(
+                    "trace() set that limit, because the kernel did not finish on the simulator. "
+                    "If it only needs longer, pass timeout=."
+                )
+            raise

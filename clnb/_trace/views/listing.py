@@ -1,0 +1,208 @@
+"""A trace in words: the verdicts, and the source with each line's traffic beside it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from html import escape
+from typing import NamedTuple
+
+from ..._base import markup, render
+from ..._base.words import listed
+from ..._building.source import Place
+from ..analysis import Branch, Site
+from ..model import Model
+from ..results import LaunchTrace, Line, Listing, Traced
+from ..trace import Trace
+from ..verdicts import wasteful
+
+_HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
+_VERDICTS_SHOWN = 5
+_LONGEST_LINE = 200
+_WRAPPED = "white-space: pre-wrap; padding-left: 6em; text-indent: -6em"
+_NO_LAUNCH = "No kernel was launched, so nothing was traced."
+_NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'", re.DOTALL)
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    colour: str | None = None
+
+
+class Row(NamedTuple):
+    place: Place
+    cells: list[Cell]
+
+
+@render.text.register
+def _trace_text(trace: Trace) -> str:
+    parts = [*map(_launch_text, trace._shown()), trace._left_out()]
+    return "\n\n".join(filter(None, parts)) or _NO_LAUNCH
+
+
+@render.text.register
+def _listing_text(listing: Listing) -> str:
+    return _launch_text(listing.launch)
+
+
+@render.text.register
+def _launch_text(launch: LaunchTrace) -> str:
+    lines = [_heading(launch), *launch.notes]
+    if not launch.traced:
+        return "\n".join(lines)
+    for message, cure in _verdicts(launch):
+        lines += [message, *[f"  {cure}"] * bool(cure)]
+    headings, rows = _table(launch._traced)
+    table, file = [["", "", *headings]], None
+    for place, cells in rows:
+        if place.file != file:
+            file = place.file
+            table.append(["", f"({file or 'this cell'})", *[""] * len(cells)])
+        table.append([f"{place.line:>3}", _code(place), *(cell.text for cell in cells)])
+    return "\n".join([*lines, "", markup.text_table(table)])
+
+
+@render.html.register
+def _listing_html(listing: Listing) -> str:
+    launch = listing.launch
+    parts = [f'<div style="margin: 3px 0">{escape(_heading(launch))}</div>']
+    if launch.notes:
+        notes = escape("\n".join(launch.notes)).replace("\n", "<br>")
+        parts.append(markup.card(notes, markup.MUTED if launch.traced else markup.AMBER))
+    if launch.traced:
+        for message, cure in _verdicts(launch):
+            body = f"<b>{escape(message)}</b><br>{markup.muted(cure)}" if cure else escape(message)
+            parts.append(markup.card(body, markup.AMBER if launch.verdicts else markup.GREEN))
+        parts += [_table_html(launch._traced), _glossary(launch._traced.model)]
+    return markup.block("".join(parts))
+
+
+def _heading(launch: LaunchTrace) -> str:
+    if not launch.traced:
+        return f"{launch.kernel} was not traced."
+    traced = launch._traced
+    items = len(traced.analysis.items)
+    return (
+        f"{launch.kernel}: {items:,} work-item{'s' * (items != 1)} traced. A GPU would run them "
+        f"in warps: up to {traced.model.warp_size} neighbours that share each trip to memory."
+    )
+
+
+def _verdicts(launch: LaunchTrace) -> list[tuple[str, str]]:
+    if not launch.verdicts:
+        return [(f"Nothing to mend: {launch.verdict}.", "")]
+    shown = [(f"L{v.message[1:]}.", v.cure) for v in launch.verdicts[:_VERDICTS_SHOWN]]
+    more = len(launch.verdicts) - len(shown)
+    return shown + [(f"And {more} more, in the trace's verdicts.", "")] * bool(more)
+
+
+def _table(traced: Traced) -> tuple[list[str], list[Row]]:
+    """The functions that ran, line by line, without the columns that would be empty."""
+    rows = []
+    for flat_line in _functions_that_ran(traced):
+        if place := traced.source.place(flat_line):
+            sites = [site for site in traced.analysis.sites if site.line == flat_line]
+            branches = [branch for branch in traced.analysis.branches if branch.line == flat_line]
+            rows.append(Row(place, _cells(sites, branches)))
+    wanted = [n for n in range(len(_HEADINGS)) if any(row.cells[n].text for row in rows)]
+    rows = [Row(place, [cells[n] for n in wanted]) for place, cells in rows]
+    return [_HEADINGS[n] for n in wanted], rows
+
+
+def _functions_that_ran(traced: Traced) -> Iterator[int]:
+    ran = set(traced.lines.tolist())
+    code = _NOT_CODE.sub(lambda found: "\n" * found[0].count("\n"), traced.source.text)
+    depth, start = 0, 1
+    for number, text in enumerate(code.split("\n"), 1):
+        depth += text.count("{") - text.count("}")
+        text = text.strip()
+        if depth <= 0 and (not text or text.startswith("#") or text.endswith(("}", ";"))):
+            if not ran.isdisjoint(range(start, number + 1)):
+                yield from range(start, number + 1)
+            depth, start = 0, number + 1
+    yield from range(start, max(ran) + 1)  # where macros have unbalanced the braces
+
+
+def _cells(sites: list[Site], branches: list[Branch]) -> list[Cell]:
+    line = Line.of(sites, branches)
+    local = [site for site in sites if site.buffer.space == "local"]
+    coalescing = conflict = splits = Cell()
+    if priced := [site for site in sites if site.fetched]:
+        percent = f"{100 * line.coalescing:.1f}".removesuffix(".0") + "%"
+        if any(map(wasteful, priced)):
+            coalescing = Cell(percent, markup.RED)
+        elif line.coalescing > 0.6:
+            coalescing = Cell(percent, markup.GREEN)
+        else:
+            coalescing = Cell(f"{percent} (few addresses)")
+    if local:
+        ways = line.bank_conflict
+        conflict = Cell(f"{ways}-way", markup.RED) if ways > 1 else Cell("none", markup.GREEN)
+    if branches:
+        worst = max(branches, key=lambda branch: branch.splits / branch.decisions)
+        splits = Cell(f"{worst.splits:,} of {worst.decisions:,} times", markup.AMBER)
+    elsewhere = [site for site in sites if site.buffer.space != "local"]
+    return [_traffic(elsewhere), coalescing, _traffic(local), conflict, splits]
+
+
+def _traffic(sites: list[Site]) -> Cell:
+    counts = {
+        kind: sum(site.count for site in sites if site.kind == kind)
+        for kind in ("read", "write", "atomic")
+    }
+    return Cell(", ".join(f"{n:,} {kind}{'s' * (n != 1)}" for kind, n in counts.items() if n))
+
+
+def _code(place: Place) -> str:
+    return place.text.expandtabs(4).rstrip()[:_LONGEST_LINE]
+
+
+def _table_html(traced: Traced) -> str:
+    def row(tag: str, cells: list[str], shaded: bool = False) -> str:
+        style = "text-align: left; vertical-align: top; padding: 1px 8px; max-width: none"
+        inside = "".join(f'<{tag} style="{style}">{cell}</{tag}>' for cell in cells)
+        return f'<tr style="background: {markup.TINT if shaded else "none"}">{inside}</tr>'
+
+    def figure(cell: Cell) -> str:
+        bold = cell.colour == markup.RED
+        text = markup.coloured(cell.text, cell.colour, bold) if cell.colour else escape(cell.text)
+        return f'<span style="white-space: nowrap">{text}</span>'
+
+    headings, rows = _table(traced)
+    body, file = [], None
+    for place, cells in rows:
+        if place.file != file:
+            file = place.file
+            body.append(row("td", ["", markup.muted(file or "this cell")]))
+        code = f'<div style="{_WRAPPED}; {markup.MONO}">{escape(_code(place))}</div>'
+        shaded = any(cell.text for cell in cells)
+        body.append(row("td", [markup.muted(str(place.line)), code, *map(figure, cells)], shaded))
+    head = f"<thead>{row('th', ['', '', *headings])}</thead>"
+    style = "margin: 6px 0; table-layout: auto"
+    return f'<table style="{style}">{head}<tbody>{"".join(body)}</tbody></table>'
+
+
+def _glossary(model: Model) -> str:
+    size, sector = model.warp_size, model.sector_bytes
+    terms = {
+        "reads, writes": "Totals over the traced work-items. A vector counts once.",
+        "warp": f"A GPU runs each work-group in batches of {size} work-items, numbered along "
+        "dimension 0 first. All of a batch execute each instruction together.",
+        "bytes used": f"Global memory moves in sectors of {sector} bytes, however few of them the "
+        "warp wants. This is the share that it wanted, also called coalescing. It is 100% when "
+        "neighbouring work-items use neighbouring elements. With “few addresses” it is low only "
+        "because the warp asks for little, which is cheap.",
+        "bank conflict": f"Local memory is dealt out, {model.bank_bytes} bytes at a time, to "
+        f"{model.banks} banks, and each bank serves one address at once. In an 8-way conflict, 8 "
+        "work-items want different addresses in one bank and take turns. Sharing an address is "
+        "free.",
+        "warp splits": "When work-items of a warp disagree at an if or a loop, the warp runs one "
+        "path and then the other, and each waits through the path that is not its own. This is "
+        "also called divergence.",
+    }
+    entries = "".join(
+        f'<div style="margin: 3px 0; max-width: 62em"><b>{term}</b>: {escape(meaning)}</div>'
+        for term, meaning in terms.items()
+    )
+    summary = f"What do {listed(f'“{term}”' for term in list(terms)[1:])} mean?"
+    return markup.details(markup.muted(summary), entries)

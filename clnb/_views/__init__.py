@@ -1,1 +1,0 @@
-"""Result objects as text, HTML, figures and widgets."""
