@@ -47,11 +47,11 @@ class BuildError(Error):
         super().__init__(message)
         self.diagnostics = list(diagnostics)
         self.log = log
-        self._already_shown = False
+        self.already_shown = False
 
     def _render_traceback_(self) -> list[str]:
         message = str(self)
-        return brief_traceback(self, message.partition("\n")[0] if self._already_shown else message)
+        return brief_traceback(self, message.partition("\n")[0] if self.already_shown else message)
 
 
 class ArgumentError(Error):

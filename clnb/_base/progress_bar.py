@@ -11,7 +11,7 @@ Bar = Iterator[Callable[[float], object]]
 @contextlib.contextmanager
 def bar(description: str, limit: float) -> Bar:
     """Gives a function that moves the bar to a number of seconds."""
-    yield from (_widget if render._in_notebook() else _terminal)(description, limit)
+    yield from (_widget if render.in_notebook() else _terminal)(description, limit)
 
 
 def _widget(description: str, limit: float) -> Bar:
@@ -26,7 +26,7 @@ def _widget(description: str, limit: float) -> Bar:
 
     # Whether it appears depends on the machine's speed, so it has no text for a notebook to save.
     view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
-    output = display({render._WIDGET: view}, raw=True, display_id=True)
+    output = display({render.WIDGET: view}, raw=True, display_id=True)
     try:
         yield move_to
     finally:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .display import Shown
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 @singledispatch
@@ -41,8 +41,8 @@ def as_bundle(result: Shown) -> dict[str, Any]:
         bundle["text/html"] = markup
     if (picture := png(result)) is not None:
         bundle["image/png"] = picture
-    if _in_notebook() and (live := widget(result)) is not None:
-        bundle[_WIDGET] = {"version_major": 2, "version_minor": 0, "model_id": live.model_id}
+    if in_notebook() and (live := widget(result)) is not None:
+        bundle[WIDGET] = {"version_major": 2, "version_minor": 0, "model_id": live.model_id}
     return bundle
 
 
@@ -58,5 +58,5 @@ def _shell() -> Any:
     return ipython.get_ipython() if ipython else None
 
 
-def _in_notebook() -> bool:
+def in_notebook() -> bool:
     return hasattr(_shell(), "kernel")

@@ -11,7 +11,7 @@ from .._base.errors import ArgumentError, BuildError
 from .._base.words import counted
 from .._devices.device import Device
 from .._devices.session import session_for
-from .._memory.transfers import Link
+from .._memory.transfers import Job
 from .._worker.process import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
 from .declarations import Declarations, function_body
@@ -40,8 +40,8 @@ class Build:
         key = device, source.text, options
         answer = _answers.get(key)
         if answer is None:
-            with Link(session_for(device)) as link:
-                answer = _compile(link, source, options)
+            with Job(session_for(device)) as job:
+                answer = _compile(job, source, options)
         with _remembering:
             _answers[key] = answer
             _answers.move_to_end(key)
@@ -49,7 +49,7 @@ class Build:
                 _answers.popitem(last=False)
         self.log, facts = answer
         self.diagnostics = diagnose(self.log, source, device, facts is not None, options)
-        self.kernels = {name: Compiled(name, self, f) for name, f in (facts or {}).items()}
+        self.kernels = {name: BuiltKernel(name, self, f) for name, f in (facts or {}).items()}
         self._types: dict[str, CType] = {**BUILT_IN, "void": VOID}
 
     @cached_property
@@ -60,7 +60,7 @@ class Build:
         name = parameter.type_name.removesuffix("*").strip()
         if name not in self._types:
             meaning = (self._declarations.meanings(name) or [(name, 0)])[0][0]
-            if parameter._is_image or meaning == "sampler_t":
+            if parameter.is_image or meaning == "sampler_t":
                 return replace(parameter, type_name=str(meaning).split()[-1])
             found = resolve(name, self._declarations, self._evaluate)
             if found is None:
@@ -69,7 +69,7 @@ class Build:
                     "Define the type in full, under a name, above the kernel."
                 )
             self._types[name] = found
-        return replace(parameter, _type=self._types[name])
+        return replace(parameter, ctype=self._types[name])
 
     def _evaluate(self, probe: str, count: int) -> Any:
         text, options = f"{self.source.text}\n{probe}", _for(self.device, self.options)
@@ -77,7 +77,7 @@ class Build:
 
 
 @dataclass(frozen=True, eq=False)
-class Compiled:
+class BuiltKernel:
     """One kernel of a build."""
 
     name: str
@@ -94,7 +94,7 @@ class Compiled:
 
     @cached_property
     def takes_images(self) -> bool:
-        return any(parameter._is_image for parameter in self.parameters)
+        return any(parameter.is_image for parameter in self.parameters)
 
     @cached_property
     def local_bytes(self) -> int:
@@ -112,14 +112,14 @@ class Compiled:
         return all(_WORK_ITEM_CALL.findall(self.build.source.code))
 
 
-def loaded(link: Link, source: Source, options: str) -> int:
-    """The program's id in the link's worker, which builds it again if it has been restarted."""
-    identifier = link.session.loaded_program(source.text, options)
+def loaded(job: Job, source: Source, options: str) -> int:
+    """The program's id in the job's worker, which builds it again if it has been restarted."""
+    identifier = job.session.loaded_program(source.text, options)
     if identifier is None:
-        log, facts = _compile(link, source, options)
+        log, facts = _compile(job, source, options)
         if facts is None:
-            diagnose(log, source, link.device, built=False)
-        identifier = link.session.loaded_program(source.text, options)
+            diagnose(log, source, job.device, built=False)
+        identifier = job.session.loaded_program(source.text, options)
     assert identifier is not None
     return identifier
 
@@ -155,11 +155,11 @@ def _for(device: Device, options: str) -> str:
     return " ".join(dict.fromkeys([*given, *extra]))
 
 
-def _compile(link: Link, source: Source, options: str) -> Answer:
-    worker, identifier = link.worker, link.worker.new_id()
+def _compile(job: Job, source: Source, options: str) -> Answer:
+    worker, identifier = job.worker, job.worker.new_id()
     try:
         answer: Answer = worker.call(
-            "build", identifier, source.text, _for(link.device, options), marked=True
+            "build", identifier, source.text, _for(job.device, options), marked=True
         )
     except WorkerEnded as ended:
         worker.ending = "the compiler crashed"
@@ -168,5 +168,5 @@ def _compile(link: Link, source: Source, options: str) -> Answer:
         raise BuildError(f"The compiler crashed ({ended.cause}).", log=ended.messages) from None
     worker.take_output()  # Clang counts its errors on standard error
     if answer[1] is not None:
-        link.session.keep_program(source.text, options, identifier)
+        job.session.keep_program(source.text, options, identifier)
     return answer

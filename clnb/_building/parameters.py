@@ -15,23 +15,23 @@ class Parameter:
     space: str  # "global", "constant", "local" or "private"
     const: bool
     access: str | None  # an image's "read_only", "write_only" or "read_write"
-    _type: CType | None = field(default=None, repr=False)  # pointed to, or passed by value
+    ctype: CType | None = field(default=None, repr=False)  # pointed to, or passed by value
 
     @cached_property
     def writable(self) -> bool:
         """Whether the kernel may change what is passed."""
-        if self._is_image:
+        if self.is_image:
             return self.access != "read_only"
         return self.space == "global" and not self.const
 
     @property
     def dtype(self) -> np.dtype | None:
         """The NumPy dtype with the device's layout of one element."""
-        return self._type.dtype if self._type else None
+        return self.ctype.dtype if self.ctype else None
 
     @property
     def declaration(self) -> str:
-        if self._is_image:
+        if self.is_image:
             return f"{self.access} {self.type_name} {self.name}"
         if self.space == "private":
             return f"{self.type_name} {self.name}"
@@ -39,9 +39,9 @@ class Parameter:
         return f"{self.space} {const}{self.type_name.removesuffix('*').strip()} *{self.name}"
 
     @property
-    def _is_image(self) -> bool:
+    def is_image(self) -> bool:
         return self.access is not None
 
     @property
-    def _is_sampler(self) -> bool:
+    def is_sampler(self) -> bool:
         return self.type_name == "sampler_t"

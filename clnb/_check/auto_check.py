@@ -90,7 +90,7 @@ def _after_crash(launch: Launch, known: Sequence[Finding]) -> str:
     told = {(finding.kind, finding.place) for finding in known}
     fresh = [finding for finding in result.findings if (finding.kind, finding.place) not in told]
     lines = [_explained(fresh), *result.remarks]
-    lost = [a.parameter.name for a in launch.arguments if any(r.lost for r in a.residences)]
+    lost = [a.parameter.name for a in launch.arguments if any(r.lost for r in a.allocations)]
     if lost and (result.findings or (result.work_items and not result.remarks)):
         outcome = "" if result.findings else ", and found no bug"
         lines.append(

@@ -115,7 +115,7 @@ def _look_for_races_at_the_start(
     geometry, name = launch.geometry, launch.kernel.name
     arrays = [a for a in launch.arguments if a.parameter.space != "local" and a.nbytes]
     looked = "were not looked for"
-    if sum(a.nbytes for a in arrays if a.parameter._is_image) <= _RACE_BYTES:
+    if sum(a.nbytes for a in arrays if a.parameter.is_image) <= _RACE_BYTES:
         groups = max(min(work_items, _CUT_WORK_ITEMS) // math.prod(geometry.local_size), 1)
         sample, cut_to = first_groups(geometry, groups), _RACE_BYTES // 2 // len(arrays)
         run = run_checkers(launch, sample, seconds, races=True, uninitialized=False, cut_to=cut_to)

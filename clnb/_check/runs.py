@@ -55,7 +55,7 @@ def run_checkers(
     cut_to: int | None = None,
 ) -> Run:
     def attempt(uninitialized: bool, prelude: str = "") -> Run:
-        if any(argument.parameter._is_image for argument in launch.arguments):
+        if any(argument.parameter.is_image for argument in launch.arguments):
             prelude += pixels.PRELUDE
         with tempfile.TemporaryDirectory(prefix="clnb-") as folder:
             path = Path(folder, "oclgrind.log")

@@ -23,7 +23,7 @@ def recall(call: tuple[Any, ...]) -> Prepared | None:
 
 def remember(call: tuple[Any, ...], prepared: Prepared) -> None:
     """`call` is the kernel, the device, and then everything that was passed."""
-    held = sum(residence.nbytes for argument in prepared[0] for residence in argument.residences)
+    held = sum(allocation.nbytes for argument in prepared[0] for allocation in argument.allocations)
     if held <= _MOST_BYTES and all(map(_cannot_change, call[2:])):
         if len(_known) >= _CALLS:
             _known.clear()

@@ -10,7 +10,7 @@ from .._base.words import counted
 from .._building import builds
 from .._building.source import Source
 from .._devices.session import Session
-from .._memory.transfers import Link
+from .._memory.transfers import Job
 from .._worker.capture import Captured
 from .._worker.channel import DriverFailure
 from .._worker.process import WorkerEnded
@@ -37,32 +37,34 @@ def execute(
     """In a tool's session nothing is printed or written back, and `observer` runs the kernel."""
     program, for_tool = launch.kernel.program, session.belongs_to_tool
     source = source or program._source
-    residences = [residence for argument in launch.arguments for residence in argument.residences]
-    with Link(session, residences) as link:
-        identifier = builds.loaded(link, source, f"{program._options} {options}".strip())
-        messages = [argument.send(link) for argument in launch.arguments]
-        if link.timed:
-            link.command("launch", launch.kernel.name)
+    allocations = [
+        allocation for argument in launch.arguments for allocation in argument.allocations
+    ]
+    with Job(session, allocations) as job:
+        identifier = builds.loaded(job, source, f"{program._options} {options}".strip())
+        messages = [argument.send(job) for argument in launch.arguments]
+        if job.timed:
+            job.command("launch", launch.kernel.name)
         results = [] if for_tool else [a for a in launch.arguments if a.written]
         for argument in results:
-            argument.expect_result(link)
-        outcome = _run(launch, link, identifier, messages, source.prints, observer)
+            argument.expect_result(job)
+        outcome = _run(launch, job, identifier, messages, source.prints, observer)
         for argument in results:
             argument.check_result()
         for argument in results:
-            argument.collect(link)
+            argument.collect(job)
     return outcome
 
 
 def _run(
-    launch: "Launch", link: Link, program: int, messages: list[Any], prints: bool, observer: Any
+    launch: "Launch", job: Job, program: int, messages: list[Any], prints: bool, observer: Any
 ) -> Outcome:
-    worker, geometry, for_tool = link.worker, launch.geometry, link.session.belongs_to_tool
-    simulated = link.device.type == "simulator"
+    worker, geometry, for_tool = job.worker, launch.geometry, job.session.belongs_to_tool
+    simulated = job.device.type == "simulator"
     marked, said = prints or simulated, ""
     worker.stdout.limit = 0 if for_tool else config.printf_bytes
     sizes = geometry.global_size, geometry.local_size, geometry.global_offset
-    request = program, launch.kernel.name, messages, sizes, link.downloads, link.timed, observer
+    request = program, launch.kernel.name, messages, sizes, job.downloads, job.timed, observer
     try:
         stray, timings, observed = worker.call(
             "launch", *request, timeout=launch.timeout, marked=marked
@@ -77,8 +79,8 @@ def _run(
         raise failures.refused(launch, worker, failure) from None
     except KeyboardInterrupt as stop:
         raise failures.stopped(launch, worker, stop) from None
-    if link.timed:
-        link.finished(timings)
+    if job.timed:
+        job.finished(timings)
     if marked:
         printed, said = worker.take_output()
         if not for_tool:

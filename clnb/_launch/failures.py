@@ -74,7 +74,7 @@ def stopped(launch: "Launch", worker: Worker, stop: KeyboardInterrupt) -> Keyboa
 def stray_write(launch: "Launch", index: int, offset: int) -> KernelError:
     argument = launch.arguments[index]
     name, count = argument.parameter.name, math.prod(argument.shape or ())
-    if argument.parameter._is_image:
+    if argument.parameter.is_image:
         what = f"wrote outside the image {name}. Check the coordinates against its size"
     else:
         element = offset // (argument.nbytes // count)

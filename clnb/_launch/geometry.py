@@ -12,7 +12,7 @@ import numpy as np
 
 from .._base.errors import LaunchError
 from .._base.words import byte_size, counted, listed, size_text
-from .._building.builds import Compiled
+from .._building.builds import BuiltKernel
 from .._devices.device import Device
 from .arguments.argument import Argument
 
@@ -46,7 +46,7 @@ def as_size(value: Any, name: str, least: int = 0) -> Size:
     return tuple(map(int, value if several else [value]))
 
 
-def implied_size(kernel: Compiled, arguments: Sequence[Argument]) -> Size:
+def implied_size(kernel: BuiltKernel, arguments: Sequence[Argument]) -> Size:
     """One work-item for each element, where that can mean only one thing."""
     images: dict[Size, None] = {}
     buffers: dict[Size, None] = {}
@@ -66,7 +66,7 @@ def implied_size(kernel: Compiled, arguments: Sequence[Argument]) -> Size:
     raise _no_implied_size(kernel, arguments, one_length and not images)
 
 
-def _no_implied_size(kernel: Compiled, arguments: Sequence[Argument], flat: bool) -> LaunchError:
+def _no_implied_size(kernel: BuiltKernel, arguments: Sequence[Argument], flat: bool) -> LaunchError:
     likely: dict[Size, list[str]] = {}
     arrays = [(a, a.shape) for a in arguments if a.shape and a.parameter.space != "local"]
     for argument, shape in sorted(arrays, key=lambda entry: not entry[0].parameter.writable):
@@ -87,7 +87,11 @@ def _no_implied_size(kernel: Compiled, arguments: Sequence[Argument], flat: bool
 
 @functools.lru_cache(maxsize=256)
 def plan(
-    kernel: Compiled, global_size: Size, local_size: Size | None, offset: Size | None, shares: bool
+    kernel: BuiltKernel,
+    global_size: Size,
+    local_size: Size | None,
+    offset: Size | None,
+    shares: bool,
 ) -> Geometry:
     """`shares` says whether the kernel uses local memory."""
     for name, size in ("local_size", local_size), ("global_offset", offset):
@@ -112,7 +116,7 @@ def plan(
     return Geometry(global_size, local_size, offset or (0,) * len(global_size))
 
 
-def require_memory(kernel: Compiled, arguments: Sequence[Argument]) -> bool:
+def require_memory(kernel: BuiltKernel, arguments: Sequence[Argument]) -> bool:
     """Check local and constant memory against the limits. Returns whether any is local."""
     device, local = kernel.device, kernel.local_bytes
     for argument in arguments:
@@ -153,7 +157,7 @@ def _largest_divisor(number: int, limit: int) -> int:
     return next((n for n in range(min(number, limit), 0, -1) if number % n == 0), 1)
 
 
-def _default_local_size(kernel: Compiled, global_size: Size) -> Size:
+def _default_local_size(kernel: BuiltKernel, global_size: Size) -> Size:
     room = min(_DEFAULT_GROUP, kernel.facts["max_work_group_size"])
     limits = kernel.device._facts["max_work_item_sizes"]
     x = _largest_divisor(global_size[0], min(room, _DEFAULT_ROW))

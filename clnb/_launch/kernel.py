@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from .._base.errors import ArgumentError, BuildError, LaunchError
-from .._building.builds import Compiled
+from .._building.builds import BuiltKernel
 from .._devices.device import Device
 from .._devices.selection import current_device, find
 from . import call_cache
@@ -146,7 +146,7 @@ class Kernel:
             require_memory(compiled, arguments),
         )
 
-    def _compiled(self, device: Device) -> Compiled:
+    def _compiled(self, device: Device) -> BuiltKernel:
         compiled = self._program._build_for(device).kernels.get(self._name)
         if compiled is None:
             raise BuildError(f"Built for {device.name}, the source has no kernel {self._name}.")

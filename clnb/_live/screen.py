@@ -12,7 +12,7 @@ import traitlets
 from .._base.errors import ArgumentError
 from .._memory.device_array import DeviceArray
 from .._memory.images.image import Image
-from .._memory.images.pixels import Picture, array_of, picture_of
+from .._memory.images.pixels import Pixels, array_of, picture_of
 from .._memory.images.view import encoded, magnification
 
 
@@ -37,7 +37,7 @@ class Frame:
         limits = picture.limits()
         # As in a window on the desktop, alpha is ignored. Pillow drops it faster than NumPy does.
         if (notes := picture.notes(limits)) and picture.channels == 4:
-            picture = Picture(values.copy())
+            picture = Pixels(values.copy())
             picture.values[..., 3] = limits[1]
             notes = picture.notes(limits)
         return cls(values, PIL.Image.fromarray(picture.to_bytes(limits)).convert("RGB"), notes)

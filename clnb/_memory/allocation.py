@@ -8,12 +8,12 @@ import numpy as np
 from .._base.errors import DeviceError
 from .._devices.session import Session
 from .._worker.process import Worker
-from .transfers import Link
+from .transfers import Job
 
-live: "weakref.WeakSet[Residence]" = weakref.WeakSet()  # for tools that expect a crash
+live: "weakref.WeakSet[Allocation]" = weakref.WeakSet()  # for tools that expect a crash
 
 
-class Residence:
+class Allocation:
     """A subclass says how its kind of memory object is made, filled and read."""
 
     noun: ClassVar[str]
@@ -28,39 +28,39 @@ class Residence:
         self._release: weakref.finalize | None = None
         live.add(self)
 
-    def allocate(self, link: Link, identifier: int, zeroed: bool) -> None:
+    def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
         raise NotImplementedError
 
-    def upload(self, link: Link, identifier: int, contents: np.ndarray) -> None:
+    def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
         raise NotImplementedError
 
-    def download(self, link: Link, identifier: int) -> np.ndarray:
+    def download(self, job: Job, identifier: int) -> np.ndarray:
         raise NotImplementedError
 
     @property
     def lost(self) -> bool:
         return self.host is None and self._worker is not None and not self._worker.alive
 
-    def on(self, link: Link, overwrite: bool = False) -> int:
-        """The object's id in the link's worker. With `overwrite`, its contents are dropped."""
-        if self._worker is link.worker:
+    def on(self, job: Job, overwrite: bool = False) -> int:
+        """The object's id in the job's worker. With `overwrite`, its contents are dropped."""
+        if self._worker is job.worker:
             return self._identifier
         if not overwrite:
             self.require_contents()
         if self._worker is not None and self._worker.alive:
             raise DeviceError(f"This {self.noun} is in use on another device, in another thread.")
-        link.device._check_allocation(self.nbytes, f"This {self.noun}")
-        identifier = link.worker.new_id()
-        release = weakref.finalize(self, link.worker.release, identifier)
+        job.device._check_allocation(self.nbytes, f"This {self.noun}")
+        identifier = job.worker.new_id()
+        release = weakref.finalize(self, job.worker.release, identifier)
         try:
-            self.allocate(link, identifier, self.host is None and not overwrite)
+            self.allocate(job, identifier, self.host is None and not overwrite)
             if self.host is not None and not overwrite:
-                self.upload(link, identifier, self.host)
+                self.upload(job, identifier, self.host)
         except BaseException:
             release()
             raise
         self.vacate()
-        self.session, self._worker = link.session, link.worker
+        self.session, self._worker = job.session, job.worker
         self._identifier, self._release = identifier, release
         if overwrite or not self.keeps_host_copy:
             self.host = None
@@ -83,8 +83,8 @@ class Residence:
         if self.session is None or self.session is session or self.lost:
             return
         if self.host is None:
-            with Link(self.session) as link:
-                self.host = self.download(link, self.on(link))
+            with Job(self.session) as job:
+                self.host = self.download(job, self.on(job))
         self.vacate()
 
     def vacate(self) -> None:

@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from .allocation import Residence
+from .allocation import Allocation
 from .rectangles import Layout, dense, rectangle
-from .transfers import Link
+from .transfers import Job
 
 _NAME = "array"
 
 
-class Storage(Residence):
+class Storage(Allocation):
     noun = "DeviceArray"
 
-    def allocate(self, link: Link, identifier: int, zeroed: bool) -> None:
-        link.worker.call("new_buffer", identifier, self.nbytes, zeroed)
+    def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
+        job.worker.call("new_buffer", identifier, self.nbytes, zeroed)
 
-    def upload(self, link: Link, identifier: int, contents: np.ndarray) -> None:
-        link.write(identifier, contents, _NAME)
+    def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
+        job.write(identifier, contents, _NAME)
 
-    def download(self, link: Link, identifier: int) -> np.ndarray:
+    def download(self, job: Job, identifier: int) -> np.ndarray:
         contents = np.empty(self.nbytes, np.uint8)
-        link.read(identifier, contents, _NAME)
+        job.read(identifier, contents, _NAME)
         return contents
 
 
@@ -41,40 +41,40 @@ class View:
     def fresh(shape: tuple[int, ...], dtype: np.dtype, nbytes: int) -> "View":
         return View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes)
 
-    def read(self, link: Link) -> np.ndarray:
+    def read(self, job: Job) -> np.ndarray:
         where = self._host_transfer("src_offset")
         if where is None:
-            return self._read_span(link)[2].copy()
+            return self._read_span(job)[2].copy()
         out = np.empty(self.shape, self.dtype)
-        link.read(self.storage.on(link), out, _NAME, **where)
+        job.read(self.storage.on(job), out, _NAME, **where)
         return out
 
-    def write(self, link: Link, data: np.ndarray) -> None:
+    def write(self, job: Job, data: np.ndarray) -> None:
         where = self._host_transfer("dst_offset")
         if where is None:
-            start, span, elements = self._read_span(link)
+            start, span, elements = self._read_span(job)
             elements[...] = data
             data, where = span, {"dst_offset": start}
-        link.write(self._as_target(link), data, _NAME, **where)
+        job.write(self._as_target(job), data, _NAME, **where)
 
-    def copy_from(self, link: Link, source: "View") -> None:
+    def copy_from(self, job: Job, source: "View") -> None:
         if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
             between = View.fresh(self.shape, self.dtype, self.nbytes)
-            between.copy_from(link, source)
+            between.copy_from(job, source)
             source = between
         found = rectangle(self.shape, self.dtype.itemsize, src=source.layout, dst=self.layout)
         if found is None:
-            return self.write(link, source.read(link))
+            return self.write(job, source.read(job))
         region, where = found
         where["region"] = region
         if len(region) == 1:
             offsets = {"src_offset": source.layout.offset, "dst_offset": self.layout.offset}
             where = {"byte_count": self.nbytes, **offsets}
-        origin = source.storage.on(link)
-        link.copy(self._as_target(link), origin, _NAME, self.nbytes, **where)
+        origin = source.storage.on(job)
+        job.copy(self._as_target(job), origin, _NAME, self.nbytes, **where)
 
-    def _as_target(self, link: Link) -> int:
-        return self.storage.on(link, overwrite=self.nbytes == self.storage.nbytes)
+    def _as_target(self, job: Job) -> int:
+        return self.storage.on(job, overwrite=self.nbytes == self.storage.nbytes)
 
     def _host_transfer(self, offset_keyword: str) -> dict[str, Any] | None:
         host = dense(self.shape, self.dtype.itemsize)
@@ -84,11 +84,11 @@ class View:
         region, where = found
         return {**where, "region": region} if region[1:] else {offset_keyword: self.layout.offset}
 
-    def _read_span(self, link: Link) -> tuple[int, np.ndarray, np.ndarray]:
+    def _read_span(self, job: Job) -> tuple[int, np.ndarray, np.ndarray]:
         """Where the bytes that hold this view start, those bytes, and the view of them."""
         offset, strides = self.layout.offset, self.layout.strides
         reaches = [stride * (n - 1) for stride, n in zip(strides, self.shape, strict=True)]
         start = offset + sum(reach for reach in reaches if reach < 0)
         span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
-        link.read(self.storage.on(link), span, _NAME, src_offset=start)
+        job.read(self.storage.on(job), span, _NAME, src_offset=start)
         return start, span, np.ndarray(self.shape, self.dtype, span.data, offset - start, strides)

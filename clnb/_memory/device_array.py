@@ -13,7 +13,7 @@ from .._devices.session import session_for
 from .buffers import Storage, View
 from .conversion import require_convertible
 from .rectangles import Layout, dense
-from .transfers import Link
+from .transfers import Job
 
 if TYPE_CHECKING:
     from .._devices.device import Device
@@ -71,15 +71,15 @@ class DeviceArray:
         if not self.nbytes:
             return np.empty(self.shape, self.dtype)
         self._storage.require_contents()
-        with self._link() as link:
-            return self._view.read(link)
+        with self._job() as job:
+            return self._view.read(job)
 
     def copy(self) -> "DeviceArray":
         """A new array, copied on the device."""
         twin = DeviceArray(View.fresh(self.shape, self.dtype, self.nbytes))
         if self.nbytes:
-            with self._link() as link:
-                twin._view.copy_from(link, self._view)
+            with self._job() as job:
+                twin._view.copy_from(job, self._view)
         return twin
 
     def reshape(self, *shape: Any) -> "DeviceArray":
@@ -137,8 +137,8 @@ class DeviceArray:
     def _whole(self) -> "DeviceArray":
         return self if self._base is None else self._base
 
-    def _link(self, *others: Storage) -> Link:
-        return Link(session_for(self.device), (self._storage, *others))
+    def _job(self, *others: Storage) -> Job:
+        return Job(session_for(self.device), (self._storage, *others))
 
     def _part(self, index: Any) -> "DeviceArray":
         items = index if isinstance(index, tuple) else (index,)
@@ -166,8 +166,8 @@ class DeviceArray:
         except ValueError:
             raise ArgumentError(f"Shape {data.shape} does not fit into {self.shape}.") from None
         if self.nbytes:
-            with self._link() as link:
-                self._view.write(link, data)
+            with self._job() as job:
+                self._view.write(job, data)
 
     def _copy_from(self, source: "DeviceArray") -> None:
         if (source.shape, source.dtype) != (self.shape, self.dtype):
@@ -176,8 +176,8 @@ class DeviceArray:
                 f"{source.dtype} was assigned to {self.shape} of {self.dtype}."
             )
         if self.nbytes:
-            with self._link(source._storage) as link:
-                self._view.copy_from(link, source._view)
+            with self._job(source._storage) as job:
+                self._view.copy_from(job, source._view)
 
 
 class _Interface:
@@ -208,8 +208,8 @@ def zeros(shape: Any, dtype: Any = np.float32) -> DeviceArray:
     element = np.dtype(dtype)
     result = _unfilled(sizes + element.shape, element.base.newbyteorder("="))
     if result.nbytes:
-        with result._link() as link:
-            result._storage.on(link)
+        with result._job() as job:
+            result._storage.on(job)
     return result
 
 

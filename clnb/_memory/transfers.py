@@ -12,7 +12,7 @@ from .._devices.staging import copy_array
 from .._launch.listeners import Event, active, emit
 
 if TYPE_CHECKING:
-    from .allocation import Residence
+    from .allocation import Allocation
 
 Span = tuple[float, float]
 
@@ -33,24 +33,24 @@ class Command:
         self.on_host = start, time.perf_counter()
 
 
-class Link:
-    """Use as `with Link(session, residences) as link:`. It must not be nested.
+class Job:
+    """Use as `with Job(session, allocations) as job:`. It must not be nested.
 
     `where` is what `pyopencl.enqueue_copy` takes: offsets, origins, regions and pitches.
     """
 
     __slots__ = ("_commands", "_enqueued", "device", "downloads", "session", "timed", "worker")
 
-    def __init__(self, session: Session, residences: Iterable["Residence"] = ()) -> None:
-        for residence in residences:  # before our lock is held, as this takes another device's
-            residence.leave_for(session)
+    def __init__(self, session: Session, allocations: Iterable["Allocation"] = ()) -> None:
+        for allocation in allocations:  # before our lock is held, as this takes another device's
+            allocation.leave_for(session)
         self.session, self.device = session, session.device
         self.timed = bool(active.get())
         self.downloads: list[tuple[int, int]] = []  # segments to fill once the kernel has run
         self._commands: list[Command] = []
         self._enqueued: list[Command] = []
 
-    def __enter__(self) -> "Link":
+    def __enter__(self) -> "Job":
         self.worker = self.session.__enter__()
         self.session.staging.begin()
         return self

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._base.errors import ArgumentError
-from .._memory.images.pixels import NAN_COLOUR, Picture, picture_of
+from .._memory.images.pixels import NAN_COLOUR, Pixels, picture_of
 from .._memory.images.view import NOTE_COLOURS
 
 COLUMNS = 4
@@ -25,7 +25,7 @@ PANEL_INCHES = 4.2
 
 @dataclass(frozen=True)
 class _Panel:
-    picture: Picture
+    picture: Pixels
     title: str
     limits: tuple[float, float]
     notes: list[str]
@@ -74,7 +74,7 @@ def show(
 
 
 def _scale(
-    picture: Picture, vmin: float | None, vmax: float | None, *, is_data: bool
+    picture: Pixels, vmin: float | None, vmax: float | None, *, is_data: bool
 ) -> tuple[tuple[float, float], tuple[float, float] | None]:
     """The ends of the scale, and the range outside which a pixel earns a note."""
     expected: tuple[float, float] | None = picture.limits()
@@ -94,7 +94,7 @@ def _scale(
 
 
 def _panels(
-    picture: Picture,
+    picture: Pixels,
     title: str,
     limits: tuple[float, float],
     notes: list[str],
@@ -111,7 +111,7 @@ def _panels(
         raise ArgumentError(f"slices is a count, or a list of z from 0 to {depth - 1}: {slices!r}.")
     return [
         # The notes are about the whole volume, so they stand once.
-        _Panel(Picture(picture.values[z]), f"{title} z = {z}".strip(), limits, [] if i else notes)
+        _Panel(Pixels(picture.values[z]), f"{title} z = {z}".strip(), limits, [] if i else notes)
         for i, z in enumerate(chosen)
     ]
 

@@ -14,7 +14,7 @@ class Illustrated(Shown):
         # A front end shows one form of each output, so the table and the picture are two.
         announce(Table(self))
         if self._has_picture:
-            announce(Picture(self))
+            announce(Plot(self))
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +24,6 @@ class Table(Shown):
 
 
 @dataclass(frozen=True, repr=False)
-class Picture(Shown):
+class Plot(Shown):
     _view = "_timing.views.figures"
     of: Illustrated

@@ -100,7 +100,7 @@ class Traced:
         return first, (accesses["offset"] + accesses["size"] - 1) // itemsize - first + 1
 
 
-class Picture(Shown):
+class TracePicture(Shown):
     """Work-items beside the elements that they touch."""
 
     _view = "_trace.views.picture"
@@ -205,10 +205,10 @@ class LaunchTrace(Shown):
         return self.verdicts[0].message if self.verdicts else all_clear(self._analysis.sites)
 
     @property
-    def picture(self) -> Picture:
+    def picture(self) -> TracePicture:
         if not self._analysis.sites:
             raise Error(f"{self.kernel} touched no memory, so there is nothing to draw.")
-        return Picture(self.kernel, self._traced)
+        return TracePicture(self.kernel, self._traced)
 
     def _ipython_display_(self) -> None:
         # A front end shows one form of each output, so the table and the picture are two.

@@ -93,7 +93,7 @@ def _record(launch: Launch, sample: Sample, model: Model, seconds: float) -> ocl
     x, y, z = (*sample.local_size, 1, 1)[:3]
     recorder = Recorder(
         local_size=(x, y, z),
-        images=frozenset(n for n, a in enumerate(arguments) if a.parameter._is_image),
+        images=frozenset(n for n, a in enumerate(arguments) if a.parameter.is_image),
         steps=config.trace_accesses * _STEPS_AN_ACCESS,
         accesses=config.trace_accesses,
         warp=min(model.warp_size, x * y * z),
@@ -129,9 +129,9 @@ def _buffer(variable: Variable, launch: Launch) -> Buffer:
         return Buffer(variable.name, variable.space, variable.shape or (1,), variable.itemsize)
     argument = launch.arguments[variable.position]
     parameter, shape = argument.parameter, argument.shape or (0,)
-    if parameter._type is None:
+    if parameter.ctype is None:
         return Buffer(parameter.name, "image", shape, argument.nbytes // math.prod(shape), "pixel")
-    element = parameter._type
+    element = parameter.ctype
     if element is VOID and argument.nbytes:  # it is counted in the array's own elements
         return Buffer(parameter.name, variable.space, shape, argument.nbytes // math.prod(shape))
     return Buffer(parameter.name, variable.space, shape, element.size, element.name)

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..._base.errors import ArgumentError
 from ..._building.parameters import Parameter
-from ..._memory.allocation import Residence
-from ..._memory.transfers import Link
+from ..._memory.allocation import Allocation
+from ..._memory.transfers import Job
 
 Message = tuple[Any, ...]  # a kind and its details, as Driver.launch takes them
 
@@ -17,28 +17,28 @@ class Argument:
 
     shape: tuple[int, ...] | None = None
     nbytes = 0
-    residences: tuple[Residence, ...] = ()
+    allocations: tuple[Allocation, ...] = ()
 
     def __init__(self, parameter: Parameter, value: Any) -> None:
         self.parameter, self.value = parameter, value
         self.written = parameter.writable  # or passed again for a parameter that is
 
-    def send(self, link: Link) -> Message:
+    def send(self, job: Job) -> Message:
         raise NotImplementedError
 
-    def expect_result(self, link: Link) -> None:
+    def expect_result(self, job: Job) -> None:
         """Called, if `written`, just before the kernel runs."""
 
     def check_result(self) -> None:
         """Raise if the result cannot be stored. Nothing has been written back yet."""
 
-    def collect(self, link: Link) -> None:
+    def collect(self, job: Job) -> None:
         """Called, if `written`, once the kernel has run well."""
 
     def on_copy(self) -> "Argument":
         """The same contents for a tool's worker, which gets no call but `send`.
 
-        It must share no residence with this one. Contents that were lost become zeros.
+        It must share no allocation with this one. Contents that were lost become zeros.
         """
         return self
 
@@ -50,7 +50,7 @@ class Plain(Argument):
         super().__init__(parameter, value)
         self._message = message
 
-    def send(self, link: Link) -> Message:
+    def send(self, job: Job) -> Message:
         return self._message
 
 

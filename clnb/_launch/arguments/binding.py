@@ -7,12 +7,12 @@ import numpy as np
 
 from ..._base.errors import ArgumentError
 from ..._base.words import counted, did_you_mean, listed
-from ..._building.builds import Compiled
+from ..._building.builds import BuiltKernel
 from ..._building.parameters import Parameter
 from ..._memory.device_array import DeviceArray
 from .argument import Argument, Local, Plain, same_as
 from .device_arrays import DeviceArgument
-from .numpy_arrays import HostArgument
+from .numpy_arrays import NumpyArgument
 from .values import pack
 
 _OPTIONS = ("global_size", "local_size", "global_offset", "timeout")
@@ -51,7 +51,7 @@ def in_order(
     raise ArgumentError(f"{name} {problem}\n    {signature(name, parameters)}")
 
 
-def bind(kernel: Compiled, values: Sequence[Any]) -> tuple[Argument, ...]:
+def bind(kernel: BuiltKernel, values: Sequence[Any]) -> tuple[Argument, ...]:
     arguments: list[Argument] = []
     owners: set[int] = set()
     may_share = False
@@ -59,7 +59,7 @@ def bind(kernel: Compiled, values: Sequence[Any]) -> tuple[Argument, ...]:
         argument = _bind_one(parameter, value, kernel)
         arguments.append(argument)
         if argument.shape is not None:
-            owner = id(argument.residences[0]) if type(argument) is DeviceArgument else 0
+            owner = id(argument.allocations[0]) if type(argument) is DeviceArgument else 0
             may_share = may_share or owner in owners
             owners.add(owner)
     if may_share:
@@ -71,12 +71,12 @@ def bind(kernel: Compiled, values: Sequence[Any]) -> tuple[Argument, ...]:
     return tuple(arguments)
 
 
-def _bind_one(parameter: Parameter, value: Any, kernel: Compiled) -> Argument:
-    ctype, name = parameter._type, parameter.name
+def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument:
+    ctype, name = parameter.ctype, parameter.name
     if ctype is None:
         from .images import bind_image, bind_sampler  # Pillow is slow to import
 
-        if parameter._is_sampler:
+        if parameter.is_sampler:
             return bind_sampler(parameter, value)
         return bind_image(parameter, value, kernel)
     if parameter.space == "local":
@@ -94,7 +94,7 @@ def _bind_one(parameter: Parameter, value: Any, kernel: Compiled) -> Argument:
             f'{name} is an Image, but "{parameter.declaration}" takes an array. Declare it as '
             f'"read_only image2d_t {name}", or pass {name}.get().'
         )
-    argument = HostArgument(parameter, value)
+    argument = NumpyArgument(parameter, value)
     kernel.device._check_allocation(argument.nbytes, name)
     argument.check_values()
     return argument
@@ -106,8 +106,8 @@ def _bind_local(parameter: Parameter, value: Any) -> Argument:
             f'"{parameter.declaration}" is memory that each work-group gets for itself, so it '
             "takes a length and no data: pass clnb.local(count)."
         )
-    assert parameter._type
-    nbytes = value.count * parameter._type.size
+    assert parameter.ctype
+    nbytes = value.count * parameter.ctype.size
     argument = Plain(parameter, value, ("local", nbytes))
     argument.shape, argument.nbytes = (value.count,), nbytes
     return argument
@@ -117,7 +117,7 @@ def _share_buffers(arguments: list[Argument]) -> None:
     """One array passed twice is one buffer. Arrays that partly overlap cannot be written."""
     seen: list[tuple[int, Argument, object, np.ndarray]] = []
     for index, argument in enumerate(arguments):
-        if isinstance(argument, HostArgument):
+        if isinstance(argument, NumpyArgument):
             owner, memory = None, argument.array
         elif isinstance(argument, DeviceArgument):
             owner, memory = argument.value._storage, argument.value._ghost
@@ -158,6 +158,6 @@ def _same_elements(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _same_on_device(a: Argument, b: Argument) -> bool:
-    if not (isinstance(a, HostArgument) and isinstance(b, HostArgument)) or (a.exact and b.exact):
+    if not (isinstance(a, NumpyArgument) and isinstance(b, NumpyArgument)) or (a.exact and b.exact):
         return True
     return (a.array.dtype, a.parameter.dtype) == (b.array.dtype, b.parameter.dtype)

@@ -4,16 +4,16 @@ import functools
 
 from ..._base.errors import ArgumentError, BuildError
 from ..._base.words import listed
-from ..._building.builds import Build, Compiled
+from ..._building.builds import Build, BuiltKernel
 from ..._building.image_usage import functions_applied
 from ..._building.parameters import Parameter
-from ..._memory.images.layout import Layout
+from ..._memory.images.layout import PixelLayout
 
 _NEEDS = {"f": "float32", "i": "int32", "ui": "uint32"}
 _VERBS = {"read_only": ["read"], "write_only": ["write"], "read_write": ["read", "write"]}
 
 
-def channel_type_for(kernel: Compiled, parameter: Parameter, layout: Layout) -> str:
+def channel_type_for(kernel: BuiltKernel, parameter: Parameter, layout: PixelLayout) -> str:
     name, types = parameter.name, layout.channel_types
     functions, certain = _functions(kernel, name, str(parameter.access))
     suffixes = {_suffix(function) for function in functions}
@@ -45,7 +45,7 @@ def _suffix(function: str) -> str:
 
 
 @functools.lru_cache(64)
-def _functions(kernel: Compiled, name: str, access: str) -> tuple[list[str], bool]:
+def _functions(kernel: BuiltKernel, name: str, access: str) -> tuple[list[str], bool]:
     """The functions that may get the parameter, and whether it was followed all the way."""
     code = kernel.build.source.code
     applied = functions_applied(code, kernel.name, name)

@@ -6,9 +6,9 @@ from ..._base.errors import ArgumentError, DeviceError
 from ..._building.parameters import Parameter
 from ..._memory.buffers import View
 from ..._memory.device_array import DeviceArray
-from ..._memory.transfers import Link
+from ..._memory.transfers import Job
 from .argument import Argument, Message
-from .numpy_arrays import HostArgument
+from .numpy_arrays import NumpyArgument
 from .repacking import element_shape, has_device_layout
 
 
@@ -18,39 +18,39 @@ class DeviceArgument(Argument):
 
     def __init__(self, parameter: Parameter, value: DeviceArray) -> None:
         self.parameter, self.value, self.written = parameter, value, parameter.writable
-        self.nbytes, self.residences = value._view.nbytes, (value._storage,)
-        known = value._shapes.get(id(parameter._type))
+        self.nbytes, self.allocations = value._view.nbytes, (value._storage,)
+        known = value._shapes.get(id(parameter.ctype))
         if known is None:  # the entry holds the type, so that its id cannot be used again
-            known = value._shapes[id(parameter._type)] = parameter._type, _shape(parameter, value)
+            known = value._shapes[id(parameter.ctype)] = parameter.ctype, _shape(parameter, value)
         self.shape = known[1]
 
-    def send(self, link: Link) -> Message:
+    def send(self, job: Job) -> Message:
         if not self.nbytes:
             return "value", None
         view = self.value._view
         try:
-            identifier = view.storage.on(link)
+            identifier = view.storage.on(job)
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
         offset = view.layout.offset
-        if self.value._contiguous and not offset * 8 % link.device._facts["mem_base_addr_align"]:
+        if self.value._contiguous and not offset * 8 % job.device._facts["mem_base_addr_align"]:
             return "memory", identifier, offset, self.nbytes
         self._stand_in = View.fresh(view.shape, view.dtype, view.nbytes)
-        self._stand_in.copy_from(link, view)
-        return "memory", self._stand_in.storage.on(link), 0, self.nbytes
+        self._stand_in.copy_from(job, view)
+        return "memory", self._stand_in.storage.on(job), 0, self.nbytes
 
-    def collect(self, link: Link) -> None:
+    def collect(self, job: Job) -> None:
         if self._stand_in is not None:
-            self.value._view.copy_from(link, self._stand_in)
+            self.value._view.copy_from(job, self._stand_in)
 
     def on_copy(self) -> Argument:
         array = self.value
         contents = np.zeros(array.shape, array.dtype) if array._storage.lost else array.get()
-        return HostArgument(self.parameter, contents)
+        return NumpyArgument(self.parameter, contents)
 
 
 def _shape(parameter: Parameter, array: DeviceArray) -> tuple[int, ...]:
-    ctype, name = parameter._type, parameter.name
+    ctype, name = parameter.ctype, parameter.name
     assert ctype
     if has_device_layout(array.shape, array.dtype, ctype):
         return element_shape(array.shape, array.dtype, ctype, name) or (1,)

@@ -7,7 +7,7 @@ import PIL.Image
 
 from ..._base.display import Notice, announce
 from ..._base.errors import ArgumentError, DeviceError
-from ..._building.builds import Compiled
+from ..._building.builds import BuiltKernel
 from ..._building.parameters import Parameter
 from ..._memory.device_array import DeviceArray
 from ..._memory.images.files import PLAIN_MODES, pixels_of
@@ -15,7 +15,7 @@ from ..._memory.images.image import Image, unfilled_like
 from ..._memory.images.layout import as_numbers
 from ..._memory.images.samplers import Sampler
 from ..._memory.images.storage import Region
-from ..._memory.transfers import Link
+from ..._memory.transfers import Job
 from .argument import Argument, Message, Plain
 from .channel_types import channel_type_for
 
@@ -27,31 +27,31 @@ class ImageArgument(Argument):
         super().__init__(parameter, value)
         self.image, self.channel_type = image, channel_type
         self.shape, self.nbytes = image._pixel_shape, image._region.nbytes
-        self.residences = (image._storage,)
+        self.allocations = (image._storage,)
         self.needs_stand_in = not image._region.is_whole or image.is_volume != image._storage.volume
 
-    def send(self, link: Link) -> Message:
+    def send(self, job: Job) -> Message:
         self._sent = self.image._region
         try:
             if self.needs_stand_in:
-                self._sent = self._stand_in(link)
-            self._sent.storage.store_as(link, self.channel_type)
-            return "memory", self._sent.storage.on(link), 0, self.nbytes
+                self._sent = self._stand_in(job)
+            self._sent.storage.store_as(job, self.channel_type)
+            return "memory", self._sent.storage.on(job), 0, self.nbytes
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
 
-    def expect_result(self, link: Link) -> None:
+    def expect_result(self, job: Job) -> None:
         self._sent.storage.written()
 
-    def collect(self, link: Link) -> None:
+    def collect(self, job: Job) -> None:
         region = self.image._region
         if self.needs_stand_in and region.storage.resident:
-            region.copy_from(link, self._sent)
+            region.copy_from(job, self._sent)
         elif self.needs_stand_in:  # all of it may be more than the device can hold
-            region.write(link, self._sent.read(link))
+            region.write(job, self._sent.read(job))
 
     def on_copy(self) -> Argument:
-        lost = any(residence.lost for residence in self.residences)
+        lost = any(allocation.lost for allocation in self.allocations)
         twin = self.image._like(None if lost else self._contents())
         if lost:
             twin[...] = 0
@@ -60,21 +60,21 @@ class ImageArgument(Argument):
     def _contents(self) -> np.ndarray:
         return self.image._stored()
 
-    def _stand_in(self, link: Link) -> Region:
+    def _stand_in(self, job: Job) -> Region:
         region = self.image._region
         if not region.storage.resident:
-            return self.image._like(region.read(link))._region
+            return self.image._like(region.read(job))._region
         stand_in = self.image._like(None)._region
-        stand_in.copy_from(link, region)
+        stand_in.copy_from(job, region)
         return stand_in
 
 
 class _FromHost(ImageArgument):
     """A NumPy array or a Pillow image, which gets the result."""
 
-    def collect(self, link: Link) -> None:
+    def collect(self, job: Job) -> None:
         layout = self.image._layout
-        result = layout.given(self._sent.read(link)).reshape(self.image.shape)
+        result = layout.given(self._sent.read(job)).reshape(self.image.shape)
         if isinstance(self.value, PIL.Image.Image):
             mode, size = self.value.mode, self.value.size
             result = result.astype(np.asarray(self.value).dtype)  # for its byte order
@@ -90,19 +90,19 @@ class _FromHost(ImageArgument):
 class _FromDevice(ImageArgument):
     value: DeviceArray
 
-    def send(self, link: Link) -> Message:
+    def send(self, job: Job) -> Message:
         self.image._storage.channel_type = self.channel_type
-        self.image._region.copy_from_array(link, self.value._view)
-        return super().send(link)
+        self.image._region.copy_from_array(job, self.value._view)
+        return super().send(job)
 
-    def collect(self, link: Link) -> None:
-        self._sent.copy_to_array(link, self.value._view)
+    def collect(self, job: Job) -> None:
+        self._sent.copy_to_array(job, self.value._view)
 
     def _contents(self) -> np.ndarray:
         return self.image._layout.stored(self.value.get().reshape(*self.image._region.size, -1))
 
 
-def bind_image(parameter: Parameter, value: Any, kernel: Compiled) -> Argument:
+def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument:
     name, volume = parameter.name, parameter.type_name == "image3d_t"
     if parameter.type_name not in ("image2d_t", "image3d_t"):
         raise ArgumentError(
@@ -126,7 +126,7 @@ def bind_image(parameter: Parameter, value: Any, kernel: Compiled) -> Argument:
         image._write(pixels, name)
     argument = kind(parameter, value, image, channel_type_for(kernel, parameter, image._layout))
     if kind is _FromDevice:
-        argument.residences = (value._storage,)
+        argument.allocations = (value._storage,)
     elif parameter.access == "write_only" and image._storage.lost and not argument.needs_stand_in:
         # The kernel cannot read it, and to refuse would keep a mended kernel from running.
         image[...] = 0
@@ -139,7 +139,7 @@ def bind_sampler(parameter: Parameter, value: Any) -> Argument:
         raise ArgumentError(
             f'"{parameter.declaration}" takes clnb.sampler(), not {type(value).__name__}.'
         )
-    return Plain(parameter, value, ("sampler", *value._codes()))
+    return Plain(parameter, value, ("sampler", *value.codes()))
 
 
 def reconcile(arguments: list[Argument]) -> None:

@@ -10,17 +10,17 @@ from ..._building.c_types import VOID
 from ..._building.parameters import Parameter
 from ..._devices.staging import copy_array
 from ..._memory.conversion import first_misfit, range_text, require_convertible
-from ..._memory.transfers import Link
+from ..._memory.transfers import Job
 from .argument import Argument, Message
 from .repacking import Pair, element_shape, has_device_layout, pairs
 
 
-class HostArgument(Argument):
+class NumpyArgument(Argument):
     shape: tuple[int, ...]
 
     def __init__(self, parameter: Parameter, value: Any) -> None:
         super().__init__(parameter, value)
-        ctype, name = parameter._type, parameter.name
+        ctype, name = parameter.ctype, parameter.name
         assert ctype
         self.array = array = _as_array(parameter, value)
         self._elements = element_shape(array.shape, array.dtype, ctype, name)
@@ -44,10 +44,10 @@ class HostArgument(Argument):
                     "or declare the parameter const if the kernel only reads it."
                 )
 
-    def send(self, link: Link) -> Message:
+    def send(self, job: Job) -> Message:
         if not self.nbytes:
             return "value", None
-        self._segment, memory = link.session.staging.take(self.nbytes)
+        self._segment, memory = job.session.staging.take(self.nbytes)
         self._staged = np.ndarray(self._elements, self._dtype, memory.data)
 
         def fill() -> None:
@@ -56,17 +56,17 @@ class HostArgument(Argument):
             for pair in self._pairs:
                 copy_array(pair.pick(self._staged), pair.theirs)
 
-        remote = link.device.type != "cpu"
-        link.command("upload", self.parameter.name, self.nbytes, remote).copy_on_host(fill)
+        remote = job.device.type != "cpu"
+        job.command("upload", self.parameter.name, self.nbytes, remote).copy_on_host(fill)
         if remote:
-            link.worker.post("send", self._segment, self.nbytes)
+            job.worker.post("send", self._segment, self.nbytes)
         return "staged", self._segment, self.nbytes
 
-    def expect_result(self, link: Link) -> None:
+    def expect_result(self, job: Job) -> None:
         if self.nbytes:
-            remote = link.device.type != "cpu"
-            self._download = link.command("download", self.parameter.name, self.nbytes, remote)
-            link.downloads += [(self._segment, self.nbytes)] if remote else []
+            remote = job.device.type != "cpu"
+            self._download = job.command("download", self.parameter.name, self.nbytes, remote)
+            job.downloads += [(self._segment, self.nbytes)] if remote else []
 
     def check_result(self) -> None:
         for pair in self._pairs:
@@ -77,7 +77,7 @@ class HostArgument(Argument):
                     f"was changed. Make {pair.name} an array of {pair.dtype}."
                 )
 
-    def collect(self, link: Link) -> None:
+    def collect(self, job: Job) -> None:
         if self.nbytes:
             self._download.copy_on_host(lambda: list(map(self._write_back, self._pairs)))
 
@@ -93,7 +93,7 @@ class HostArgument(Argument):
 
 
 def _as_array(parameter: Parameter, value: Any) -> np.ndarray:
-    name, declared, ctype = parameter.name, f'"{parameter.declaration}"', parameter._type
+    name, declared, ctype = parameter.name, f'"{parameter.declaration}"', parameter.ctype
     assert ctype
     make = f"np.array({name}, dtype=np.{ctype.base})" if ctype.base else f"np.array({name})"
     const = "or declare the parameter const if the kernel only reads it"

@@ -13,7 +13,7 @@ from ..._devices.selection import current_device
 from ..._devices.session import session_for
 from ..conversion import require_convertible
 from ..device_array import DeviceArray
-from ..transfers import Link
+from ..transfers import Job
 from . import files
 from .layout import as_numbers, layout_for, measured
 from .storage import Region, require_room
@@ -90,8 +90,8 @@ class Image(Shown):
             part._copy_from(value)
         elif isinstance(value, DeviceArray):
             _require_alike(value, part)
-            with Link(session_for(value.device), (value._storage, self._storage)) as link:
-                part._region.copy_from_array(link, value._view)
+            with Job(session_for(value.device), (value._storage, self._storage)) as job:
+                part._region.copy_from_array(job, value._view)
         else:
             part._write(value)
 
@@ -112,8 +112,8 @@ class Image(Shown):
     def _stored(self) -> np.ndarray:
         if (host := self._storage.host) is not None:  # read once: a live view may be drawing
             return host[self._region.slices].copy()
-        with self._storage.linked() as link:
-            return self._region.read(link)
+        with self._storage.job() as job:
+            return self._region.read(job)
 
     def _part(self, index: Any) -> "Image | None":
         """The region that an index selects. None if it takes steps, channels or single rows."""
@@ -148,8 +148,8 @@ class Image(Shown):
     def _write(self, value: Any, name: str = "The value") -> None:
         pixels = self._checked(value, self.shape, name).reshape(*self._region.size, self.channels)
         stored = self._layout.stored(pixels)
-        with self._storage.linked() as link:
-            self._region.write(link, stored)
+        with self._storage.job() as job:
+            self._region.write(job, stored)
 
     def _copy_from(self, source: "Image") -> None:
         _require_alike(source, self)
@@ -157,17 +157,17 @@ class Image(Shown):
         if (source._layout, source._region.size) != (self._layout, self._region.size):
             self._write(source.get())
         elif session and source._storage.host is None:
-            with Link(session, [self._storage]) as link:
-                self._region.copy_from(link, source._region)
+            with Job(session, [self._storage]) as job:
+                self._region.copy_from(job, source._region)
         else:
             stored = source._stored()
-            with self._storage.linked() as link:
-                self._region.write(link, stored)
+            with self._storage.job() as job:
+                self._region.write(job, stored)
 
     def _copy_to_array(self, target: DeviceArray) -> None:
         _require_alike(self, target)
-        with Link(session_for(target.device), (target._storage, self._storage)) as link:
-            self._region.copy_to_array(link, target._view)
+        with Job(session_for(target.device), (target._storage, self._storage)) as job:
+            self._region.copy_to_array(job, target._view)
 
 
 def image(

@@ -21,7 +21,7 @@ _NARROWED = {"float64": "float32", "int64": "int32", "uint64": "uint32"}
 
 
 @dataclass(frozen=True)
-class Layout:
+class PixelLayout:
     dtype: np.dtype
     channels: int
     order: str
@@ -85,7 +85,7 @@ class Layout:
         )
 
 
-def layout_for(dtype: Any, channels: int, order: str | None) -> Layout:
+def layout_for(dtype: Any, channels: int, order: str | None) -> PixelLayout:
     try:
         dtype = np.dtype(dtype).newbyteorder("=")
     except TypeError:
@@ -101,7 +101,7 @@ def layout_for(dtype: Any, channels: int, order: str | None) -> Layout:
             f"clnb cannot store {counted(channels, 'channel')} as {order}. The nearest that works "
             f"is order={nearest!r}; the choices are {listed(fitting)}."
         )
-    return Layout(dtype, channels, order)
+    return PixelLayout(dtype, channels, order)
 
 
 def measured(shape: tuple[int, ...], volume: bool, name: str) -> tuple[tuple[int, ...], int]:

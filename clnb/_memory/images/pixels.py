@@ -15,7 +15,7 @@ NAN_COLOUR = (255, 0, 255)
 
 
 @dataclass(frozen=True)
-class Picture:
+class Pixels:
     """Pixels as (height, width, channels), with depth first for a volume."""
 
     values: np.ndarray
@@ -64,10 +64,10 @@ class Picture:
             notes.append(f"{_pixels_are(outside)} {where}: {seen}.")
         return notes
 
-    def opaque(self) -> "Picture":
-        return Picture(self.values[..., :3]) if self.channels == 4 else self
+    def opaque(self) -> "Pixels":
+        return Pixels(self.values[..., :3]) if self.channels == 4 else self
 
-    def visible(self) -> tuple["Picture", list[str]]:
+    def visible(self) -> tuple["Pixels", list[str]]:
         """Drops an alpha channel that the kernel never set, and says so."""
         if self.channels == 4 and not self.values[..., 3].any() and self.values.any():
             return self.opaque(), ["Alpha is 0 everywhere, so it is ignored here."]
@@ -94,7 +94,7 @@ class Picture:
         return np.linspace(0, depth - 1, min(count, depth)).round().astype(int).tolist()
 
 
-def picture_of(source: Any, *, volume: bool = False) -> Picture:
+def picture_of(source: Any, *, volume: bool = False) -> Pixels:
     values, is_volume = array_of(source), volume or _says_it_is_a_volume(source)
     shape = values.shape
     axes = 3 if is_volume or values.ndim == 4 else 2
@@ -112,7 +112,7 @@ def picture_of(source: Any, *, volume: bool = False) -> Picture:
         )
     if not values.size:
         raise ArgumentError(f"An array of shape {shape} has no pixels to show.")
-    return Picture(values)
+    return Pixels(values)
 
 
 def array_of(source: Any) -> np.ndarray:

@@ -21,7 +21,7 @@ class Sampler:
     addressing: str
     filter: str
 
-    def _codes(self) -> tuple[bool, int, int]:
+    def codes(self) -> tuple[bool, int, int]:
         return self.normalized, _ADDRESSING[self.addressing], _FILTERS[self.filter]
 
 

@@ -10,23 +10,25 @@ import numpy as np
 from ..._base.errors import DeviceError
 from ..._devices import image_formats
 from ..._devices.device import Device
-from ..allocation import Residence
+from ..allocation import Allocation
 from ..buffers import View
 from ..conversion import require_convertible
-from ..transfers import Link
-from .layout import Layout
+from ..transfers import Job
+from .layout import PixelLayout
 
 Size = tuple[int, ...]  # depth, height and width; a 2-D image has a depth of 1
 _NAME = "image"
 
 
-class ImageStorage(Residence):
+class ImageStorage(Allocation):
     """`host` is as the device stores it, with the axes z, y, x and channel."""
 
     noun = "Image"
     keeps_host_copy = True
 
-    def __init__(self, layout: Layout, size: Size, volume: bool, host: np.ndarray | None) -> None:
+    def __init__(
+        self, layout: PixelLayout, size: Size, volume: bool, host: np.ndarray | None
+    ) -> None:
         super().__init__(math.prod(size) * layout.pixel_bytes, host)
         self.layout, self.size, self.volume = layout, size, volume
         self.channel_type = next(iter(layout.channel_types.values()))
@@ -35,31 +37,31 @@ class ImageStorage(Residence):
     def resident(self) -> bool:
         return self._worker is not None and self._worker.alive
 
-    def linked(self) -> contextlib.AbstractContextManager[Link | None]:
-        """A link to where the image is. None means that only the host has it."""
-        return Link(self.session) if self.session and self.resident else contextlib.nullcontext()
+    def job(self) -> contextlib.AbstractContextManager[Job | None]:
+        """A job on the device where the image is. None means that only the host has it."""
+        return Job(self.session) if self.session and self.resident else contextlib.nullcontext()
 
-    def store_as(self, link: Link, channel_type: str) -> None:
+    def store_as(self, job: Job, channel_type: str) -> None:
         """The bytes stay the same, but OpenCL needs a new object to read them in another way."""
         if channel_type != self.channel_type:
             if self.resident:
                 if self.host is None:
-                    self.host = self.download(link, self.on(link))
+                    self.host = self.download(job, self.on(job))
                 self.vacate()
             self.channel_type = channel_type
 
-    def allocate(self, link: Link, identifier: int, zeroed: bool) -> None:
-        require_room(link.device, self.layout, self.size, self.volume)
-        self.layout.require_support(link.device, self.channel_type, self.volume)
+    def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
+        require_room(job.device, self.layout, self.size, self.volume)
+        self.layout.require_support(job.device, self.channel_type, self.volume)
         codes = image_formats.ORDERS[self.layout.order], image_formats.TYPES[self.channel_type]
         sizes = self.size[::-1][: 2 + self.volume]
-        link.worker.call("new_image", identifier, codes, sizes, self.nbytes)
+        job.worker.call("new_image", identifier, codes, sizes, self.nbytes)
 
-    def upload(self, link: Link, identifier: int, contents: np.ndarray) -> None:
-        link.write(identifier, contents, _NAME, **Region.of(self).where)
+    def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
+        job.write(identifier, contents, _NAME, **Region.of(self).where)
 
-    def download(self, link: Link, identifier: int) -> np.ndarray:
-        return Region.of(self).read(link)
+    def download(self, job: Job, identifier: int) -> np.ndarray:
+        return Region.of(self).read(job)
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,9 @@ class Region:
         return Region(storage, (0, 0, 0), storage.size)
 
     @staticmethod
-    def fresh(layout: Layout, size: Size, volume: bool, host: np.ndarray | None = None) -> "Region":
+    def fresh(
+        layout: PixelLayout, size: Size, volume: bool, host: np.ndarray | None = None
+    ) -> "Region":
         """Without `host`, all of it must be written before any is read."""
         return Region.of(ImageStorage(layout, size, volume, host))
 
@@ -91,17 +95,17 @@ class Region:
     def where(self) -> dict[str, Any]:
         return {"origin": self.start[::-1], "region": self.size[::-1]}
 
-    def read(self, link: Link | None) -> np.ndarray:
+    def read(self, job: Job | None) -> np.ndarray:
         storage, layout = self.storage, self.storage.layout
         storage.require_contents()
         if (host := storage.host) is not None:
             return host[self.slices].copy()
-        assert link
+        assert job
         stored = np.empty((*self.size, layout.stored_channels), layout.stored_dtype)
-        link.read(storage.on(link), stored, _NAME, **self.where)
+        job.read(storage.on(job), stored, _NAME, **self.where)
         return stored
 
-    def write(self, link: Link | None, stored: np.ndarray) -> None:
+    def write(self, job: Job | None, stored: np.ndarray) -> None:
         """Takes `stored` for its own."""
         storage = self.storage
         if self.is_whole:
@@ -110,41 +114,41 @@ class Region:
             storage.require_contents()
             if storage.host is not None:
                 storage.host[self.slices] = stored
-        if link and storage.resident:
-            link.write(storage.on(link), stored, _NAME, **self.where)
+        if job and storage.resident:
+            job.write(storage.on(job), stored, _NAME, **self.where)
 
-    def copy_from(self, link: Link, source: "Region") -> None:
+    def copy_from(self, job: Job, source: "Region") -> None:
         """On the device. Both ends have one layout."""
         if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
             between = Region.fresh(self.storage.layout, self.size, self.storage.volume)
-            between.copy_from(link, source)
+            between.copy_from(job, source)
             source = between
-        origin = source.storage.on(link)
-        self.storage.store_as(link, source.storage.channel_type)
+        origin = source.storage.on(job)
+        self.storage.store_as(job, source.storage.channel_type)
         ends = {"src_origin": source.start[::-1], "dest_origin": self.start[::-1]}
-        link.copy(self._as_target(link), origin, _NAME, self.nbytes, region=self.size[::-1], **ends)
+        job.copy(self._as_target(job), origin, _NAME, self.nbytes, region=self.size[::-1], **ends)
 
-    def copy_from_array(self, link: Link, source: View) -> None:
+    def copy_from_array(self, job: Job, source: View) -> None:
         layout = self.storage.layout
         if not layout.is_as_given:
-            pixels, dtype = source.read(link), layout.stored_dtype
+            pixels, dtype = source.read(job), layout.stored_dtype
             require_convertible(pixels, dtype, "The array", f"an image stored as {dtype}")
-            return self.write(link, layout.stored(pixels.reshape(*self.size, -1)))
+            return self.write(job, layout.stored(pixels.reshape(*self.size, -1)))
         packed = self._packed(source)
         if packed is not source:
-            packed.copy_from(link, source)
-        origin, where = packed.storage.on(link), {"offset": packed.layout.offset, **self.where}
-        link.copy(self._as_target(link), origin, _NAME, self.nbytes, **where)
+            packed.copy_from(job, source)
+        origin, where = packed.storage.on(job), {"offset": packed.layout.offset, **self.where}
+        job.copy(self._as_target(job), origin, _NAME, self.nbytes, **where)
 
-    def copy_to_array(self, link: Link, target: View) -> None:
+    def copy_to_array(self, job: Job, target: View) -> None:
         layout = self.storage.layout
         if not (layout.is_as_given and self.storage.resident):
-            return target.write(link, layout.given(self.read(link)).reshape(target.shape))
+            return target.write(job, layout.given(self.read(job)).reshape(target.shape))
         packed = self._packed(target)
-        origin, where = self.storage.on(link), {"offset": packed.layout.offset, **self.where}
-        link.copy(packed._as_target(link), origin, _NAME, self.nbytes, **where)
+        origin, where = self.storage.on(job), {"offset": packed.layout.offset, **self.where}
+        job.copy(packed._as_target(job), origin, _NAME, self.nbytes, **where)
         if packed is not target:
-            target.copy_from(link, packed)
+            target.copy_from(job, packed)
 
     @property
     def slices(self) -> tuple[slice, ...]:
@@ -156,13 +160,13 @@ class Region:
         is_aligned = not view.layout.offset % self.storage.layout.pixel_bytes
         return view if is_aligned and view.layout.strides == between.layout.strides else between
 
-    def _as_target(self, link: Link) -> int:
-        identifier = self.storage.on(link, overwrite=self.is_whole)
+    def _as_target(self, job: Job) -> int:
+        identifier = self.storage.on(job, overwrite=self.is_whole)
         self.storage.written()
         return identifier
 
 
-def require_room(device: Device, layout: Layout, size: Size, volume: bool) -> None:
+def require_room(device: Device, layout: PixelLayout, size: Size, volume: bool) -> None:
     if not device._facts["image_support"]:
         raise DeviceError(f"{device.name} has no images. Use arrays, or another device.")
     axes = ("width", "height", "depth")[: 2 + volume]

@@ -8,7 +8,7 @@ import PIL.ImageFont
 
 from ..._base import render
 from .image import Image
-from .pixels import Picture, picture_of
+from .pixels import Pixels, picture_of
 
 SMALLEST_SIDE = 128  # a smaller picture is enlarged, so that its pixels can be told apart
 LARGEST_SIDE = 1024  # a larger one is reduced, so that a photo does not bloat the notebook
@@ -76,9 +76,9 @@ def with_notes(drawing: PIL.Image.Image, notes: list[str]) -> PIL.Image.Image:
     return sheet
 
 
-def _row_of_slices(volume: Picture, limits: tuple[float, float]) -> PIL.Image.Image:
+def _row_of_slices(volume: Pixels, limits: tuple[float, float]) -> PIL.Image.Image:
     numbers = volume.slice_numbers(SLICES)
-    slices = [PIL.Image.fromarray(Picture(volume.values[z]).to_bytes(limits)) for z in numbers]
+    slices = [PIL.Image.fromarray(Pixels(volume.values[z]).to_bytes(limits)) for z in numbers]
     tiles = [fitted(drawing, SMALLEST_SIDE) for drawing in slices]
     pitch = max(tiles[0].width, 50) + SLICE_GAP
     sheet = PIL.Image.new("RGBA", (pitch * len(tiles), tiles[0].height + CAPTION_HEIGHT))

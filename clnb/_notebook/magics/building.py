@@ -95,7 +95,7 @@ def log_shown() -> Iterator[None]:
             from ..._building.build_log import BuildLog
 
             announce(BuildLog("", error.diagnostics, error.log))
-            error._already_shown = True
+            error.already_shown = True
         raise
 
 

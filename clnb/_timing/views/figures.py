@@ -8,7 +8,7 @@ from functools import singledispatch
 from typing import TYPE_CHECKING, Any
 
 from ..._base import render
-from ..illustrated import Illustrated, Picture, Table
+from ..illustrated import Illustrated, Plot, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,10 +74,10 @@ def _table_html(table: Table) -> str | None:
 
 
 @render.text.register
-def _picture_text(picture: Picture) -> str:
+def _picture_text(picture: Plot) -> str:
     return f"[{caption(picture.of)}]"
 
 
 @render.png.register
-def _picture_png(picture: Picture) -> bytes | None:
+def _picture_png(picture: Plot) -> bytes | None:
     return render.png(picture.of)

@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..._base import render
 from ..._base.words import listed, size_text
-from ..results import Picture
+from ..results import TracePicture
 from .layout import GAP, Grid, Layout, lay_out
 
 # Told apart with any common colour blindness, on white and on black.
@@ -42,13 +42,13 @@ class TraceWidget(anywidget.AnyWidget):
 
 
 @render.text.register
-def _text(picture: Picture) -> str:
+def _text(picture: TracePicture) -> str:
     names = listed(grid.name for grid in lay_out(picture._traced).buffers)
     return f"[A picture of the work-items of {picture._kernel} beside the elements of {names}]"
 
 
 @render.widget.register
-def _widget(picture: Picture) -> TraceWidget:
+def _widget(picture: TracePicture) -> TraceWidget:
     traced, layout = picture._traced, lay_out(picture._traced)
 
     def described(grid: Grid) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _widget(picture: Picture) -> TraceWidget:
 
 
 @render.png.register
-def _png(picture: Picture) -> bytes:
+def _png(picture: TracePicture) -> bytes:
     layout = lay_out(picture._traced)
     font = _font()
     heading = textwrap.wrap(
