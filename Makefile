@@ -14,6 +14,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 refresh: $(VENV)/installed  ## Run the lessons and save their outputs.
 	$(BIN)/python notebooks/tools/refresh.py $(ARGS)

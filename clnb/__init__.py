@@ -1,21 +1,20 @@
 """Learn GPU programming in Jupyter: OpenCL C cells that explain their mistakes."""
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
+from ._base import hooks as _hooks
 from ._base.config import config
 from ._base.errors import ArgumentError, BuildError, DeviceError, Error, KernelError, LaunchError
 
 if _TYPE_CHECKING:
-    from ._building.diagnostics import Diagnostic
+    from ._base.diagnostic import Diagnostic
     from ._check.check import check
     from ._devices.device import Device
     from ._devices.selection import current_device, devices, use
     from ._grading.exercise import Exercise
     from ._launch.arguments.argument import local
-    from ._launch.kernel import Kernel
-    from ._launch.program import Program, build
+    from ._launch.kernels import Kernel, Program, build
     from ._live.live import live
     from ._memory.device_array import DeviceArray, array, zeros
     from ._memory.images.image import Image, image
@@ -27,27 +26,6 @@ if _TYPE_CHECKING:
     from ._timing.tune import tune
     from ._trace.trace import trace
 
-# Imported on first use, so that %load_ext clnb waits for neither NumPy nor matplotlib.
-_MODULES = {
-    "_launch.arguments.argument": ["local"],
-    "_devices.device": ["Device"],
-    "_memory.device_array": ["DeviceArray", "array", "zeros"],
-    "_devices.selection": ["current_device", "devices", "use"],
-    "_building.diagnostics": ["Diagnostic"],
-    "_memory.images.image": ["Image", "image"],
-    "_launch.kernel": ["Kernel"],
-    "_launch.program": ["Program", "build"],
-    "_memory.images.samplers": ["sampler"],
-    "_timing.benchmark": ["benchmark", "compare"],
-    "_check.check": ["check"],
-    "_grading.exercise": ["Exercise"],
-    "_timing.profile": ["profile"],
-    "_trace.trace": ["trace"],
-    "_timing.tune": ["tune"],
-    "_live.live": ["live"],
-    "_notebook.picker": ["picker"],
-    "_notebook.show": ["show"],
-}
 _SUBPACKAGES = ["exercises", "ladders"]
 
 __all__ = [
@@ -59,13 +37,55 @@ __all__ = [
 
 
 def __getattr__(name: str) -> _Any:
-    if name in _SUBPACKAGES:
-        return _import_module(f"{__name__}.{name}")
-    for module, names in _MODULES.items():
-        if name in names:
-            value = globals()[name] = getattr(_import_module(f"{__name__}.{module}"), name)
-            return value
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """Imports on first use, so that %load_ext clnb waits for neither NumPy nor matplotlib."""
+    home: _Any
+    match name:
+        case "Diagnostic":
+            from ._base import diagnostic as home
+        case "Device":
+            from ._devices import device as home
+        case "current_device" | "devices" | "use":
+            from ._devices import selection as home
+        case "DeviceArray" | "array" | "zeros":
+            from ._memory import device_array as home
+        case "Image" | "image":
+            from ._memory.images import image as home
+        case "sampler":
+            from ._memory.images import samplers as home
+        case "Kernel" | "Program" | "build":
+            from ._launch import kernels as home
+        case "local":
+            from ._launch.arguments import argument as home
+        case "check":
+            from ._check import check as home
+        case "trace":
+            from ._trace import trace as home
+        case "benchmark" | "compare":
+            from ._timing import benchmark as home
+        case "profile":
+            from ._timing import profile as home
+        case "tune":
+            from ._timing import tune as home
+        case "Exercise":
+            from ._grading import exercise as home
+        case "live":
+            from ._live import live as home
+        case "picker":
+            from ._notebook import picker as home
+        case "show":
+            from ._notebook import show as home
+        case "exercises":
+            import clnb.exercises as home
+
+            return home
+        case "ladders":
+            import clnb.ladders as home
+
+            return home
+        case _:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(home, name)
+    return value
 
 
 def __dir__() -> list[str]:
@@ -76,3 +96,13 @@ def load_ipython_extension(shell: _Any) -> None:
     from ._notebook.magics import register
 
     register(shell)
+
+
+def _load_automatic_check(launch: _Any, proceed: _Any) -> None:
+    from ._check.auto_check import on_launch
+
+    _hooks.automatic_check = on_launch
+    on_launch(launch, proceed)
+
+
+_hooks.automatic_check = _load_automatic_check

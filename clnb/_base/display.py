@@ -1,36 +1,53 @@
-"""How results reach the views without importing them: a class only names its view."""
+"""Results that display themselves, and remarks in the running cell."""
 
+import sys
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Any, ClassVar
+from html import escape
+from typing import Any
 
-
-def _renderer() -> Any:
-    return import_module("clnb._base.render")
+from . import markup, render
 
 
 class Shown:
-    """A result that displays itself. Dataclasses that derive from it say `repr=False`."""
+    """A result that displays itself. Dataclasses that derive from it say `repr=False`.
+
+    Its forms are registered with `render` by a view, which its folder's `__init__` imports.
+    """
 
     __slots__ = ()
-    _view: ClassVar[str]
 
     def __repr__(self) -> str:
-        return str(_renderer().as_text(self))
+        return render.text(self)
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        return _renderer().as_bundle(self)
+        return render.as_bundle(self)
 
 
 @dataclass(frozen=True, repr=False)
 class Notice(Shown):
     """A remark that should not stop anything."""
 
-    _view = "_base.notices"
     message: str
     warning: bool = True
 
 
 def announce(result: Shown) -> None:
     """Show a result now: in the running cell, or on standard error in a script."""
-    _renderer().announce(result)
+    if render.shell() is None:
+        print(render.text(result), file=sys.stderr)
+    else:
+        from IPython.display import display
+
+        display(result)
+
+
+@render.text.register
+def _text(notice: Notice) -> str:
+    return notice.message
+
+
+@render.html.register
+def _html(notice: Notice) -> str:
+    if not notice.warning:
+        return markup.block(markup.muted(notice.message))
+    return markup.block(markup.card(escape(notice.message).replace("\n", "<br>"), markup.AMBER))

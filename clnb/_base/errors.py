@@ -3,10 +3,8 @@
 import os
 import traceback
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .._building.diagnostics import Diagnostic
+from .diagnostic import Diagnostic
 
 _LIBRARIES = ("site-packages", "dist-packages", os.path.dirname(os.__file__))
 
@@ -30,8 +28,6 @@ def brief_traceback(error: BaseException, message: str) -> list[str]:
 class Error(Exception):
     """The base of every clnb error."""
 
-    __module__ = "clnb"
-
     def _render_traceback_(self) -> list[str]:
         return brief_traceback(self, str(self))
 
@@ -39,11 +35,7 @@ class Error(Exception):
 class BuildError(Error):
     """The source did not compile. `diagnostics` says where and why."""
 
-    __module__ = "clnb"
-
-    def __init__(
-        self, message: str, diagnostics: "Sequence[Diagnostic]" = (), log: str = ""
-    ) -> None:
+    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = (), log: str = "") -> None:
         super().__init__(message)
         self.diagnostics = list(diagnostics)
         self.log = log
@@ -57,19 +49,13 @@ class BuildError(Error):
 class ArgumentError(Error):
     """A value does not suit the parameter that it was passed for."""
 
-    __module__ = "clnb"
-
 
 class LaunchError(Error):
     """The sizes of a launch cannot work on this device."""
 
-    __module__ = "clnb"
-
 
 class KernelError(Error):
     """A kernel crashed, wrote outside its arrays or ran out of time."""
-
-    __module__ = "clnb"
 
     def __init__(self, message: str, messages: str = "", timed_out: bool = False) -> None:
         super().__init__(message)
@@ -82,5 +68,3 @@ class KernelError(Error):
 
 class DeviceError(Error):
     """No such device, a broken driver, too little memory, or contents that were lost."""
-
-    __module__ = "clnb"

@@ -7,7 +7,8 @@ import contextvars
 import threading
 import time
 from collections.abc import Iterator
-from importlib import import_module
+
+from .progress_bar import bar
 
 _QUIET_SECONDS = 3.0
 
@@ -20,8 +21,7 @@ def progress(description: str, limit: float) -> Iterator[None]:
     def tick() -> None:
         if finished.wait(_QUIET_SECONDS):
             return
-        # Named and not imported, as every view is.
-        with import_module("clnb._base.progress_bar").bar(description, limit) as move_to:
+        with bar(description, limit) as move_to:
             while not finished.is_set():
                 move_to(min(time.monotonic() - started, limit))
                 finished.wait(0.25)

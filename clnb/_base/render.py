@@ -2,10 +2,7 @@
 
 import sys
 from functools import singledispatch
-from importlib import import_module
 from typing import Any
-
-from .display import Shown
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -30,13 +27,8 @@ def widget(result: Any) -> Any:
     return None
 
 
-def as_text(result: Shown) -> str:
-    import_module(f"clnb.{result._view}")
-    return text(result)
-
-
-def as_bundle(result: Shown) -> dict[str, Any]:
-    bundle: dict[str, Any] = {"text/plain": as_text(result)}
+def as_bundle(result: object) -> dict[str, Any]:
+    bundle: dict[str, Any] = {"text/plain": text(result)}
     if (markup := html(result)) is not None:
         bundle["text/html"] = markup
     if (picture := png(result)) is not None:
@@ -46,17 +38,10 @@ def as_bundle(result: Shown) -> dict[str, Any]:
     return bundle
 
 
-def announce(result: Shown) -> None:
-    if _shell() is None:
-        print(as_text(result), file=sys.stderr)
-    else:
-        import_module("IPython.display").display(result)
-
-
-def _shell() -> Any:
+def shell() -> Any:
     ipython = sys.modules.get("IPython")  # a script that has not imported it is not in it
     return ipython.get_ipython() if ipython else None
 
 
 def in_notebook() -> bool:
-    return hasattr(_shell(), "kernel")
+    return hasattr(shell(), "kernel")

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from html import escape
 
 from .._base import markup, render
+from .._base.diagnostic import Diagnostic
 from .._base.display import Shown
 from .._base.words import counted, listed
-from .._launch.program import Program
-from .diagnostics import Diagnostic, describe, most_telling
+from .builds import Build
+from .diagnostics import describe, most_telling
 
 _COLOURS = {"error": markup.RED, "warning": markup.AMBER, "note": markup.MUTED}
 _LONGEST_LOG = 100_000
@@ -20,39 +21,32 @@ _DRIVER_FOLDER = re.compile(r"(?:\w:)?[/\\][^\n:=]*[/\\](?=[\w.-]+\.(?:cl|h):\d)
 
 @dataclass(frozen=True, repr=False)
 class BuildLog(Shown):
-    _view = "_building.build_log"
     summary: str
     diagnostics: Sequence[Diagnostic]
     log: str
     remarks: list[str] = field(default_factory=list)
 
 
-def forgotten_kernel(program: Program) -> str | None:
+def forgotten_kernel(build: Build) -> str | None:
     """In a program with no kernel, a function that looks like one."""
-    found = re.search(r"\bvoid\s+(\w+)\s*\([^{;]*\b(__)?global\b", program._source.code)
-    return found[1] if found and not program.kernels else None
+    found = re.search(r"\bvoid\s+(\w+)\s*\([^{;]*\b(__)?global\b", build.source.code)
+    return found[1] if found and not build.kernels else None
 
 
-def summary(program: Program) -> str:
-    if not program.kernels:
-        if forgotten := forgotten_kernel(program):
+def summary(build: Build) -> str:
+    if not build.kernels:
+        if forgotten := forgotten_kernel(build):
             return (
                 f'Built, with no kernel. To call {forgotten} from Python, write "kernel void '
                 f'{forgotten}"; as it is, it is source for another cell to --use.'
             )
         return "Built. There is no kernel here, so this is source for another cell to --use."
-    calls = (f"{name}({', '.join(k._parameter_names)})" for name, k in program.kernels.items())
+    calls = (f"{name}({', '.join(k.parameter_names)})" for name, k in build.kernels.items())
     return f"Built {listed(calls)}."
 
 
-@render.text.register
-def _program_text(program: Program) -> str:
-    return _text(BuildLog(summary(program), program.diagnostics, program.log))
-
-
-@render.html.register
-def _program_html(program: Program) -> str:
-    return _html(BuildLog(summary(program), program.diagnostics, program.log))
+def log_of(build: Build) -> BuildLog:
+    return BuildLog(summary(build), build.diagnostics, build.log)
 
 
 @render.text.register
@@ -81,10 +75,10 @@ def _html(build: BuildLog) -> str:
 
 def _card(diagnostic: Diagnostic) -> str:
     colour = _COLOURS[diagnostic.severity]
-    title = markup.coloured(f"{diagnostic._where}{diagnostic.severity}:", colour, bold=True)
+    title = markup.coloured(f"{diagnostic.where}{diagnostic.severity}:", colour, bold=True)
     body = f"{title} {escape(diagnostic.message)}"
-    if diagnostic._excerpt:
-        line, caret = diagnostic._excerpt
+    if diagnostic.excerpt:
+        line, caret = diagnostic.excerpt
         body += markup.preformatted(
             f"{escape(line)}\n{escape(caret[:-1])}{markup.coloured('^', colour, bold=True)}"
         )

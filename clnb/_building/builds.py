@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError, BuildError
 from .._base.words import counted
-from .._devices.device import Device
-from .._devices.session import session_for
-from .._memory.transfers import Job
+from .._devices.device import Device, session_for
+from .._devices.session import Session
 from .._worker.process import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
 from .declarations import Declarations, function_body
-from .diagnostics import Diagnostic, describe, parse_log
+from .diagnostics import describe, parse_log
 from .hints import with_hints
 from .layout_probe import resolve
 from .parameters import Parameter
@@ -40,8 +40,9 @@ class Build:
         key = device, source.text, options
         answer = _answers.get(key)
         if answer is None:
-            with Job(session_for(device)) as job:
-                answer = _compile(job, source, options)
+            session = session_for(device)
+            with session:
+                answer = _compile(device, session, source, options)
         with _remembering:
             _answers[key] = answer
             _answers.move_to_end(key)
@@ -92,6 +93,10 @@ class BuiltKernel:
     def parameters(self) -> tuple[Parameter, ...]:
         return tuple(self.build.typed(Parameter(**facts)) for facts in self.facts["parameters"])
 
+    @property
+    def parameter_names(self) -> list[str]:
+        return [parameter["name"] for parameter in self.facts["parameters"]]
+
     @cached_property
     def takes_images(self) -> bool:
         return any(parameter.is_image for parameter in self.parameters)
@@ -112,14 +117,14 @@ class BuiltKernel:
         return all(_WORK_ITEM_CALL.findall(self.build.source.code))
 
 
-def loaded(job: Job, source: Source, options: str) -> int:
-    """The program's id in the job's worker, which builds it again if it has been restarted."""
-    identifier = job.session.loaded_program(source.text, options)
+def loaded(device: Device, session: Session, source: Source, options: str) -> int:
+    """The program's id in the session's worker, which builds it again if it has been restarted."""
+    identifier = session.loaded_program(source.text, options)
     if identifier is None:
-        log, facts = _compile(job, source, options)
+        log, facts = _compile(device, session, source, options)
         if facts is None:
-            diagnose(log, source, job.device, built=False)
-        identifier = job.session.loaded_program(source.text, options)
+            diagnose(log, source, device, built=False)
+        identifier = session.loaded_program(source.text, options)
     assert identifier is not None
     return identifier
 
@@ -155,11 +160,13 @@ def _for(device: Device, options: str) -> str:
     return " ".join(dict.fromkeys([*given, *extra]))
 
 
-def _compile(job: Job, source: Source, options: str) -> Answer:
-    worker, identifier = job.worker, job.worker.new_id()
+def _compile(device: Device, session: Session, source: Source, options: str) -> Answer:
+    worker = session.running
+    assert worker
+    identifier = worker.new_id()
     try:
         answer: Answer = worker.call(
-            "build", identifier, source.text, _for(job.device, options), marked=True
+            "build", identifier, source.text, _for(device, options), marked=True
         )
     except WorkerEnded as ended:
         worker.ending = "the compiler crashed"
@@ -168,5 +175,5 @@ def _compile(job: Job, source: Source, options: str) -> Answer:
         raise BuildError(f"The compiler crashed ({ended.cause}).", log=ended.messages) from None
     worker.take_output()  # Clang counts its errors on standard error
     if answer[1] is not None:
-        job.session.keep_program(source.text, options, identifier)
+        session.keep_program(source.text, options, identifier)
     return answer

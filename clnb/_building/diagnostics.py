@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import filterfalse
 
+from .._base.diagnostic import Diagnostic
 from .source import Source
 
 SHOWN = 4  # of a build's messages; later ones are often echoes of the first
-_WIDEST = 120
 _SEVERITY = r"(?:fatal )?(?P<severity>error|warning|note)"
 _WHERE = r"(?P<file>.*?):(?P<line>\d+):(?P<column>\d+)(?: <Spelling=.*?>)?"
 _LOCATED = [
@@ -27,43 +27,6 @@ _UNLOCATED = [
 # PoCL says this of any wide vector on a CPU with narrower registers, and it does no harm.
 _NOISE = re.compile(r"warning: .*AVX vector (?:argument|return) .* changes the ABI")
 _DRIVERS_OWN = re.compile(r"\.h$|<built-in>|<command line>")
-
-
-@dataclass(frozen=True)
-class Diagnostic:
-    """One message from the compiler. `file` is None for the cell, and `line` for a link error."""
-
-    __module__ = "clnb"
-    severity: str
-    file: str | None
-    line: int | None
-    column: int | None
-    message: str
-    hint: str = ""
-    _text: str = field(default="", repr=False)
-
-    def __str__(self) -> str:
-        hint = [f"hint: {self.hint}"] if self.hint else []
-        return "\n".join([f"{self._where}{self.severity}: {self.message}", *self._excerpt, *hint])
-
-    @property
-    def _where(self) -> str:
-        if self.line is None:
-            return ""
-        return f"line {self.line}{f' of {self.file}' if self.file else ''}: "
-
-    @property
-    def _excerpt(self) -> list[str]:
-        """The source line, and a caret under the column."""
-        if self.line is None or self.column is None:
-            return []
-        text, at = self._text.expandtabs(4), len(self._text[: self.column - 1].expandtabs(4))
-        start = max(at - _WIDEST // 2, 0) if len(text) > _WIDEST else 0
-        gutter = f"{self.line:>4}"
-        return [
-            f"{gutter} | {text[start : start + _WIDEST].rstrip()}",
-            f"{' ' * len(gutter)} | {' ' * (at - start)}^",
-        ]
 
 
 def parse_log(log: str, source: Source) -> list[Diagnostic]:

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 
+from .._base.diagnostic import Diagnostic
 from .._devices.device import Device
 from .._devices.selection import devices
-from .diagnostics import Diagnostic
 from .hint_rules import RULES
 from .source import blank_comments
 
@@ -56,7 +56,7 @@ def with_hints(diagnostics: list[Diagnostic], device: Device | None) -> list[Dia
 
 
 def _hint(diagnostic: Diagnostic, device: Device | None) -> str:
-    code, message = blank_comments(diagnostic._text[:_LONGEST_LINE]), diagnostic.message
+    code, message = blank_comments(diagnostic.source_line[:_LONGEST_LINE]), diagnostic.message
     undefined = _UNDEFINED.search(message)
     if undefined:
         code = f"{undefined[1]}("
@@ -66,7 +66,7 @@ def _hint(diagnostic: Diagnostic, device: Device | None) -> str:
         lambda: _maths(code, message),
         lambda: _doubles(message, device) if device else None,
         lambda: _owned_name(code, message),
-        lambda: _floor_division(diagnostic._text[:_LONGEST_LINE], message),
+        lambda: _floor_division(diagnostic.source_line[:_LONGEST_LINE], message),
         lambda: _by_rule(code, message),
         lambda: _undeclared(code, message),
         lambda: undefined and f"{undefined[1]} is called, but it is not defined anywhere.",

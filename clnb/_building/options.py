@@ -1,17 +1,19 @@
 """Macros and build options, from Python values and from a command line."""
 
 import math
+import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import BuildError
-from .source import blank_comments
+from .source import Source, assemble, blank_comments
 
+Folder = str | os.PathLike[str]
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w ,.]*\))?", re.ASCII)
 
 
@@ -66,3 +68,19 @@ def _c_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and not math.isfinite(value):
         return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "(-INFINITY)"
     return f"{value}f" if isinstance(value, np.float32) else str(value)
+
+
+def prepare(
+    text: str,
+    defines: Mapping[str, Any],
+    include_dirs: Iterable[Folder],
+    options: str | Sequence[str],
+    path: Path | None = None,
+    first_line: int = 1,
+) -> tuple[Source, str]:
+    """The flat source, and the options that are left for the compiler."""
+    macros, folders, flags = parse_options(options)
+    given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+    folders = [Path(folder).expanduser() for folder in (*given, *folders)]
+    source = assemble(text, path, folders, first_line)
+    return source.with_defines({**macros, **macro_texts(defines)}), flags

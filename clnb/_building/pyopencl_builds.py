@@ -5,11 +5,11 @@ from typing import Any
 
 import pyopencl
 
+from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError
 from .._worker.compiler import compile_program, kernels_of
 from .._worker.pocl_cpu import name_unknown_cpu
 from .builds import diagnose
-from .diagnostics import Diagnostic
 from .source import Source
 
 

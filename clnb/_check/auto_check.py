@@ -28,14 +28,13 @@ _GLANCE_SECONDS = 0.2
 _SECOND_LOOK_SECONDS = 2.0  # once there is a bug, exact counts are worth a wait
 _CRASH_SECONDS = 4.0
 
-_checked: weakref.WeakSet[object] = weakref.WeakSet()
+_checked: weakref.WeakSet[object] = weakref.WeakSet()  # built kernels
 
 
 @dataclass(frozen=True, repr=False)
 class Unasked(Shown):
     """The warning under a launch that ran, but should not be trusted."""
 
-    _view = "_check.view"
     findings: list[Finding]
 
 

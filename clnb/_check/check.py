@@ -20,7 +20,6 @@ from .inspection import inspect
 class Report(Shown):
     """What a check found, and in `unchecked` a sentence for each thing that it could not check."""
 
-    _view = "_check.view"
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     _launches: list[tuple[str, int]] = field(default_factory=list)  # kernel, work-items checked

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.errors import DeviceError, KernelError
 from .._building.source import Source
+from .._devices.device import address_of
 from .._devices.selection import Device, devices
 from .._devices.session import Session
 from .._launch.execution import execute
@@ -64,7 +65,7 @@ def device() -> Device:
 @functools.cache
 def session(tool: str) -> Session:
     """The tool's own simulator process, so that one tool's failure cannot reach another."""
-    return Session(device(), env=_ENVIRONMENT)
+    return Session(device().name, address_of(device()), env=_ENVIRONMENT)
 
 
 def simulate(
@@ -78,7 +79,7 @@ def simulate(
     log: str | None = None,
 ) -> Simulation:
     """Run `sample`'s work-groups. The kernel writes to `launch`'s arrays, so pass copies."""
-    source = launch.kernel.program._source
+    source = launch.kernel.build.source
     if prelude or sample.prelude:
         source = source.with_prelude(prelude + sample.prelude)
     geometry = replace(
@@ -89,7 +90,7 @@ def simulate(
     timeout = seconds * _WALL_CLOCK_FACTOR + _WALL_CLOCK_SLACK
     try:
         outcome = execute(
-            replace(launch, geometry=geometry, timeout=timeout),
+            replace(launch, device=device(), geometry=geometry, timeout=timeout),
             session(tool),
             source=source,
             options=BUILD_OPTIONS,

@@ -12,8 +12,8 @@ from .._base.display import Shown
 from .._base.errors import DeviceError
 from .._base.words import byte_size, listed
 from . import image_formats, properties
-from .drivers import DriverLibrary
-from .session import Session, session_for
+from .drivers import Address
+from .session import Session
 
 _EQUALLY, _BY_COUNTS, _BY_AFFINITY = 0x1086, 0x1087, 0x1088
 _DOMAINS = ("numa", "l4_cache", "l3_cache", "l2_cache", "l1_cache", "next_partitionable")
@@ -21,16 +21,12 @@ _DOMAINS = ("numa", "l4_cache", "l3_cache", "l2_cache", "l1_cache", "next_partit
 
 @dataclass(frozen=True, repr=False)
 class Device(Shown):
-    _view = "_devices.tables"
     name: str
     platform: str
     type: str
     extensions: frozenset[str] = field(compare=False)
     _facts: dict[str, Any] = field(compare=False)
-    _version: str
-    _driver: DriverLibrary
-    # The platform's and the device's places in the driver, and the partitions that lead here.
-    _address: tuple[int, int, tuple[tuple[tuple[int, ...], int], ...]]
+    _address: Address
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -60,7 +56,7 @@ class Device(Shown):
         access: str | None = None,
     ) -> image_formats.ImageFormats:
         """The supported image formats that match."""
-        return image_formats.select(_image_formats(self), order, dtype, volume, access)
+        return image_formats.select(supported_formats(self), order, dtype, volume, access)
 
     def partition(
         self,
@@ -71,28 +67,32 @@ class Device(Shown):
         """Sub-devices of `equally` compute units each, of `counts` units, or by a shared cache."""
         request = self._partition_request(equally, counts, affinity)
         parts = session_for(self).call("partition", request)
-        platform, index, partitions = self._address
+        address = self._address
         return [
             replace(
                 self,
                 name=f"{self.name} [part {which + 1} of {len(parts)}]",
                 _facts=part["facts"],
-                _address=(platform, index, (*partitions, (request, which))),
+                _address=replace(address, partitions=(*address.partitions, (request, which))),
             )
             for which, part in enumerate(parts)
         ]
 
     def to_pyopencl(self) -> Any:
         """The same device as a `pyopencl.Device` in this process, with no protection."""
-        if not self._driver.listed and self._driver.library:
-            os.environ.setdefault("OCL_ICD_FILENAMES", self._driver.library)
+        address, driver = self._address, self._address.driver
+        if not driver.listed and driver.library:
+            os.environ.setdefault("OCL_ICD_FILENAMES", driver.library)
         import pyopencl
 
         from .._worker.context import find_device
 
         for platform in pyopencl.get_platforms():
-            if (platform.name.strip(), platform.version.strip()) == (self.platform, self._version):
-                return find_device(platform, *self._address[1:])
+            if (platform.name.strip(), platform.version.strip()) == (
+                self.platform,
+                address.version,
+            ):
+                return find_device(platform, address.index, address.partitions)
         raise DeviceError(
             f"PyOpenCL listed its platforms without {self.platform}. Restart Python, and call "
             "to_pyopencl() before anything else uses PyOpenCL."
@@ -126,22 +126,44 @@ class Device(Shown):
             )
         return (_EQUALLY, *sizes) if counts is None else (_BY_COUNTS, *sizes, 0)
 
-    def _check_allocation(self, nbytes: int, what: str) -> None:
-        limit = self._facts["max_mem_alloc_size"]
-        if nbytes > limit:
-            raise DeviceError(
-                f"{what} needs {byte_size(nbytes)} ({nbytes} bytes), but {self.name} allows "
-                f"{byte_size(limit)} ({limit} bytes) in one piece. Work on smaller pieces."
-            )
+
+def facts_of(device: Device) -> dict[str, Any]:
+    """The limits that a launch can run into, by the names of OpenCL's queries."""
+    return device._facts
+
+
+def address_of(device: Device) -> Address:
+    return device._address
+
+
+def require_allocatable(device: Device, nbytes: int, what: str) -> None:
+    limit = device._facts["max_mem_alloc_size"]
+    if nbytes > limit:
+        raise DeviceError(
+            f"{what} needs {byte_size(nbytes)} ({nbytes} bytes), but {device.name} allows "
+            f"{byte_size(limit)} ({limit} bytes) in one piece. Work on smaller pieces."
+        )
+
+
+_sessions: dict[Device, Session] = {}
+
+
+def session_for(device: Device) -> Session:
+    session = _sessions.get(device)
+    return session or _sessions.setdefault(device, Session(device.name, device._address))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_sessions.clear)
 
 
 @functools.cache
 def _properties(device: Device) -> dict[str, Any]:
     # In a worker of its own: drivers have been known to abort on an unusual query.
-    with contextlib.closing(Session(device, env={})) as session:
+    with contextlib.closing(Session(device.name, device._address, env={})) as session:
         return dict(session.call("properties"))
 
 
 @functools.cache
-def _image_formats(device: Device) -> list[image_formats.ImageFormat]:
+def supported_formats(device: Device) -> list[image_formats.ImageFormat]:
     return image_formats.from_driver(session_for(device).call("image_formats"))

@@ -22,6 +22,17 @@ class DriverLibrary:
         return {"OCL_ICD_VENDORS": self.library, "OCL_ICD_FILENAMES": self.library}
 
 
+@dataclass(frozen=True)
+class Address:
+    """How a worker finds a device again."""
+
+    driver: DriverLibrary
+    version: str  # of the platform
+    platform: int  # its place in the driver
+    index: int  # the device's place in the platform
+    partitions: tuple[tuple[tuple[int, ...], int], ...] = ()  # that lead to a sub-device
+
+
 def installed_drivers() -> list[DriverLibrary]:
     """What PyOpenCL's loader would load, and NVIDIA's driver even where its ICD file is missing."""
     if sys.platform != "linux":

@@ -61,8 +61,6 @@ class ImageFormat:
 
 
 class ImageFormats(Shown, tuple[ImageFormat, ...]):
-    _view = "_devices.tables"
-
     def to_dict(self) -> dict[str, list[Any]]:
         """`{column: values}`, which `pandas.DataFrame` takes."""
         columns = "order", "type", "dtype", "volume", "access", "functions"

@@ -11,9 +11,9 @@ from typing import Any
 
 from .._base.errors import DeviceError
 from .._worker.process import Worker, WorkerEnded
-from .device import Device
-from .drivers import DriverLibrary, installed_drivers
-from .session import START_SECONDS, how_it_ended, session_for
+from .device import Device, address_of, session_for
+from .drivers import Address, DriverLibrary, installed_drivers
+from .session import START_SECONDS, how_it_ended
 
 INSTALL_A_DRIVER = {
     "linux": "Install a CPU driver with `pip install pocl-binary-distribution` (x86-64), "
@@ -68,11 +68,9 @@ def _platforms_of(driver: DriverLibrary) -> list[Platform]:
     for place, entry in enumerate(listing):
         name, version = entry["name"], entry["version"]
         devices = tuple(
-            Device(
-                d["name"], name, d["type"], d["extensions"], d["facts"], version, driver, address
-            )
+            Device(d["name"], name, d["type"], d["extensions"], d["facts"], address)
             for index, d in enumerate(entry["devices"])
-            for address in [(place, index, ())]
+            for address in [Address(driver, version, place, index)]
         )
         found.append(Platform(name, version, devices, None if devices else "It has no device."))
     return found
@@ -87,7 +85,7 @@ def problem_with(device: Device) -> str | None:
     try:
         answer = session_for(device).call("evaluate", source, "", 1)
     except DeviceError as error:
-        is_pocl = "PoCL" in device._version
+        is_pocl = "PoCL" in address_of(device).version
         return f"{error}\n{_INSTALL_A_LINKER}" if is_pocl else f"{error}\nReinstall the driver."
     if answer == [number]:
         return None

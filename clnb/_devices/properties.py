@@ -34,11 +34,9 @@ _UNITS = {
 class DeviceInfo(Shown, Mapping[str, Any]):
     """A mapping from the names of OpenCL's queries to the first device's answers."""
 
-    _view = "_devices.tables"
-
     def __init__(self, columns: Sequence[tuple[str, Mapping[str, Any]]]) -> None:
         titles = distinct([name for name, _ in columns])
-        self._columns = dict(zip(titles, (answers for _, answers in columns), strict=True))
+        self.columns = dict(zip(titles, (answers for _, answers in columns), strict=True))
         self._first = columns[0][1]
 
     def __getitem__(self, name: str) -> Any:
@@ -56,12 +54,12 @@ class DeviceInfo(Shown, Mapping[str, Any]):
         """`{device: {property: value}}`, which `pandas.DataFrame` takes."""
         return {
             title: {name: _copied(value) for name, value in answers.items()}
-            for title, answers in self._columns.items()
+            for title, answers in self.columns.items()
         }
 
-    def _groups(self) -> dict[str, list[str]]:
+    def groups(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {group: [] for group in (*_SHOWN_FIRST, *reversed(_GROUPS))}
-        for name in sorted(set().union(*self._columns.values())):
+        for name in sorted(set().union(*self.columns.values())):
             groups[_first_match(_GROUPS, name)].append(name)
         return {group: names for group, names in groups.items() if names}
 

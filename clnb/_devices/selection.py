@@ -9,7 +9,7 @@ from .._base.display import Notice, announce
 from .._base.errors import DeviceError
 from .._base.words import listed
 from .._worker.process import WorkerEnded
-from .device import Device
+from .device import Device, address_of, facts_of
 from .platforms import INSTALL_A_DRIVER, ask_new_worker, platforms, problem_with
 from .session import how_it_ended
 
@@ -37,7 +37,7 @@ def devices(
         and (extension is None or extension in device.extensions)
         and (where is None or where(device))
     ]
-    return sorted(matching, key=lambda d: (TYPES.index(d.type), d._facts["host_unified_memory"]))
+    return sorted(matching, key=lambda d: (TYPES.index(d.type), facts_of(d)["host_unified_memory"]))
 
 
 def current_device() -> Device:
@@ -99,7 +99,7 @@ def matching(spec: str) -> list[Device]:
 
 
 def _platform_words(device: Device) -> str:
-    return device.platform.lower() + (" pocl" if "PoCL" in device._version else "")
+    return device.platform.lower() + (" pocl" if "PoCL" in address_of(device).version else "")
 
 
 def _what_there_is() -> str:
@@ -137,6 +137,6 @@ def _as_pyopencl_would(spec: str) -> Device:
     except WorkerEnded as ended:
         raise DeviceError(f"Loading the drivers, PyOpenCL {how_it_ended(ended)}") from None
     for device in devices():
-        if (device.platform, device._version, device._address[1]) == choice:
+        if (device.platform, address_of(device).version, address_of(device).index) == choice:
             return find(device)
     raise DeviceError(f"PyOpenCL says: {choice}. {_what_there_is()}")

@@ -1,19 +1,16 @@
 """A device's worker: started when needed, replaced when it dies, used by one thread at a time."""
 
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.errors import DeviceError
 from .._worker.channel import DriverFailure
 from .._worker.process import Worker, WorkerEnded
+from .drivers import Address
 from .error_codes import explain
 from .staging import Staging
-
-if TYPE_CHECKING:
-    from .device import Device
 
 START_SECONDS = 60
 _LOADED_PROGRAMS = 48
@@ -26,10 +23,10 @@ class Session:
 
     staging: Staging
 
-    def __init__(self, device: "Device", env: Mapping[str, str] | None = None) -> None:
-        self.device = device
+    def __init__(self, name: str, address: Address, env: Mapping[str, str] | None = None) -> None:
+        self._name, self._address = name, address
         self.belongs_to_tool = env is not None
-        self._env = {**_WORKER_ENV, **device._driver.env, **(env or {})}
+        self._env = {**_WORKER_ENV, **address.driver.env, **(env or {})}
         self._lock = threading.RLock()
         self._worker: Worker | None = None
         self._programs: OrderedDict[tuple[str, str], int] = OrderedDict()
@@ -90,9 +87,11 @@ class Session:
     def _start(self) -> Worker:
         self.close()
         self._worker = None
-        worker = Worker(self._env)
+        worker, address = Worker(self._env), self._address
         try:
-            worker.call("open", *self.device._address, timeout=START_SECONDS)
+            worker.call(
+                "open", address.platform, address.index, address.partitions, timeout=START_SECONDS
+            )
         except (DriverFailure, WorkerEnded) as error:
             worker.kill()
             raise self._device_error(error) from None
@@ -102,22 +101,11 @@ class Session:
 
     def _device_error(self, error: DriverFailure | WorkerEnded) -> DeviceError:
         if isinstance(error, DriverFailure):
-            return DeviceError(f"On {self.device.name}, {explain(error)}")
-        return DeviceError(f"The driver of {self.device.name} {how_it_ended(error)}")
+            return DeviceError(f"On {self._name}, {explain(error)}")
+        return DeviceError(f"The driver of {self._name} {how_it_ended(error)}")
 
 
 def how_it_ended(ended: WorkerEnded) -> str:
     how = "did not answer" if ended.cause == "timeout" else f"crashed ({ended.cause})"
     last_words = ended.messages.strip().splitlines()[-4:]
     return "\n".join([f"{how}.", *last_words])
-
-
-_sessions: dict["Device", Session] = {}
-
-
-def session_for(device: "Device") -> Session:
-    return _sessions.get(device) or _sessions.setdefault(device, Session(device))
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_sessions.clear)

@@ -62,8 +62,8 @@ def _device_html(device: Device) -> str:
 
 @render.text.register
 def _info_text(info: DeviceInfo) -> str:
-    sections = [" | ".join(info._columns)]
-    for group, names in info._groups().items():
+    sections = [" | ".join(info.columns)]
+    for group, names in info.groups().items():
         rows = [[f"  {name}", *_values(info, name)] for name in names]
         sections.append(f"{group}\n{markup.text_table(rows)}")
     return "\n\n".join(sections)
@@ -71,14 +71,14 @@ def _info_text(info: DeviceInfo) -> str:
 
 @render.html.register
 def _info_html(info: DeviceInfo) -> str:
-    several = len(info._columns) > 1
-    sections = [] if several else [f"<b>{escape(next(iter(info._columns)))}</b>"]
-    for group, names in info._groups().items():
+    several = len(info.columns) > 1
+    sections = [] if several else [f"<b>{escape(next(iter(info.columns)))}</b>"]
+    for group, names in info.groups().items():
         rows = [
             [markup.code(name) + _meaning(name), *map(escape, _values(info, name))]
             for name in names
         ]
-        table = markup.table(["", *info._columns] if several else [], rows)
+        table = markup.table(["", *info.columns] if several else [], rows)
         summary = f"{escape(group)} {markup.muted(f'({len(names)})')}"
         sections.append(markup.details(summary, table, opened=group in _OPEN_GROUPS))
     return markup.block("".join(sections))
@@ -91,7 +91,7 @@ def _meaning(name: str) -> str:
 def _values(info: DeviceInfo, name: str) -> list[str]:
     return [
         _spelt_out(name, answers[name]) if name in answers else "no answer"
-        for answers in info._columns.values()
+        for answers in info.columns.values()
     ]
 
 

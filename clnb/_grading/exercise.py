@@ -14,8 +14,7 @@ from .._base.display import Shown
 from .._base.errors import ArgumentError, BuildError
 from .._base.words import listed
 from .._building.source import read_source_file
-from .._launch.kernel import Kernel
-from .._launch.program import Program, build
+from .._launch.kernels import Kernel, Program, build
 from .budget import Budget
 from .cases import Case, Recipe, Size, awkward_sizes, named_size, size_names
 from .compare import magnitude, mismatch
@@ -33,8 +32,6 @@ class Exercise(Shown):
     a function, takes the sizes that it needs by name; `reference` can take the inputs too.
     `budget` is measured at the last of `sizes`.
     """
-
-    _view = "_grading.views.task"
 
     def __init__(
         self,

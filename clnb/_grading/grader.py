@@ -14,7 +14,7 @@ from .._base.words import listed
 from .._building.parameters import Parameter
 from .._check.check import Report
 from .._check.inspection import Inspection, inspect
-from .._launch.kernel import Kernel
+from .._launch.kernels import Kernel
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._trace.model import Model

@@ -15,7 +15,6 @@ from .compare import Mismatch
 
 @dataclass(frozen=True, repr=False)
 class Passed(Shown):
-    _view = "_grading.views.outcome"
     _exercise: str
     _sizes: int
     _budgeted: bool
@@ -25,7 +24,6 @@ class Passed(Shown):
 class Hint(Shown):
     """`number` counts from 1. It is 0 if the exercise has no hints."""
 
-    _view = "_grading.views.outcome"
     text: str
     number: int
     count: int
@@ -35,7 +33,6 @@ class Hint(Shown):
 class Failure(Shown):
     """Why an answer does not pass. `problem` is a clause, and `advice` is whole sentences."""
 
-    _view = "_grading.views.outcome"
     problem: str
     case: Case | None = None
     advice: Sequence[str] = ()

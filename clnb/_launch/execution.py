@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.config import config
 from .._base.words import counted
@@ -15,9 +15,7 @@ from .._worker.capture import Captured
 from .._worker.channel import DriverFailure
 from .._worker.process import WorkerEnded
 from . import failures
-
-if TYPE_CHECKING:
-    from .launch import Launch
+from .launch import Launch
 
 
 @dataclass(slots=True)
@@ -27,21 +25,23 @@ class Outcome:
 
 
 def execute(
-    launch: "Launch",
-    session: Session,
+    launch: Launch,
+    session: Session | None = None,
     *,
     source: Source | None = None,
     options: str = "",
     observer: Callable[..., Any] | None = None,
 ) -> Outcome:
     """In a tool's session nothing is printed or written back, and `observer` runs the kernel."""
-    program, for_tool = launch.kernel.program, session.belongs_to_tool
-    source = source or program._source
+    build, for_tool = launch.kernel.build, session is not None
+    source = source or build.source
     allocations = [
         allocation for argument in launch.arguments for allocation in argument.allocations
     ]
-    with Job(session, allocations) as job:
-        identifier = builds.loaded(job, source, f"{program._options} {options}".strip())
+    with Job(launch.device, allocations, session) as job:
+        identifier = builds.loaded(
+            job.device, job.session, source, f"{build.options} {options}".strip()
+        )
         messages = [argument.send(job) for argument in launch.arguments]
         if job.timed:
             job.command("launch", launch.kernel.name)
@@ -57,7 +57,7 @@ def execute(
 
 
 def _run(
-    launch: "Launch", job: Job, program: int, messages: list[Any], prints: bool, observer: Any
+    launch: Launch, job: Job, program: int, messages: list[Any], prints: bool, observer: Any
 ) -> Outcome:
     worker, geometry, for_tool = job.worker, launch.geometry, job.session.belongs_to_tool
     simulated = job.device.type == "simulator"

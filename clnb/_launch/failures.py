@@ -2,16 +2,13 @@
 
 import math
 import re
-from typing import TYPE_CHECKING
 
 from .._base.errors import DeviceError, Error, KernelError, LaunchError, brief_traceback
 from .._base.words import counted, size_text
 from .._devices.error_codes import OUT_OF_MEMORY, explain
 from .._worker.channel import DriverFailure
 from .._worker.process import Worker, WorkerEnded
-
-if TYPE_CHECKING:
-    from .launch import Launch
+from .launch import Launch
 
 _AFTERMATH = "Your NumPy arrays are unchanged, and the next call starts the driver afresh."
 _BAD_ACCESS = (
@@ -29,7 +26,7 @@ _SIMULATOR_ERRORS = re.compile(
 )
 
 
-def ended(launch: "Launch", worker: Worker, end: WorkerEnded) -> KernelError:
+def ended(launch: Launch, worker: Worker, end: WorkerEnded) -> KernelError:
     name = launch.kernel.name
     if end.cause == "timeout":
         worker.ending = f"{name} ran out of time"
@@ -43,7 +40,7 @@ def ended(launch: "Launch", worker: Worker, end: WorkerEnded) -> KernelError:
     return KernelError(f"{name} crashed ({end.cause}). {cause}\n{_AFTERMATH}", end.messages)
 
 
-def refused(launch: "Launch", worker: Worker, failure: DriverFailure) -> Error:
+def refused(launch: Launch, worker: Worker, failure: DriverFailure) -> Error:
     name, device = launch.kernel.name, launch.device
     if failure.running:  # NVIDIA's driver is of no use for the rest of its process
         worker.ending = f"{name} crashed"
@@ -53,7 +50,7 @@ def refused(launch: "Launch", worker: Worker, failure: DriverFailure) -> Error:
         return DeviceError(f"{device.name} has too little memory for {name}: {explain(failure)}")
     message = f"{device.name} refused to launch {name}: {explain(failure)}"
     local_size = launch.geometry.local_size
-    most = launch.kernel._compiled(device).facts["max_work_group_size"]
+    most = launch.kernel.facts["max_work_group_size"]
     if math.prod(local_size) > most:
         message += (
             f"\nlocal_size {size_text(local_size)} is {math.prod(local_size)} work-items, and with "
@@ -62,7 +59,7 @@ def refused(launch: "Launch", worker: Worker, failure: DriverFailure) -> Error:
     return LaunchError(message)
 
 
-def stopped(launch: "Launch", worker: Worker, stop: KeyboardInterrupt) -> KeyboardInterrupt:
+def stopped(launch: Launch, worker: Worker, stop: KeyboardInterrupt) -> KeyboardInterrupt:
     name = launch.kernel.name
     if not worker.alive:
         worker.ending = f"{name} was stopped"
@@ -71,7 +68,7 @@ def stopped(launch: "Launch", worker: Worker, stop: KeyboardInterrupt) -> Keyboa
     return stop
 
 
-def stray_write(launch: "Launch", index: int, offset: int) -> KernelError:
+def stray_write(launch: Launch, index: int, offset: int) -> KernelError:
     argument = launch.arguments[index]
     name, count = argument.parameter.name, math.prod(argument.shape or ())
     if argument.parameter.is_image:
@@ -83,7 +80,7 @@ def stray_write(launch: "Launch", index: int, offset: int) -> KernelError:
     return KernelError(f"{launch.kernel.name} {what}. Your NumPy arrays are unchanged.")
 
 
-def simulated(launch: "Launch", worker: Worker, messages: str) -> KernelError | None:
+def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | None:
     """The simulator only prints what would crash another device, and goes on."""
     found = _SIMULATOR_ERRORS.search(messages)
     if not found:

@@ -13,7 +13,7 @@ import numpy as np
 from .._base.errors import LaunchError
 from .._base.words import byte_size, counted, listed, size_text
 from .._building.builds import BuiltKernel
-from .._devices.device import Device
+from .._devices.device import Device, facts_of
 from .arguments.argument import Argument
 
 Size = tuple[int, ...]
@@ -123,13 +123,13 @@ def require_memory(kernel: BuiltKernel, arguments: Sequence[Argument]) -> bool:
         if argument.parameter.space == "local":
             local += argument.nbytes
         elif argument.parameter.space == "constant":
-            limit = device._facts["max_constant_buffer_size"]
+            limit = facts_of(device)["max_constant_buffer_size"]
             if argument.nbytes > limit:
                 raise LaunchError(
                     f"{argument.parameter.name} takes {_bytes(argument.nbytes)}, but {device.name} "
                     f'has {_bytes(limit)} of constant memory. Declare it "global const" instead.'
                 )
-    if local > (limit := device._facts["local_mem_size"]):
+    if local > (limit := facts_of(device)["local_mem_size"]):
         raise LaunchError(
             f"{kernel.name} needs {_bytes(local)} of local memory for each work-group, but "
             f"{device.name} has {_bytes(limit)}. Use smaller local arrays."
@@ -159,7 +159,7 @@ def _largest_divisor(number: int, limit: int) -> int:
 
 def _default_local_size(kernel: BuiltKernel, global_size: Size) -> Size:
     room = min(_DEFAULT_GROUP, kernel.facts["max_work_group_size"])
-    limits = kernel.device._facts["max_work_item_sizes"]
+    limits = facts_of(kernel.device)["max_work_item_sizes"]
     x = _largest_divisor(global_size[0], min(room, _DEFAULT_ROW))
     others: list[int] = []
     for size, limit in zip(global_size[1:], limits[1:], strict=False):
@@ -168,13 +168,13 @@ def _default_local_size(kernel: BuiltKernel, global_size: Size) -> Size:
 
 
 def _require_within_limits(local_size: Size, device: Device) -> None:
-    total, limit = math.prod(local_size), device._facts["max_work_group_size"]
+    total, limit = math.prod(local_size), facts_of(device)["max_work_group_size"]
     if total > limit:
         raise LaunchError(
             f"local_size {size_text(local_size)} makes work-groups of {total} work-items, but "
             f"{device.name} allows at most {limit}. Use a smaller local_size."
         )
-    limits = device._facts["max_work_item_sizes"]
+    limits = facts_of(device)["max_work_item_sizes"]
     for dimension, (size, most) in enumerate(zip(local_size, limits, strict=False)):
         if size > most:
             raise LaunchError(

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.display import Shown
+from .._devices.device import Device
 from .._devices.properties import distinct
-
-if TYPE_CHECKING:
-    from .._devices.device import Device
 
 # What NVIDIA's assembler prints under -cl-nv-verbose.
 _ENTRY = re.compile(r"^ptxas.*Compiling entry function '(\w+)'", re.MULTILINE)
@@ -23,7 +21,7 @@ class Column:
     """One kernel, built for one device."""
 
     kernel_name: str
-    device: "Device"
+    device: Device
     facts: Mapping[str, Any]
     parameters: Sequence[Any]
     log: str
@@ -38,10 +36,8 @@ class Column:
 class KernelInfo(Shown):
     """The attributes are those of the first kernel, on the first device."""
 
-    _view = "_launch.kernel_table"
-
     def __init__(self, columns: Sequence[Column]) -> None:
-        self._columns = dict(zip(_titles(columns), columns, strict=True))
+        self.columns = dict(zip(_titles(columns), columns, strict=True))
         figures = columns[0].figures()
         self.max_work_group_size: int = figures["max_work_group_size"]
         self.preferred_multiple: int = figures["preferred_multiple"]
@@ -57,7 +53,7 @@ class KernelInfo(Shown):
         """`{column: {figure: value}}`, which `pandas.DataFrame` takes."""
         return {
             title: column.figures() | {"parameters": [p.declaration for p in column.parameters]}
-            for title, column in self._columns.items()
+            for title, column in self.columns.items()
         }
 
 

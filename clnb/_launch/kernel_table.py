@@ -5,6 +5,7 @@ from typing import Any
 
 from .._base import markup, render
 from .._base.words import byte_size, counted, size_text
+from .._devices.device import facts_of
 from .kernel_info import Column, KernelInfo
 
 _MEANINGS = {
@@ -27,7 +28,7 @@ _SPACES = {
 
 @render.text.register
 def _text(info: KernelInfo) -> str:
-    rows = [["", *info._columns], *([name, *cells] for name, cells in _rows(info).items())]
+    rows = [["", *info.columns], *([name, *cells] for name, cells in _rows(info).items())]
     sections = [markup.text_table(rows)]
     for title, parameters in _parameter_lists(info).items():
         table = markup.text_table([[f"  {p.declaration}", _role(p)] for p in parameters])
@@ -45,9 +46,9 @@ def _html(info: KernelInfo) -> str:
         [_unbroken(name), *map(_unbroken, cells), markup.muted(meanings[name])]
         for name, cells in figures.items()
     ]
-    devices = {column.device.name for column in info._columns.values()}
+    devices = {column.device.name for column in info.columns.values()}
     corner = f"On {devices.pop()}" if len(devices) == 1 else ""
-    sections = [markup.table([corner, *info._columns, ""], rows)]
+    sections = [markup.table([corner, *info.columns, ""], rows)]
     for title, parameters in _parameter_lists(info).items():
         lines = [[markup.code(p.declaration), markup.muted(_role(p))] for p in parameters]
         sections.append(markup.table([title, ""], lines or [[markup.muted("none"), ""]]))
@@ -59,7 +60,7 @@ def _unbroken(text: str) -> str:
 
 
 def _rows(info: KernelInfo) -> dict[str, list[str]]:
-    columns = [_cells(column) for column in info._columns.values()]
+    columns = [_cells(column) for column in info.columns.values()]
     return {
         name: [cells.get(name, "not reported") for cells in columns]
         for name in _MEANINGS
@@ -68,7 +69,7 @@ def _rows(info: KernelInfo) -> dict[str, list[str]]:
 
 
 def _cells(column: Column) -> dict[str, str]:
-    figures, limits = column.figures(), column.device._facts
+    figures, limits = column.figures(), facts_of(column.device)
     local, most_local = figures["local_mem_size"], limits["local_mem_size"]
     share = "too much" if local > most_local else f"{local / (most_local or 1):.1%}"
     required = figures["required_size"]
@@ -95,7 +96,7 @@ def _cells(column: Column) -> dict[str, str]:
 def _parameter_lists(info: KernelInfo) -> dict[str, Any]:
     """Each signature once, under the names of the kernels that have it."""
     names: dict[tuple[str, ...], dict[str, Any]] = {}
-    for column in info._columns.values():
+    for column in info.columns.values():
         signature = tuple(p.declaration for p in column.parameters)
         names.setdefault(signature, {})[column.kernel_name] = column.parameters
     lists: dict[str, Any] = {}

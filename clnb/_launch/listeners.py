@@ -1,36 +1,21 @@
-"""How tools hear of launches and transfers."""
+"""The one path that a launch takes, past the tools that listen, to its device."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
-if TYPE_CHECKING:
-    from .._devices.device import Device
-    from .launch import Launch
-
-
-@dataclass(frozen=True)
-class Event:
-    """One command on a device. Times are seconds on the clock of `time.perf_counter`."""
-
-    kind: str  # "upload", "launch", "download" or "copy"
-    name: str
-    device: "Device"
-    start: float
-    end: float
-    bytes: int = 0
-    # When the host copied the array into or out of pinned memory, if that was a separate step.
-    staging: tuple[float, float] | None = None
-
-    @property
-    def duration(self) -> float:
-        return self.end - self.start
+from .._base import hooks
+from .._base.config import config
+from .._memory.events import Event, subscribers
+from .execution import execute
+from .launch import Launch
 
 
 class Listener:
-    def on_launch(self, launch: "Launch", proceed: Callable[..., None]) -> None:
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         """Called in place of the launch, outermost tool first. `proceed(timeout=None)` runs it."""
         proceed()
 
@@ -38,9 +23,46 @@ class Listener:
         pass
 
 
-# None means that no tool is in use, so the unasked check may act.
-active: ContextVar[tuple[Listener, ...] | None] = ContextVar("clnb listeners", default=None)
+# None means that no tool is in use, so the automatic check may act.
+_active: ContextVar[tuple[Listener, ...] | None] = ContextVar("clnb listeners", default=None)
 fallback_timeout: ContextVar[float | None] = ContextVar("clnb timeout", default=None)
+
+
+def run(launch: Launch) -> None:
+    listeners = _active.get()
+    if listeners is None and config.auto_check and hooks.automatic_check:
+        hooks.automatic_check(launch, functools.partial(execute, launch))
+    else:
+        _proceed(launch, listeners or ())
+
+
+def _proceed(launch: Launch, rest: tuple[Listener, ...], timeout: float | None = None) -> None:
+    if timeout is not None:
+        launch = replace(launch, timeout=timeout)
+    if rest:
+        rest[0].on_launch(launch, functools.partial(_proceed, launch, rest[1:]))
+    else:
+        execute(launch)
+
+
+def default_timeout(seconds: float | None) -> contextlib.AbstractContextManager[None]:
+    """The limit for launches that pass no `timeout=` of their own."""
+    return _scoped(fallback_timeout, seconds)
+
+
+def listening(listener: Listener) -> contextlib.AbstractContextManager[None]:
+    return _heard_by((*(_active.get() or ()), listener))
+
+
+def unobserved() -> contextlib.AbstractContextManager[None]:
+    """Hide launches and transfers from every tool, the automatic check included."""
+    return _heard_by(())
+
+
+@contextlib.contextmanager
+def _heard_by(listeners: tuple[Listener, ...]) -> Iterator[None]:
+    with _scoped(_active, listeners), _scoped(subscribers, tuple(x.on_event for x in listeners)):
+        yield
 
 
 @contextlib.contextmanager
@@ -50,22 +72,3 @@ def _scoped(variable: ContextVar[Any], value: object) -> Iterator[None]:
         yield
     finally:
         variable.reset(token)
-
-
-def default_timeout(seconds: float | None) -> contextlib.AbstractContextManager[None]:
-    """The limit for launches that pass no `timeout=` of their own."""
-    return _scoped(fallback_timeout, seconds)
-
-
-def listening(listener: Listener) -> contextlib.AbstractContextManager[None]:
-    return _scoped(active, (*(active.get() or ()), listener))
-
-
-def unobserved() -> contextlib.AbstractContextManager[None]:
-    """Hide launches and transfers from every tool, the unasked check included."""
-    return _scoped(active, ())
-
-
-def emit(event: Event) -> None:
-    for listener in active.get() or ():
-        listener.on_event(event)

@@ -44,8 +44,6 @@ def live(draw: Callable[..., Any], /, **controls: Any) -> "Live":
 class Live(Shown):
     """What `clnb.live` returns. It appears when it is the last expression of a cell."""
 
-    _view = "_live.live"
-
     def __init__(self, draw: Callable[..., Any], abbreviations: dict[str, Any]) -> None:
         self._draw = draw
         self._clock, self.controls = controls_for(draw, abbreviations)

@@ -5,8 +5,7 @@ from typing import Any
 
 from IPython import get_ipython
 
-from .._launch.kernel import Kernel
-from .._launch.program import Program
+from .._launch.kernels import Kernel, Program
 
 
 def watch_kernels(on_change: Callable[[bool], None]) -> Callable[[], None]:

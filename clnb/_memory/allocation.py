@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from .._base.errors import DeviceError
-from .._devices.session import Session
+from .._devices.device import Device, require_allocatable
 from .._worker.process import Worker
 from .transfers import Job
 
@@ -22,7 +22,7 @@ class Allocation:
     def __init__(self, nbytes: int, host: np.ndarray | None = None) -> None:
         self.nbytes = nbytes
         self.host = host  # the contents, if they are up to date here; with no worker, None is zeros
-        self.session: Session | None = None
+        self.device: Device | None = None
         self._worker: Worker | None = None
         self._identifier = -1
         self._release: weakref.finalize | None = None
@@ -49,7 +49,7 @@ class Allocation:
             self.require_contents()
         if self._worker is not None and self._worker.alive:
             raise DeviceError(f"This {self.noun} is in use on another device, in another thread.")
-        job.device._check_allocation(self.nbytes, f"This {self.noun}")
+        require_allocatable(job.device, self.nbytes, f"This {self.noun}")
         identifier = job.worker.new_id()
         release = weakref.finalize(self, job.worker.release, identifier)
         try:
@@ -60,7 +60,7 @@ class Allocation:
             release()
             raise
         self.vacate()
-        self.session, self._worker = job.session, job.worker
+        self.device, self._worker = job.device, job.worker
         self._identifier, self._release = identifier, release
         if overwrite or not self.keeps_host_copy:
             self.host = None
@@ -78,16 +78,16 @@ class Allocation:
                 "that made it again, or assign to all of it: x[...] = data."
             )
 
-    def leave_for(self, session: Session) -> None:
+    def leave_for(self, device: Device) -> None:
         """Bring the contents to the host if they are on another device."""
-        if self.session is None or self.session is session or self.lost:
+        if self.device is None or self.device is device or self.device == device or self.lost:
             return
         if self.host is None:
-            with Job(self.session) as job:
+            with Job(self.device) as job:
                 self.host = self.download(job, self.on(job))
         self.vacate()
 
     def vacate(self) -> None:
         if self._release is not None:
             self._release()
-        self.session = self._worker = self._release = None
+        self.device = self._worker = self._release = None

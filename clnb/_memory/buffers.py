@@ -1,15 +1,19 @@
 """A buffer on a device, and copies to, from and between strided views of buffers."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from .allocation import Allocation
 from .rectangles import Layout, dense, rectangle
 from .transfers import Job
 
 _NAME = "array"
+_NOWHERE = np.empty(1, np.uint8)
 
 
 class Storage(Allocation):
@@ -41,6 +45,28 @@ class View:
     def fresh(shape: tuple[int, ...], dtype: np.dtype, nbytes: int) -> "View":
         return View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes)
 
+    @cached_property
+    def ghost(self) -> np.ndarray:
+        """NumPy works out slices and overlaps on this. No memory is behind it: never read it."""
+        origin = {"data": (_NOWHERE.ctypes.data + self.layout.offset, False), "version": 3}
+        interface = {**origin, "shape": (1,), "typestr": f"|V{self.dtype.itemsize}"}
+        first = np.asarray(SimpleNamespace(__array_interface__=interface))
+        return as_strided(first, self.shape, self.layout.strides)
+
+    @cached_property
+    def contiguous(self) -> bool:
+        return self.ghost.flags.c_contiguous
+
+    @cached_property
+    def element_shapes(self) -> dict[int, tuple[Any, tuple[int, ...]]]:
+        """Kept for launches: this view's shape in each parameter type that it was passed as."""
+        return {}
+
+    def like(self, ghost: np.ndarray) -> "View":
+        """The view of the elements in a slice of `ghost`."""
+        layout = Layout(ghost.__array_interface__["data"][0] - _NOWHERE.ctypes.data, ghost.strides)
+        return View(self.storage, ghost.shape, self.dtype, layout, ghost.nbytes)
+
     def read(self, job: Job) -> np.ndarray:
         where = self._host_transfer("src_offset")
         if where is None:
@@ -55,7 +81,7 @@ class View:
             start, span, elements = self._read_span(job)
             elements[...] = data
             data, where = span, {"dst_offset": start}
-        job.write(self._as_target(job), data, _NAME, **where)
+        job.write(self.as_target(job), data, _NAME, **where)
 
     def copy_from(self, job: Job, source: "View") -> None:
         if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
@@ -71,9 +97,9 @@ class View:
             offsets = {"src_offset": source.layout.offset, "dst_offset": self.layout.offset}
             where = {"byte_count": self.nbytes, **offsets}
         origin = source.storage.on(job)
-        job.copy(self._as_target(job), origin, _NAME, self.nbytes, **where)
+        job.copy(self.as_target(job), origin, _NAME, self.nbytes, **where)
 
-    def _as_target(self, job: Job) -> int:
+    def as_target(self, job: Job) -> int:
         return self.storage.on(job, overwrite=self.nbytes == self.storage.nbytes)
 
     def _host_transfer(self, offset_keyword: str) -> dict[str, Any] | None:

@@ -5,36 +5,30 @@ import operator
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from .._base.errors import ArgumentError
+from .._devices.device import Device, require_allocatable
 from .._devices.selection import current_device
-from .._devices.session import session_for
 from .buffers import Storage, View
 from .conversion import require_convertible
-from .rectangles import Layout, dense
+from .rectangles import dense
 from .transfers import Job
 
-if TYPE_CHECKING:
-    from .._devices.device import Device
 
-_NOWHERE = np.empty(1, np.uint8)
+class OtherDeviceMemory:
+    """An image, which can be assigned to an array without leaving the device."""
+
+    __slots__ = ()
+
+    def copy_to_array(self, target: "DeviceArray") -> None:
+        raise NotImplementedError
 
 
 class DeviceArray:
     """An array in a device's memory. Slices are views: read, assign to or pass them."""
 
-    __module__ = "clnb"
-
-    def __init__(self, view: View, base: "DeviceArray | None" = None) -> None:
-        self._view, self._storage, self._base = view, view.storage, base
-        # NumPy works out slices and overlaps on this. No memory is behind it: never read it.
-        origin = {"data": (_NOWHERE.ctypes.data + view.layout.offset, False), "version": 3}
-        interface = {**origin, "shape": (1,), "typestr": f"|V{view.dtype.itemsize}"}
-        first = np.asarray(_Interface(interface))
-        self._ghost = as_strided(first, view.shape, view.layout.strides)
-        self._contiguous = self._ghost.flags.c_contiguous
-        self._shapes: dict[int, tuple[Any, tuple[int, ...]]] = {}  # by parameter type, for speed
+    def __init__(self, view: View) -> None:
+        self._view, self._storage = view, view.storage
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -57,14 +51,13 @@ class DeviceArray:
         return self._view.nbytes
 
     @property
-    def device(self) -> "Device":
+    def device(self) -> Device:
         """Where the contents are now. They move when a kernel on another device needs them."""
-        session = self._storage.session
-        return session.device if session else current_device()
+        return self._storage.device or current_device()
 
     @property
     def T(self) -> "DeviceArray":
-        return self._viewed(self._ghost.T)
+        return self._viewed(self._view.ghost.T)
 
     def get(self) -> np.ndarray:
         """The contents, as a new NumPy array."""
@@ -84,10 +77,10 @@ class DeviceArray:
 
     def reshape(self, *shape: Any) -> "DeviceArray":
         """A view of the same elements in another shape."""
-        if not self._contiguous:
+        if not self._view.contiguous:
             raise ArgumentError("This view has gaps, so it cannot be reshaped. Use .copy() first.")
         try:
-            return self._viewed(self._ghost.reshape(*shape))
+            return self._viewed(self._view.ghost.reshape(*shape))
         except ValueError as error:
             raise ArgumentError(f"{str(error).capitalize()}.") from None
 
@@ -109,7 +102,7 @@ class DeviceArray:
             raise AttributeError(f"A DeviceArray has no {name}.{cure}")
 
     def __len__(self) -> int:
-        return len(self._ghost)
+        return len(self._view.ghost)
 
     def __iter__(self) -> Any:
         return iter(self.get())
@@ -122,8 +115,8 @@ class DeviceArray:
         part = self._part(index)
         if isinstance(value, DeviceArray):
             part._copy_from(value)
-        elif hasattr(value, "_copy_to_array"):  # an image
-            value._copy_to_array(part)
+        elif isinstance(value, OtherDeviceMemory):
+            value.copy_to_array(part)
         else:
             part._write(value)
 
@@ -134,11 +127,8 @@ class DeviceArray:
     def __reduce__(self) -> Any:
         return array, (self.get(),)
 
-    def _whole(self) -> "DeviceArray":
-        return self if self._base is None else self._base
-
     def _job(self, *others: Storage) -> Job:
-        return Job(session_for(self.device), (self._storage, *others))
+        return Job(self.device, (self._storage, *others))
 
     def _part(self, index: Any) -> "DeviceArray":
         items = index if isinstance(index, tuple) else (index,)
@@ -150,12 +140,10 @@ class DeviceArray:
                     ". Index the NumPy array that .get() returns instead."
                 )
         # With an ellipsis, NumPy gives a view even of one element.
-        return self._viewed(self._ghost[items if ... in items else (*items, ...)])
+        return self._viewed(self._view.ghost[items if ... in items else (*items, ...)])
 
     def _viewed(self, ghost: np.ndarray) -> "DeviceArray":
-        layout = Layout(ghost.__array_interface__["data"][0] - _NOWHERE.ctypes.data, ghost.strides)
-        view = View(self._storage, ghost.shape, self.dtype, layout, ghost.nbytes)
-        return DeviceArray(view, self._whole())
+        return DeviceArray(self._view.like(ghost))
 
     def _write(self, value: Any) -> None:
         data = np.asarray(value, self.dtype if self.dtype.names else None)
@@ -180,9 +168,8 @@ class DeviceArray:
                 self._view.copy_from(job, source._view)
 
 
-class _Interface:
-    def __init__(self, interface: dict[str, Any]) -> None:
-        self.__array_interface__ = interface
+def view_of(array: DeviceArray) -> View:
+    return array._view
 
 
 def array(data: Any, dtype: Any = None) -> DeviceArray:
@@ -217,5 +204,5 @@ def _unfilled(shape: tuple[int, ...], dtype: np.dtype) -> DeviceArray:
     if dtype.kind not in "biufcV" or dtype.hasobject or not dtype.itemsize:
         raise ArgumentError(f"A device holds numbers and structs of numbers, not {dtype}.")
     nbytes = math.prod(shape) * dtype.itemsize
-    current_device()._check_allocation(nbytes, f"An array of shape {shape} and dtype {dtype}")
+    require_allocatable(current_device(), nbytes, f"An array of shape {shape} and dtype {dtype}")
     return DeviceArray(View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes))

@@ -3,16 +3,14 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from .._devices.device import Device, session_for
 from .._devices.session import Session
 from .._devices.staging import copy_array
-from .._launch.listeners import Event, active, emit
-
-if TYPE_CHECKING:
-    from .allocation import Allocation
+from .events import Event, subscribers
 
 Span = tuple[float, float]
 
@@ -33,19 +31,25 @@ class Command:
         self.on_host = start, time.perf_counter()
 
 
+class Movable(Protocol):
+    def leave_for(self, device: Device) -> None: ...
+
+
 class Job:
-    """Use as `with Job(session, allocations) as job:`. It must not be nested.
+    """Use as `with Job(device, allocations) as job:`. It must not be nested.
 
     `where` is what `pyopencl.enqueue_copy` takes: offsets, origins, regions and pitches.
     """
 
     __slots__ = ("_commands", "_enqueued", "device", "downloads", "session", "timed", "worker")
 
-    def __init__(self, session: Session, allocations: Iterable["Allocation"] = ()) -> None:
+    def __init__(
+        self, device: Device, allocations: Iterable[Movable] = (), session: Session | None = None
+    ) -> None:
         for allocation in allocations:  # before our lock is held, as this takes another device's
-            allocation.leave_for(session)
-        self.session, self.device = session, session.device
-        self.timed = bool(active.get())
+            allocation.leave_for(device)
+        self.session, self.device = session or session_for(device), device
+        self.timed = bool(subscribers.get())
         self.downloads: list[tuple[int, int]] = []  # segments to fill once the kernel has run
         self._commands: list[Command] = []
         self._enqueued: list[Command] = []
@@ -60,7 +64,11 @@ class Job:
         for command in self._commands if self.timed else ():
             if span := command.on_device or command.on_host:
                 staging = command.on_host if command.on_device else None
-                emit(Event(command.kind, command.name, self.device, *span, command.nbytes, staging))
+                event = Event(
+                    command.kind, command.name, self.device, *span, command.nbytes, staging
+                )
+                for subscriber in subscribers.get():
+                    subscriber(event)
 
     def write(self, identifier: int, data: np.ndarray, name: str, **where: Any) -> None:
         """Upload `data`, in C order, to a memory object."""

@@ -10,7 +10,7 @@ import ipywidgets
 from .._base import markup, render
 from .._base.display import Shown
 from .._base.errors import DeviceError
-from .._devices.device import Device
+from .._devices.device import Device, address_of
 from .._devices.platforms import Platform, platforms
 from .._devices.properties import distinct
 from .._devices.selection import current_device, on_change, use
@@ -24,8 +24,6 @@ def picker() -> "Picker":
 
 class Picker(Shown):
     """What `clnb.picker` returns. It appears when it is the last expression of a cell."""
-
-    _view = "_notebook.picker"
 
     def __init__(self) -> None:
         self._platform = _dropdown("Platform", _platform_options())
@@ -112,7 +110,11 @@ def _numbered(options: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
 
 
 def _platform_of(device: Device) -> Platform:
-    return next(p for p in platforms() if (p.name, p.version) == (device.platform, device._version))
+    return next(
+        p
+        for p in platforms()
+        if (p.name, p.version) == (device.platform, address_of(device).version)
+    )
 
 
 def _cards(device: Device | None, problem: str) -> str:

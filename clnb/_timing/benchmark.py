@@ -25,7 +25,6 @@ _EFFORT = Effort(warm_up_seconds=0.05, seconds=0.3, fewest_repeats=5)
 class Timing(Shown):
     """Medians over `repeats` calls, in seconds."""
 
-    _view = "_timing.views.timing"
     name: str
     kernel_time: float | None
     transfer_time: float
@@ -66,7 +65,6 @@ class Timing(Shown):
 class Comparison(Illustrated):
     """Several timings: a table, a ladder and a roofline."""
 
-    _view = "_timing.views.comparison"
     _timings: tuple[Timing, ...]
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._devices.device import Device
+from .._devices.device import Device, facts_of
+from .._launch.kernels import build
 from .._launch.listeners import listening, unobserved
-from .._launch.program import build
 from .._memory.device_array import zeros
 from .runs import Run
 
@@ -53,7 +53,7 @@ def _measure(device: Device) -> Ceilings:
 
 
 def _bandwidth(program: Any, device: Device) -> float:
-    facts, on_cpu = device._facts, device.type == "cpu"
+    facts, on_cpu = facts_of(device), device.type == "cpu"
     room = min(facts["max_mem_alloc_size"], facts["global_mem_size"] // 8)
     nbytes = min((128 if on_cpu else 256) << 20, room >> 20 << 20)
     vectors, group = nbytes // (64 if on_cpu else 16), _group_size(device)
@@ -69,7 +69,7 @@ def _bandwidth(program: Any, device: Device) -> float:
 def _flop_rate(program: Any, device: Device) -> float:
     on_cpu = device.type == "cpu"
     group = 1 if on_cpu else _group_size(device)
-    count = device._facts["max_compute_units"] * group * 32
+    count = facts_of(device)["max_compute_units"] * group * 32
     out, sizes = zeros(count, np.float32), {"global_size": count, "local_size": group}
     rates = []
     for width in (8, 16) if on_cpu else (1,):  # whichever fills the CPU's registers
@@ -83,7 +83,7 @@ def _flop_rate(program: Any, device: Device) -> float:
 
 
 def _group_size(device: Device) -> int:
-    return 1 << (min(256, int(device._facts["max_work_group_size"])).bit_length() - 1)
+    return 1 << (min(256, int(facts_of(device)["max_work_group_size"])).bit_length() - 1)
 
 
 def _least_time(kernel: Any, *arguments: Any, **sizes: int) -> float:

@@ -19,11 +19,9 @@ class Illustrated(Shown):
 
 @dataclass(frozen=True, repr=False)
 class Table(Shown):
-    _view = "_timing.views.figures"
     of: Illustrated
 
 
 @dataclass(frozen=True, repr=False)
 class Plot(Shown):
-    _view = "_timing.views.figures"
     of: Illustrated

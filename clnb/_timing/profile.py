@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._launch.listeners import Event, Listener, listening
+from .._launch.listeners import Listener, listening
+from .._memory.events import Event
 from .illustrated import Illustrated
 
 # The rows of the timeline, by kind of event. Staging is the host's share of a transfer.
@@ -25,8 +26,6 @@ LANES = {
 
 class Profile(Illustrated):
     """What the devices did inside a `with clnb.profile()` block."""
-
-    _view = "_timing.views.timeline"
 
     def __init__(self) -> None:
         self.events: list[Event] = []

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._devices.device import Device
-from .._launch.listeners import Event, Listener, listening, unobserved
+from .._launch.listeners import Listener, listening, unobserved
+from .._memory.events import Event
 from .snapshot import Snapshot
 
 _MOST_REPEATS, _FEWEST_SLOW_REPEATS = 200, 3

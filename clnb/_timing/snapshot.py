@@ -12,8 +12,9 @@ import numpy as np
 from .._base.errors import DeviceError
 from .._devices.staging import copy_array
 from .._launch.launch import Launch
-from .._launch.listeners import Event, Listener, unobserved
-from .weak_arrays import Array, all_of, handle_of, owner_of
+from .._launch.listeners import Listener, unobserved
+from .._memory.events import Event
+from .weak_arrays import Array, all_of, handle_of, owner_of, storage_of
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Snapshot(Listener):
 
     def keep(self, array: Array) -> _Saved:
         if not isinstance(array, np.ndarray):
-            array = all_of(array._storage)
+            array = all_of(storage_of(array))
         elif self._bytes_by_owner[id(owner := owner_of(array))] > owner.nbytes:
             array = owner  # views that shrink step by step would add up to many times the whole
         handle = handle_of(array)
@@ -98,7 +99,7 @@ class Snapshot(Listener):
                 if isinstance(array, np.ndarray):
                     if saved.changes and array.flags.writeable and saved.on_host is not None:
                         copy_array(array, saved.on_host)
-                elif array is not None and (saved.changes or array._storage.lost):
+                elif array is not None and (saved.changes or storage_of(array).lost):
                     _restore_device_memory(array, saved)
 
 
@@ -119,7 +120,7 @@ def _copy_if_room(array: Any) -> Any:
 
 
 def _restore_device_memory(array: Any, saved: _Saved) -> None:
-    if saved.on_device is not None and not saved.on_device._storage.lost:
+    if saved.on_device is not None and not storage_of(saved.on_device).lost:
         array[...] = saved.on_device
     elif saved.on_host is not None:
         array[...] = saved.on_host

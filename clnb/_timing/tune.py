@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import ArgumentError, Error
-from .._launch.kernel import Kernel
+from .._launch.kernels import Kernel
 from .illustrated import Illustrated
 from .trials import Bench, Trial
 
@@ -24,7 +24,6 @@ MOST_CONFIGURATIONS = 10_000
 class Tuning(Illustrated):
     """The trials of a sweep, in the grid's order."""
 
-    _view = "_timing.views.tuning"
     _space: dict[str, list[Any]]
     _by_place: dict[int, Trial]
     stopped: bool

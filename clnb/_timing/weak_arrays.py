@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from .._memory.allocation import Allocation
 from .._memory.buffers import Storage, View
-from .._memory.device_array import DeviceArray
-from .._memory.images.image import Image
+from .._memory.device_array import DeviceArray, view_of
+from .._memory.images.image import Image, region_of
 from .._memory.images.storage import Region
 from .._memory.rectangles import dense
 
@@ -30,11 +31,11 @@ class Handle:
 
 def handle_of(array: Array) -> Handle:
     if isinstance(array, DeviceArray):
-        place: Any = (array.shape, array.dtype, array._view.layout, array.nbytes)
-        return _weakly(array._storage, place, lambda storage: DeviceArray(View(storage, *place)))
+        place: Any = (array.shape, array.dtype, view_of(array).layout, array.nbytes)
+        return _weakly(storage_of(array), place, lambda storage: DeviceArray(View(storage, *place)))
     if isinstance(array, Image):
-        place, volume = (array._region.start, array._region.size), array.is_volume
-        return _weakly(array._storage, place, lambda s: Image(Region(s, *place), volume, True))
+        place, volume = (region_of(array).start, region_of(array).size), array.is_volume
+        return _weakly(storage_of(array), place, lambda s: Image(Region(s, *place), volume, True))
     view, owner = np.asarray(array), owner_of(array)
     shape, dtype, strides = view.shape, view.dtype, view.strides
     offset = view.ctypes.data - owner.ctypes.data
@@ -44,6 +45,10 @@ def handle_of(array: Array) -> Handle:
     return _weakly(
         owner, place, lambda whole: np.ndarray(shape, dtype, np.ravel(whole, "K"), offset, strides)
     )
+
+
+def storage_of(array: DeviceArray | Image) -> Allocation:
+    return view_of(array).storage if isinstance(array, DeviceArray) else region_of(array).storage
 
 
 def owner_of(array: np.ndarray) -> np.ndarray:

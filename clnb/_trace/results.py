@@ -103,16 +103,12 @@ class Traced:
 class TracePicture(Shown):
     """Work-items beside the elements that they touch."""
 
-    _view = "_trace.views.picture"
-
     def __init__(self, kernel: str, traced: Traced) -> None:
         self._kernel, self._traced = kernel, traced
 
 
 class LaunchTrace(Shown):
     """The memory traffic of one launch. Counts cover the traced work-items only."""
-
-    _view = "_trace.views.listing"
 
     def __init__(self, kernel: str, traced: Traced, complete: bool, notes: Sequence[str]) -> None:
         self.kernel = kernel
@@ -219,8 +215,6 @@ class LaunchTrace(Shown):
 
 class Listing(Shown):
     """A launch's verdicts and annotated source, without its picture."""
-
-    _view = "_trace.views.listing"
 
     def __init__(self, launch: LaunchTrace) -> None:
         self.launch = launch

@@ -70,7 +70,7 @@ def time_limit() -> float:
 
 
 def untraced(launch: Launch, model: Model, reason: str) -> LaunchTrace:
-    nothing = Traced(launch.kernel.program._source, _sample(launch), model)
+    nothing = Traced(launch.kernel.build.source, _sample(launch), model)
     return LaunchTrace(launch.kernel.name, nothing, False, [reason])
 
 

@@ -23,8 +23,6 @@ _KERNELS_SHOWN = 4
 class Trace(Shown):
     """The launches made inside a `with clnb.trace()` block, in order."""
 
-    _view = "_trace.views.listing"
-
     def __init__(self) -> None:
         self.launches: list[LaunchTrace] = []
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-import clnb
-
+from .._base.errors import ArgumentError
+from .._memory.device_array import zeros
 from ._step import Step
 
 # The kernels index with int, and the last work-group may count some way past the end.
@@ -35,7 +35,7 @@ class Sum(Step):
         per_group = defines["GROUP"] * defines.get("ITEMS", 1) * self.floats_per_load
         while True:
             groups = math.ceil(count / per_group)
-            partial = clnb.zeros(groups, np.float32)
+            partial = zeros(groups, np.float32)
             self._launch(x, partial, count, groups=(groups,))
             if groups == 1:
                 return float(partial.get()[0])
@@ -52,7 +52,7 @@ class Product(Step):
         m, k = _shape("a", a, dimensions=2)
         b_rows, n = _shape("b", b, dimensions=2)
         if b_rows != k:
-            raise clnb.ArgumentError(f"a has {k} columns, so b needs {k} rows, not {b_rows}.")
+            raise ArgumentError(f"a has {k} columns, so b needs {k} rows, not {b_rows}.")
         _check_output("c", c, (m, n), a=a, b=b)
 
         defines = self.defines
@@ -60,7 +60,7 @@ class Product(Step):
         down, across = math.ceil(m / tile_m), math.ceil(n / tile_n)
         if self.whole_tiles and (m % tile_m or n % tile_n or k % tile_k):
             padded_k = math.ceil(k / tile_k) * tile_k
-            raise clnb.ArgumentError(
+            raise ArgumentError(
                 f"The {self.name} step needs m, n and k to be multiples of {tile_m}, {tile_n} and "
                 f"{tile_k}, but they are {m}, {n} and {k}. Pad a with zeros to "
                 f"{(down * tile_m, padded_k)} and b to {(padded_k, across * tile_n)}, or use the "
@@ -71,14 +71,14 @@ class Product(Step):
 
 def _shape(name: str, array: Any, dimensions: int) -> tuple[int, ...]:
     if not hasattr(array, "shape"):
-        raise clnb.ArgumentError(
+        raise ArgumentError(
             f"{name} must be a NumPy array or a clnb.array, not {type(array).__name__}."
         )
     shape = tuple(array.shape)
     if len(shape) != dimensions:
-        raise clnb.ArgumentError(f"{name} must be {dimensions}-D, but its shape is {shape}.")
+        raise ArgumentError(f"{name} must be {dimensions}-D, but its shape is {shape}.")
     if not 0 < math.prod(shape) <= _MAX_ELEMENTS:
-        raise clnb.ArgumentError(
+        raise ArgumentError(
             f"{name} has shape {shape}, but a step takes from 1 to {_MAX_ELEMENTS:,} elements."
         )
     return shape
@@ -86,11 +86,11 @@ def _shape(name: str, array: Any, dimensions: int) -> tuple[int, ...]:
 
 def _check_output(name: str, output: Any, shape: tuple[int, int], **inputs: Any) -> None:
     if _shape(name, output, dimensions=2) != shape:
-        raise clnb.ArgumentError(f"{name} must have shape {shape}, not {tuple(output.shape)}.")
+        raise ArgumentError(f"{name} must have shape {shape}, not {tuple(output.shape)}.")
     for input_name, array in inputs.items():
         on_host = isinstance(array, np.ndarray) and isinstance(output, np.ndarray)
         if array is output or (on_host and np.shares_memory(array, output)):
-            raise clnb.ArgumentError(
+            raise ArgumentError(
                 f"{name} shares memory with {input_name}, so work-items would overwrite what "
                 f"others have yet to read. Give {name} an array of its own."
             )

@@ -9,7 +9,8 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
-import clnb
+from .._base.errors import ArgumentError
+from .._launch.kernels import build
 
 _KERNELS = Path(__file__).parent / "kernels"
 _DEFAULT = re.compile(r"^#ifndef (\w+)\n#define \1 (\d+)", re.MULTILINE)
@@ -48,11 +49,11 @@ class Step:
         defines = self.defines
         for macro, value in macros.items():
             if macro not in defines:
-                raise clnb.ArgumentError(
+                raise ArgumentError(
                     f"{self._kernel_name} has no macro {macro}. It has {', '.join(defines)}."
                 )
             if not isinstance(value, numbers.Integral) or value < 1:
-                raise clnb.ArgumentError(f"{macro} must be a positive integer, not {value!r}.")
+                raise ArgumentError(f"{macro} must be a positive integer, not {value!r}.")
             defines[macro] = int(value)
         return dataclasses.replace(self, _overrides=tuple(defines.items()))
 
@@ -70,5 +71,5 @@ class Step:
 @functools.lru_cache(maxsize=256)
 def _build(step: Step) -> tuple[Any, tuple[int, ...]]:
     """The step's kernel, and the work-group size that its source asks for."""
-    kernel = clnb.build(step.source, defines=step.defines)[step._kernel_name]
+    kernel = build(step.source, defines=step.defines)[step._kernel_name]
     return kernel, kernel.info().required_size or ()

@@ -1,7 +1,7 @@
 """Kernels with no bug, many of them in styles that mislead a checker. Each is (source, launch)."""
 
 import numpy as np
-from tools.buggy_kernels import MATMUL, body, floats, ints, matrices, pair, square
+from check.buggy_kernels import MATMUL, body, floats, ints, matrices, pair, square
 
 import clnb
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tools.buggy_kernels import floats
+from check.buggy_kernels import floats
 
 import clnb
 from clnb._check import oclgrind

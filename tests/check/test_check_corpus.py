@@ -1,8 +1,8 @@
 """Each bug is one finding on its line, and correct kernels give none."""
 
 import pytest
-from tools.buggy_kernels import BUGS, floats, ints
-from tools.correct_kernels import CORRECT
+from check.buggy_kernels import BUGS, floats, ints
+from check.correct_kernels import CORRECT
 
 import clnb
 

@@ -9,8 +9,10 @@ from kernels import ADD
 
 import clnb
 
-OCLGRIND = clnb.devices("simulator")[0]._driver.library
-WHEEL_POCL = next((d._driver.library for d in clnb.devices() if "PoCL 3.0" in d._version), None)
+OCLGRIND = clnb.devices("simulator")[0]._address.driver.library
+WHEEL_POCL = next(
+    (d._address.driver.library for d in clnb.devices() if "PoCL 3.0" in d._address.version), None
+)
 CHOSEN = "import clnb; print(clnb.current_device().type)"
 
 
@@ -60,7 +62,7 @@ def test_with_no_driver_the_extension_loads_and_says_what_to_install(tmp_path):
 def test_with_no_linker_it_falls_back_and_says_what_to_install(tmp_path):
     assert shutil.which("ld")
     code = f"""
-from clnb._core import drivers, platforms
+from clnb._devices import drivers, platforms
 platforms.installed_drivers = lambda: map(drivers.DriverLibrary, {[WHEEL_POCL, OCLGRIND]})
 {CHOSEN}"""
     done = python(code, PATH=str(tmp_path), POCL_CACHE_DIR=str(tmp_path))

@@ -73,7 +73,7 @@ def test_local_memory_needs_a_local_size_and_must_fit(device):
         kernel("global float *x", f"local float t[2]; {body}")(x)
     with pytest.raises(clnb.LaunchError, match=r"1073741824 bytes.*has.*\d+ bytes"):
         kernel("global float *x, local float *t", body)(x, clnb.local(1 << 28), local_size=2)
-    if "PoCL 5" not in device._version:  # which does not say how much a kernel declares
+    if "PoCL 5" not in device._address.version:  # which does not say how much a kernel declares
         with pytest.raises((clnb.BuildError, clnb.LaunchError), match="local"):
             kernel("global float *x", f"local float t[1 << 24]; {body}")(x, local_size=2)
 

@@ -123,7 +123,7 @@ def test_every_format_that_the_device_reports(kernels, device, volume):
         values = loaded(kernels, picture, suffix, volume)
         widened = (found.type, pixels.shape[-1]) == ("HALF_FLOAT", 1)
         assert picture._storage.channel_type == ("FLOAT" if widened else found.type)
-        if found.order in ("R", "RG") and suffix != "f" and "PoCL" in device._version:
+        if found.order in ("R", "RG") and suffix != "f" and "PoCL" in device._address.version:
             values[..., 3] = 1  # PoCL gives 0 for this alpha
         if not np.allclose(values, expected, rtol=0, atol=1e-6 * (suffix == "f")):
             wrong.append(("read", found.order, found.type))

@@ -19,7 +19,7 @@ def doctor(**env):
 
 
 def only(kind):
-    return {"OCL_ICD_VENDORS": clnb.devices(type=kind)[0]._driver.library}
+    return {"OCL_ICD_VENDORS": clnb.devices(type=kind)[0]._address.driver.library}
 
 
 def test_everything_works():

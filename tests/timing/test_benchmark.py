@@ -10,7 +10,7 @@ import pytest
 
 import clnb
 from clnb._devices.device import Device
-from clnb._launch.listeners import Event
+from clnb._memory.events import Event
 from clnb._timing import ceilings
 from clnb._timing.ceilings import Ceilings
 from clnb._timing.runs import busy_time

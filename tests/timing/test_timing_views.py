@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import clnb
-from clnb._launch.listeners import Event
+from clnb._memory.events import Event
 from clnb._timing.benchmark import Timing
 from clnb._timing.ceilings import Ceilings
 from clnb._timing.trials import Trial
@@ -178,7 +178,7 @@ def test_trials_on_different_devices_say_so():
 
 def test_a_table_and_a_picture_are_two_outputs(monkeypatch):
     shown = []
-    monkeypatch.setattr("clnb._base.render.announce", shown.append)
+    monkeypatch.setattr("clnb._timing.illustrated.announce", shown.append)
     profile()._ipython_display_()
     sweep({"n": [1, 2]}, [None, None])._ipython_display_()
     forms = [set(part._repr_mimebundle_()) - {"text/plain"} for part in shown]

@@ -9,7 +9,8 @@ from ..._base.errors import ArgumentError
 from ..._base.words import counted, did_you_mean, listed
 from ..._building.builds import BuiltKernel
 from ..._building.parameters import Parameter
-from ..._memory.device_array import DeviceArray
+from ..._devices.device import require_allocatable
+from ..._memory.device_array import DeviceArray, OtherDeviceMemory
 from .argument import Argument, Local, Plain, same_as
 from .device_arrays import DeviceArgument
 from .numpy_arrays import NumpyArgument
@@ -89,13 +90,13 @@ def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument
         return DeviceArgument(parameter, value)
     if value is None:
         return Plain(parameter, value, ("value", None))
-    if hasattr(value, "_copy_to_array"):
+    if isinstance(value, OtherDeviceMemory):
         raise ArgumentError(
             f'{name} is an Image, but "{parameter.declaration}" takes an array. Declare it as '
             f'"read_only image2d_t {name}", or pass {name}.get().'
         )
     argument = NumpyArgument(parameter, value)
-    kernel.device._check_allocation(argument.nbytes, name)
+    require_allocatable(kernel.device, argument.nbytes, name)
     argument.check_values()
     return argument
 
@@ -120,7 +121,7 @@ def _share_buffers(arguments: list[Argument]) -> None:
         if isinstance(argument, NumpyArgument):
             owner, memory = None, argument.array
         elif isinstance(argument, DeviceArgument):
-            owner, memory = argument.value._storage, argument.value._ghost
+            owner, memory = argument.view.storage, argument.view.ghost
         else:
             continue
         overlapping = [

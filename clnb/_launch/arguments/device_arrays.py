@@ -4,8 +4,9 @@ import numpy as np
 
 from ..._base.errors import ArgumentError, DeviceError
 from ..._building.parameters import Parameter
+from ..._devices.device import facts_of
 from ..._memory.buffers import View
-from ..._memory.device_array import DeviceArray
+from ..._memory.device_array import DeviceArray, view_of
 from ..._memory.transfers import Job
 from .argument import Argument, Message
 from .numpy_arrays import NumpyArgument
@@ -18,22 +19,26 @@ class DeviceArgument(Argument):
 
     def __init__(self, parameter: Parameter, value: DeviceArray) -> None:
         self.parameter, self.value, self.written = parameter, value, parameter.writable
-        self.nbytes, self.allocations = value._view.nbytes, (value._storage,)
-        known = value._shapes.get(id(parameter.ctype))
+        self.view = view = view_of(value)
+        self.nbytes, self.allocations = view.nbytes, (view.storage,)
+        known = view.element_shapes.get(id(parameter.ctype))
         if known is None:  # the entry holds the type, so that its id cannot be used again
-            known = value._shapes[id(parameter.ctype)] = parameter.ctype, _shape(parameter, value)
+            known = view.element_shapes[id(parameter.ctype)] = (
+                parameter.ctype,
+                _shape(parameter, value),
+            )
         self.shape = known[1]
 
     def send(self, job: Job) -> Message:
         if not self.nbytes:
             return "value", None
-        view = self.value._view
+        view = self.view
         try:
             identifier = view.storage.on(job)
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
         offset = view.layout.offset
-        if self.value._contiguous and not offset * 8 % job.device._facts["mem_base_addr_align"]:
+        if view.contiguous and not offset * 8 % facts_of(job.device)["mem_base_addr_align"]:
             return "memory", identifier, offset, self.nbytes
         self._stand_in = View.fresh(view.shape, view.dtype, view.nbytes)
         self._stand_in.copy_from(job, view)
@@ -41,11 +46,11 @@ class DeviceArgument(Argument):
 
     def collect(self, job: Job) -> None:
         if self._stand_in is not None:
-            self.value._view.copy_from(job, self._stand_in)
+            self.view.copy_from(job, self._stand_in)
 
     def on_copy(self) -> Argument:
         array = self.value
-        contents = np.zeros(array.shape, array.dtype) if array._storage.lost else array.get()
+        contents = np.zeros(array.shape, array.dtype) if self.view.storage.lost else array.get()
         return NumpyArgument(self.parameter, contents)
 
 

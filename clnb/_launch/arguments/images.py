@@ -9,9 +9,16 @@ from ..._base.display import Notice, announce
 from ..._base.errors import ArgumentError, DeviceError
 from ..._building.builds import BuiltKernel
 from ..._building.parameters import Parameter
-from ..._memory.device_array import DeviceArray
+from ..._memory.device_array import DeviceArray, view_of
 from ..._memory.images.files import PLAIN_MODES, pixels_of
-from ..._memory.images.image import Image, unfilled_like
+from ..._memory.images.image import (
+    Image,
+    image_like,
+    image_of,
+    pixel_shape,
+    region_of,
+    unfilled_like,
+)
 from ..._memory.images.layout import as_numbers
 from ..._memory.images.samplers import Sampler
 from ..._memory.images.storage import Region
@@ -26,12 +33,13 @@ class ImageArgument(Argument):
     def __init__(self, parameter: Parameter, value: Any, image: Image, channel_type: str) -> None:
         super().__init__(parameter, value)
         self.image, self.channel_type = image, channel_type
-        self.shape, self.nbytes = image._pixel_shape, image._region.nbytes
-        self.allocations = (image._storage,)
-        self.needs_stand_in = not image._region.is_whole or image.is_volume != image._storage.volume
+        self.region = region = region_of(image)
+        self.shape, self.nbytes = pixel_shape(image), region.nbytes
+        self.allocations = (region.storage,)
+        self.needs_stand_in = not region.is_whole or image.is_volume != region.storage.volume
 
     def send(self, job: Job) -> Message:
-        self._sent = self.image._region
+        self._sent = self.region
         try:
             if self.needs_stand_in:
                 self._sent = self._stand_in(job)
@@ -44,7 +52,7 @@ class ImageArgument(Argument):
         self._sent.storage.written()
 
     def collect(self, job: Job) -> None:
-        region = self.image._region
+        region = self.region
         if self.needs_stand_in and region.storage.resident:
             region.copy_from(job, self._sent)
         elif self.needs_stand_in:  # all of it may be more than the device can hold
@@ -52,19 +60,19 @@ class ImageArgument(Argument):
 
     def on_copy(self) -> Argument:
         lost = any(allocation.lost for allocation in self.allocations)
-        twin = self.image._like(None if lost else self._contents())
+        twin = image_like(self.image, None if lost else self._contents())
         if lost:
             twin[...] = 0
         return ImageArgument(self.parameter, self.value, twin, self.channel_type)
 
     def _contents(self) -> np.ndarray:
-        return self.image._stored()
+        return self.region.stored()
 
     def _stand_in(self, job: Job) -> Region:
-        region = self.image._region
+        region = self.region
         if not region.storage.resident:
-            return self.image._like(region.read(job))._region
-        stand_in = self.image._like(None)._region
+            return region_of(image_like(self.image, region.read(job)))
+        stand_in = region_of(image_like(self.image, None))
         stand_in.copy_from(job, region)
         return stand_in
 
@@ -73,7 +81,7 @@ class _FromHost(ImageArgument):
     """A NumPy array or a Pillow image, which gets the result."""
 
     def collect(self, job: Job) -> None:
-        layout = self.image._layout
+        layout = self.region.storage.layout
         result = layout.given(self._sent.read(job)).reshape(self.image.shape)
         if isinstance(self.value, PIL.Image.Image):
             mode, size = self.value.mode, self.value.size
@@ -91,15 +99,15 @@ class _FromDevice(ImageArgument):
     value: DeviceArray
 
     def send(self, job: Job) -> Message:
-        self.image._storage.channel_type = self.channel_type
-        self.image._region.copy_from_array(job, self.value._view)
+        self.region.storage.channel_type = self.channel_type
+        self.region.copy_from_array(job, view_of(self.value))
         return super().send(job)
 
     def collect(self, job: Job) -> None:
-        self._sent.copy_to_array(job, self.value._view)
+        self._sent.copy_to_array(job, view_of(self.value))
 
     def _contents(self) -> np.ndarray:
-        return self.image._layout.stored(self.value.get().reshape(*self.image._region.size, -1))
+        return self.region.storage.layout.stored(self.value.get().reshape(*self.region.size, -1))
 
 
 def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument:
@@ -121,13 +129,12 @@ def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argumen
     elif isinstance(value, DeviceArray):
         kind, image = _FromDevice, unfilled_like(value, volume, None, name)
     else:
-        pixels = _host_pixels(parameter, value)
-        kind, image = _FromHost, unfilled_like(pixels, volume, None, name)
-        image._write(pixels, name)
-    argument = kind(parameter, value, image, channel_type_for(kernel, parameter, image._layout))
+        kind, image = _FromHost, image_of(_host_pixels(parameter, value), volume, name)
+    storage = region_of(image).storage
+    argument = kind(parameter, value, image, channel_type_for(kernel, parameter, storage.layout))
     if kind is _FromDevice:
-        argument.allocations = (value._storage,)
-    elif parameter.access == "write_only" and image._storage.lost and not argument.needs_stand_in:
+        argument.allocations = (view_of(value).storage,)
+    elif parameter.access == "write_only" and storage.lost and not argument.needs_stand_in:
         # The kernel cannot read it, and to refuse would keep a mended kernel from running.
         image[...] = 0
         announce(Notice(f"{name}'s pixels were lost earlier, so it starts from zeros.", False))
@@ -147,7 +154,7 @@ def reconcile(arguments: list[Argument]) -> None:
     images = [argument for argument in arguments if isinstance(argument, ImageArgument)]
     for place, argument in enumerate(images):
         for other in images[:place]:
-            if argument.image._storage is not other.image._storage:
+            if argument.region.storage is not other.region.storage:
                 continue
             # Each works on a snapshot, as NumPy arrays do, unless both can share one object.
             if argument.written or other.written or argument.channel_type != other.channel_type:

@@ -1,1 +1,3 @@
 """Images and samplers."""
+
+from . import view  # noqa: F401  (registers the views)

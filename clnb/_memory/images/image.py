@@ -10,21 +10,18 @@ import PIL.Image
 from ..._base.display import Shown
 from ..._base.errors import ArgumentError
 from ..._devices.selection import current_device
-from ..._devices.session import session_for
 from ..conversion import require_convertible
-from ..device_array import DeviceArray
+from ..device_array import DeviceArray, OtherDeviceMemory, view_of
 from ..transfers import Job
 from . import files
 from .layout import as_numbers, layout_for, measured
 from .storage import Region, require_room
 
 
-class Image(Shown):
+class Image(Shown, OtherDeviceMemory):
     """A 2-D image or a volume, made by `clnb.image`. Slices are views of regions."""
 
-    __module__ = "clnb"
     __array_ufunc__ = None  # `a + image` would download the image without a word
-    _view = "_memory.images.view"
 
     def __init__(self, region: Region, volume: bool, has_channel_axis: bool) -> None:
         self._region, self._storage, self._layout = region, region.storage, region.storage.layout
@@ -32,7 +29,7 @@ class Image(Shown):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._pixel_shape + (self.channels,) * self._has_channel_axis
+        return pixel_shape(self) + (self.channels,) * self._has_channel_axis
 
     @property
     def dtype(self) -> np.dtype:
@@ -60,11 +57,11 @@ class Image(Shown):
 
     def get(self) -> np.ndarray:
         """The pixels, as a new NumPy array of the shape and dtype that were given."""
-        return self._layout.given(self._stored()).reshape(self.shape)
+        return self._layout.given(self._region.stored()).reshape(self.shape)
 
     def copy(self) -> "Image":
         """An independent image."""
-        twin = self._like(None)
+        twin = image_like(self, None)
         twin._copy_from(self)
         return twin
 
@@ -90,30 +87,13 @@ class Image(Shown):
             part._copy_from(value)
         elif isinstance(value, DeviceArray):
             _require_alike(value, part)
-            with Job(session_for(value.device), (value._storage, self._storage)) as job:
-                part._region.copy_from_array(job, value._view)
+            with Job(value.device, (view_of(value).storage, self._storage)) as job:
+                part._region.copy_from_array(job, view_of(value))
         else:
             part._write(value)
 
     def __reduce__(self) -> Any:
         return functools.partial(image, order=self._layout.order), (self.get(), self._volume)
-
-    @property
-    def _pixel_shape(self) -> tuple[int, ...]:
-        return self._region.size[not self._volume :]
-
-    def _whole(self) -> "Image":
-        return Image(Region.of(self._storage), self._storage.volume, self._has_channel_axis)
-
-    def _like(self, stored: np.ndarray | None) -> "Image":
-        region = Region.fresh(self._layout, self._region.size, self._volume, stored)
-        return Image(region, self._volume, self._has_channel_axis)
-
-    def _stored(self) -> np.ndarray:
-        if (host := self._storage.host) is not None:  # read once: a live view may be drawing
-            return host[self._region.slices].copy()
-        with self._storage.job() as job:
-            return self._region.read(job)
 
     def _part(self, index: Any) -> "Image | None":
         """The region that an index selects. None if it takes steps, channels or single rows."""
@@ -153,21 +133,21 @@ class Image(Shown):
 
     def _copy_from(self, source: "Image") -> None:
         _require_alike(source, self)
-        session = source._storage.session
+        device = source._storage.device
         if (source._layout, source._region.size) != (self._layout, self._region.size):
             self._write(source.get())
-        elif session and source._storage.host is None:
-            with Job(session, [self._storage]) as job:
+        elif device and source._storage.host is None:
+            with Job(device, [self._storage]) as job:
                 self._region.copy_from(job, source._region)
         else:
-            stored = source._stored()
+            stored = source._region.stored()
             with self._storage.job() as job:
                 self._region.write(job, stored)
 
-    def _copy_to_array(self, target: DeviceArray) -> None:
+    def copy_to_array(self, target: DeviceArray) -> None:
         _require_alike(self, target)
-        with Job(session_for(target.device), (target._storage, self._storage)) as job:
-            self._region.copy_to_array(job, target._view)
+        with Job(target.device, (view_of(target).storage, self._storage)) as job:
+            self._region.copy_to_array(job, view_of(target))
 
 
 def image(
@@ -208,6 +188,28 @@ def image(
         data = as_numbers(np.asarray(data))
     result = unfilled_like(data, bool(volume) or len(data.shape) == 4, order, "The image")
     result[...] = data
+    return result
+
+
+def region_of(image: Image) -> Region:
+    return image._region
+
+
+def pixel_shape(image: Image) -> tuple[int, ...]:
+    """The shape without the channels."""
+    return image._region.size[not image._volume :]
+
+
+def image_like(image: Image, stored: np.ndarray | None) -> Image:
+    """A new image of the same size and layout. Without `stored`, it must be filled before use."""
+    region = Region.fresh(image._layout, image._region.size, image._volume, stored)
+    return Image(region, image._volume, image._has_channel_axis)
+
+
+def image_of(pixels: np.ndarray, volume: bool, name: str) -> Image:
+    """`name` is what an error calls the pixels."""
+    result = unfilled_like(pixels, volume, None, name)
+    result._write(pixels, name)
     return result
 
 

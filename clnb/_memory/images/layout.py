@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.errors import ArgumentError, DeviceError
 from ..._base.words import counted, listed
 from ..._devices import image_formats
-from ..._devices.device import Device, _image_formats
+from ..._devices.device import Device, supported_formats
 
 # Where each order stores its first, second, third and fourth channel.
 POSITIONS = {
@@ -134,4 +134,4 @@ def as_numbers(values: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _supported(device: Device, volume: bool) -> set[tuple[str, str]]:
-    return {(f.order, f.type) for f in _image_formats(device) if f.volume == volume}
+    return {(f.order, f.type) for f in supported_formats(device) if f.volume == volume}

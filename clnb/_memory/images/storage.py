@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._base.errors import DeviceError
 from ..._devices import image_formats
-from ..._devices.device import Device
+from ..._devices.device import Device, facts_of, require_allocatable
 from ..allocation import Allocation
 from ..buffers import View
 from ..conversion import require_convertible
@@ -39,7 +39,7 @@ class ImageStorage(Allocation):
 
     def job(self) -> contextlib.AbstractContextManager[Job | None]:
         """A job on the device where the image is. None means that only the host has it."""
-        return Job(self.session) if self.session and self.resident else contextlib.nullcontext()
+        return Job(self.device) if self.device and self.resident else contextlib.nullcontext()
 
     def store_as(self, job: Job, channel_type: str) -> None:
         """The bytes stay the same, but OpenCL needs a new object to read them in another way."""
@@ -95,6 +95,13 @@ class Region:
     def where(self) -> dict[str, Any]:
         return {"origin": self.start[::-1], "region": self.size[::-1]}
 
+    def stored(self) -> np.ndarray:
+        """As `read`, from wherever the image is."""
+        if (host := self.storage.host) is not None:  # read once: a live view may be drawing
+            return host[self.slices].copy()
+        with self.storage.job() as job:
+            return self.read(job)
+
     def read(self, job: Job | None) -> np.ndarray:
         storage, layout = self.storage, self.storage.layout
         storage.require_contents()
@@ -146,7 +153,7 @@ class Region:
             return target.write(job, layout.given(self.read(job)).reshape(target.shape))
         packed = self._packed(target)
         origin, where = self.storage.on(job), {"offset": packed.layout.offset, **self.where}
-        job.copy(packed._as_target(job), origin, _NAME, self.nbytes, **where)
+        job.copy(packed.as_target(job), origin, _NAME, self.nbytes, **where)
         if packed is not target:
             target.copy_from(job, packed)
 
@@ -167,10 +174,10 @@ class Region:
 
 
 def require_room(device: Device, layout: PixelLayout, size: Size, volume: bool) -> None:
-    if not device._facts["image_support"]:
+    if not facts_of(device)["image_support"]:
         raise DeviceError(f"{device.name} has no images. Use arrays, or another device.")
     axes = ("width", "height", "depth")[: 2 + volume]
-    limits = [device._facts[f"image{len(axes)}d_max_{axis}"] for axis in axes]
+    limits = [facts_of(device)[f"image{len(axes)}d_max_{axis}"] for axis in axes]
     sizes = size[::-1][: len(axes)]
     wanted = "×".join(map(str, sizes))
     if any(length > limit for length, limit in zip(sizes, limits, strict=True)):
@@ -178,4 +185,4 @@ def require_room(device: Device, layout: PixelLayout, size: Size, volume: bool) 
             f"The image is {wanted}, but {device.name} allows {'×'.join(map(str, limits))}. "
             "Work on regions of it, or scale it down."
         )
-    device._check_allocation(math.prod(size) * layout.pixel_bytes, f"An image of {wanted}")
+    require_allocatable(device, math.prod(size) * layout.pixel_bytes, f"An image of {wanted}")

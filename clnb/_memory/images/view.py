@@ -7,7 +7,7 @@ import PIL.ImageDraw
 import PIL.ImageFont
 
 from ..._base import render
-from .image import Image
+from .image import Image, pixel_shape, region_of
 from .pixels import Pixels, picture_of
 
 SMALLEST_SIDE = 128  # a smaller picture is enlarged, so that its pixels can be told apart
@@ -20,10 +20,10 @@ NOTE_COLOURS = {"paper": "#fff3cd", "ink": "#5c4400"}
 
 @render.text.register
 def _text(image: Image) -> str:
-    size = "×".join(map(str, reversed(image._pixel_shape)))  # width first, as in a kernel
+    size = "×".join(map(str, reversed(pixel_shape(image))))  # width first, as in a kernel
     channels = ("grey", "two channels", "RGB", "RGBA")[image.channels - 1]
     title = f"Image {size}, {channels}, {image.dtype}"
-    if image._storage.lost:
+    if region_of(image).storage.lost:
         return f"{title}, contents lost"
     picture = picture_of(image)
     return "\n".join([title, *picture.notes(picture.limits())])
@@ -31,7 +31,7 @@ def _text(image: Image) -> str:
 
 @render.png.register
 def _png(image: Image) -> bytes | None:
-    if image._storage.lost:
+    if region_of(image).storage.lost:
         return None
     picture, notes = picture_of(image).visible()
     limits = picture.limits()

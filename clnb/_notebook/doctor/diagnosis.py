@@ -12,10 +12,11 @@ from ..._base.display import Shown
 from ..._base.errors import Error
 from ..._check import oclgrind
 from ..._check.check import check
+from ..._devices.device import address_of
 from ..._devices.platforms import INSTALL_A_DRIVER, platforms, problem_with
 from ..._devices.selection import current_device, devices
+from ..._launch.kernels import build
 from ..._launch.listeners import unobserved
-from ..._launch.program import build
 from ..._trace.trace import trace
 
 _PACKAGES = "clnb", "pyopencl", "numpy", "jupyterlab", "ipywidgets", "matplotlib", "pillow"
@@ -37,7 +38,6 @@ class Item:
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis(Shown):
-    _view = "_notebook.doctor.view"
     versions: dict[str, str]
     items: list[Item]
 
@@ -66,11 +66,11 @@ def _devices() -> Iterator[Item]:
         if problem := problem_with(device):
             yield Item(device.name, "failed", problem)
             continue
-        message = f"A kernel ran on it. {device._version}"
-        if not device._driver.listed:
+        message = f"A kernel ran on it. {address_of(device).version}"
+        if not address_of(device).driver.listed:
             message += (
                 "\nIt has no ICD file, so other programs miss it. To add one, run `echo "
-                f"{device._driver.library} | sudo tee /etc/OpenCL/vendors/nvidia.icd`."
+                f"{address_of(device).driver.library} | sudo tee /etc/OpenCL/vendors/nvidia.icd`."
             )
         yield Item(device.name, "ok", message)
     for entry in platforms():

@@ -16,7 +16,7 @@ from ..._base.errors import BuildError
 from . import names
 
 if TYPE_CHECKING:
-    from ..._launch.program import Program
+    from ..._launch.kernels import Program
 
 
 @magics_class
@@ -47,6 +47,7 @@ class BuildingMagics(Magics):
         """
         from ..._building.build_log import BuildLog, forgotten_kernel, summary
         from ..._building.source import read_source_file
+        from ..._launch.kernels import builds_of
 
         namespace = self.shell.user_ns
         with names.unbound_on_failure(namespace, cell or "") as stale:
@@ -60,16 +61,17 @@ class BuildingMagics(Magics):
                 raise UsageError(
                     f"{name} is a kernel of this program. Give the program another name."
                 )
-        if name is None and (forgotten := forgotten_kernel(program)):
+        first = builds_of(program).first
+        if name is None and (forgotten := forgotten_kernel(first)):
             names.unbind_demoted(namespace, forgotten)
         remarks = names.bind(namespace, {**program.kernels, **({name: program} if name else {})})
-        built = "" if arguments.quiet else summary(program)
+        built = "" if arguments.quiet else summary(first)
         if built or program.diagnostics or remarks:
             announce(BuildLog(built, program.diagnostics, program.log, remarks))
 
     def _build(self, text: str, path: Path | None, arguments: argparse.Namespace) -> "Program":
-        from ..._building.options import parse_defines
-        from ..._launch.program import Program, prepare
+        from ..._building.options import parse_defines, prepare
+        from ..._launch.kernels import Program, builds_of
 
         defines, options = parse_defines(arguments.defines), " ".join(arguments.options)
         source, flags = prepare(text, defines, arguments.folders, options, path, 1 if path else 2)
@@ -81,7 +83,7 @@ class BuildingMagics(Magics):
                 raise UsageError(
                     f"--use {label}: there is no such program. Start its cell with %%cl {label}."
                 )
-            source = source.after(earlier._source, label)
+            source = source.after(builds_of(earlier).source, label)
         return Program(text, source, flags, None)
 
 

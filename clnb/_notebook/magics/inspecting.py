@@ -6,9 +6,8 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_magic, magics_class
 from IPython.core.magic_arguments import argument, magic_arguments
 
-import clnb
-
 from ..._base.display import Notice, announce
+from ..._base.errors import DeviceError
 from .names import Unbuilt
 
 
@@ -21,9 +20,13 @@ class InspectingMagics(Magics):
     @line_magic
     def cl_device(self, line: str) -> Any:
         """Show the device picker, or select a device, as in ``%cl_device gpu``."""
+        from ..._devices.selection import use
+
         if not line.strip():
-            return clnb.picker()
-        device = clnb.use(self._device_or_spec(line))
+            from ..picker import picker
+
+            return picker()
+        device = use(self._device_or_spec(line))
         announce(Notice(f"Kernels run on {device.name} ({device.type}).", warning=False))
         return None
 
@@ -40,24 +43,25 @@ class InspectingMagics(Magics):
             %cl_info naive tiled
             %cl_info add cpu simulator
         """
-        from ..._devices.selection import find
+        from ..._devices.selection import current_device, find
+        from ..._launch.kernels import Kernel, Program
 
         kernels: list[Any] = []
         others: list[Any] = []
         for subject in self._subjects(line):
             if isinstance(subject, Unbuilt):
                 subject()
-            elif isinstance(subject, clnb.Program):
+            elif isinstance(subject, Program):
                 kernels += subject.kernels.values()
             else:
-                (kernels if isinstance(subject, clnb.Kernel) else others).append(subject)
+                (kernels if isinstance(subject, Kernel) else others).append(subject)
         try:
             devices = [find(spec) for spec in others]
-        except clnb.DeviceError as error:
+        except DeviceError as error:
             raise UsageError(f"%cl_info takes kernels and devices. {error}") from None
         if kernels:
             return kernels[0].info(*kernels[1:], devices=devices or None)
-        first, *rest = devices or [clnb.current_device()]
+        first, *rest = devices or [current_device()]
         return first.info(*rest)
 
     @line_magic
@@ -68,17 +72,21 @@ class InspectingMagics(Magics):
         return diagnose()
 
     def _device_or_spec(self, line: str) -> Any:
+        from ..._devices.device import Device
+
         spec = line.strip().strip("\"'")
         value = self.shell.user_ns.get(spec)
-        return value if isinstance(value, clnb.Device) else spec
+        return value if isinstance(value, Device) else spec
 
     def _subjects(self, line: str) -> list[Any]:
         from ..._building.options import split_words
+        from ..._devices.device import Device
+        from ..._launch.kernels import Kernel, Program
 
         if "(" in line or "[" in line:  # an expression, such as add.define(N=4)
             value = self.shell.ev(line.strip())
             return list(value) if isinstance(value, list | tuple) else [value]
-        ours = clnb.Kernel, clnb.Program, clnb.Device, Unbuilt
+        ours = Kernel, Program, Device, Unbuilt
         values = [
             (word, self.shell.user_ns.get(word)) for word in split_words(line.replace(",", " "))
         ]

@@ -68,7 +68,7 @@ def unbound_on_failure(namespace: dict[str, Any], text: str) -> Iterator[Stale]:
 
 def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
     """A kernel whose cell has lost the word "kernel" must not live on under its name."""
-    from ..._launch.kernel import Kernel
+    from ..._launch.kernels import Kernel
 
     if type(namespace.get(name)) in (Kernel, Unbuilt):
         namespace[name] = Unbuilt(name, 'its cell no longer has "kernel" in front of it')
@@ -76,8 +76,7 @@ def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
 
 def _would_have_bound(namespace: Mapping[str, Any], stale: Stale) -> list[str]:
     from ..._building.source import blank_comments
-    from ..._launch.kernel import Kernel
-    from ..._launch.program import Program
+    from ..._launch.kernels import Kernel, Program
 
     code = blank_comments(stale.text)
     bound = {value.name for value in list(namespace.values()) if type(value) is Kernel}

@@ -47,8 +47,8 @@ class LegacyMagics(Magics):
         import pyopencl
 
         from ..._building.build_log import BuildLog
+        from ..._building.options import prepare
         from ..._building.pyopencl_builds import build_in
-        from ..._launch.program import prepare
 
         namespace = self.shell.user_ns
         named = (namespace.get("cl_ctx"), namespace.get("ctx"))

@@ -15,8 +15,6 @@ from IPython.core.magic import (
 )
 from IPython.core.magic_arguments import argument, magic_arguments
 
-import clnb
-
 _OPTION = re.compile(r"""\s*(--?[a-z][a-z-]*)(?:=|\s+|(?=\d))("[^"]*"|'[^']*'|\S+)""")
 Namespace = dict[str, Any]
 
@@ -40,8 +38,10 @@ class ToolMagics(Magics):
             %cl_check add(a, b, out)
         """
         __tracebackhide__ = True
+        from ..._check.check import check
+
         _, run, _ = self._prepare(self.cl_check, line, cell, local_ns)
-        with clnb.check() as report:
+        with check() as report:
             run()
         return report
 
@@ -64,10 +64,12 @@ class ToolMagics(Magics):
             %cl_trace --warp-size 64 add(a, b, out)
         """
         __tracebackhide__ = True
+        from ..._trace.trace import trace
+
         model, run, _ = self._prepare(self.cl_trace, line, cell, local_ns)
-        with clnb.trace(**model) as trace:
+        with trace(**model) as traced:
             run()
-        return trace
+        return traced
 
     @magic_arguments()
     @argument("-b", "--bytes", help="the bytes that one run moves, for GB/s")
@@ -84,8 +86,10 @@ class ToolMagics(Magics):
             %cl_time -b 3*a.nbytes -f a.size add(a, b, out)
         """
         __tracebackhide__ = True
+        from ..._timing.benchmark import benchmark
+
         work, run, code = self._prepare(self.cl_time, line, cell, local_ns)
-        return clnb.benchmark(run, name=code.strip().splitlines()[-1].strip(), **work)
+        return benchmark(run, name=code.strip().splitlines()[-1].strip(), **work)
 
     def _prepare(
         self, magic: Any, line: str, cell: str | None, local_ns: Namespace | None

@@ -65,7 +65,7 @@ def _png(result: Illustrated) -> bytes | None:
 
 @render.text.register
 def _table_text(table: Table) -> str:
-    return render.as_text(table.of)
+    return render.text(table.of)
 
 
 @render.html.register

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..._base import markup, render
 from ..._base.words import byte_size, counted
 from ..._devices.device import Device
-from ..._launch.listeners import Event
+from ..._memory.events import Event
 from ..profile import LANES, Profile
 from ..runs import busy_time
 from . import units as words

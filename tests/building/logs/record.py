@@ -1,4 +1,4 @@
-"""Record each driver's logs for the parser's tests: `python tests/building/logs/record.py DEVICE`."""
+"""Record a driver's logs for the parser's tests: `python record.py DEVICE`."""
 
 import json
 import re

@@ -1,0 +1,44 @@
+"""One message from a compiler, on the learner's own line."""
+
+from dataclasses import dataclass, field
+
+_WIDEST = 120
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One message from the compiler. `file` is None for the cell, and `line` for a link error."""
+
+    severity: str
+    file: str | None
+    line: int | None
+    column: int | None
+    message: str
+    hint: str = ""
+    source_line: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        hint = [f"hint: {self.hint}"] if self.hint else []
+        return "\n".join([f"{self.where}{self.severity}: {self.message}", *self.excerpt, *hint])
+
+    @property
+    def where(self) -> str:
+        if self.line is None:
+            return ""
+        return f"line {self.line}{f' of {self.file}' if self.file else ''}: "
+
+    @property
+    def excerpt(self) -> list[str]:
+        """The source line, and a caret under the column."""
+        if self.line is None or self.column is None:
+            return []
+        text, at = (
+            self.source_line.expandtabs(4),
+            len(self.source_line[: self.column - 1].expandtabs(4)),
+        )
+        start = max(at - _WIDEST // 2, 0) if len(text) > _WIDEST else 0
+        gutter = f"{self.line:>4}"
+        return [
+            f"{gutter} | {text[start : start + _WIDEST].rstrip()}",
+            f"{' ' * len(gutter)} | {' ' * (at - start)}^",
+        ]

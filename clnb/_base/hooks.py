@@ -1,0 +1,6 @@
+"""Where a higher folder plugs into a lower one."""
+
+from collections.abc import Callable
+
+# Called as (launch, proceed) for each launch that no tool listens to.
+automatic_check: Callable[..., None] | None = None

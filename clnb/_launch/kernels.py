@@ -1,0 +1,207 @@
+"""`clnb.build`, the program that it returns, and its kernels, which are Python functions."""
+
+import functools
+import inspect
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
+
+from .._base import render
+from .._base.diagnostic import Diagnostic
+from .._base.display import Shown
+from .._base.errors import ArgumentError, BuildError, Error
+from .._base.words import listed
+from .._building.build_log import log_of
+from .._building.options import Folder, macro_texts, prepare
+from .._building.parameters import Parameter
+from .._building.program_builds import ProgramBuilds
+from .._building.source import Source
+from .._devices.device import Device
+from .._devices.selection import current_device, find
+from .arguments.binding import signature
+from .calls import call
+from .kernel_info import Column, KernelInfo
+
+_VARIANTS = 32
+
+
+class Kernel:
+    """Call it with one argument for each parameter. It runs, waits and returns None.
+
+    global_size    how many work-items, x first; it may be left out where the arrays settle it
+    local_size     how many of them make a work-group
+    global_offset  the first work-item's global id
+    timeout        the seconds after which the kernel is stopped
+    """
+
+    def __init__(self, program: "Program", name: str) -> None:
+        self._program, self._name, self._builds = program, name, program._builds
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def program(self) -> "Program":
+        return self._program
+
+    def __call__(
+        self,
+        /,
+        *args: Any,
+        global_size: Any = None,
+        local_size: Any = None,
+        global_offset: Any = None,
+        timeout: float | None = None,
+        **named: Any,
+    ) -> None:
+        sizes = global_size, local_size, global_offset
+        call(self._builds, self._name, args, named, sizes, timeout)
+
+    def define(self, /, **macros: Any) -> "Kernel":
+        """The same kernel, built with these macros."""
+        return self._program._with_macros(macros)[self._name]
+
+    def info(self, *others: "Kernel", devices: Iterable[Device | str] | None = None) -> KernelInfo:
+        """Work-group limits, memory and parameters. Other kernels and devices go beside it."""
+        if not all(isinstance(other, Kernel) for other in others):
+            raise ArgumentError("info() takes other kernels. Devices go in devices=[...].")
+        specs = [devices] if isinstance(devices, str | Device) else devices or ()
+        chosen = [find(spec) for spec in specs]
+        compiled = [
+            kernel._builds.kernel(kernel.name, device)
+            for kernel in (self, *others)
+            for device in chosen or [kernel._builds.pinned or current_device()]
+        ]
+        return KernelInfo(
+            [
+                Column(c.name, c.device, c.facts, c.parameters, c.build.log, c.declares_local)
+                for c in compiled
+            ]
+        )
+
+    def to_pyopencl(self, context: Any) -> Any:
+        """A real `pyopencl.Kernel` for `context`. It runs in this process, with no protection."""
+        from .._building.pyopencl_builds import build_in
+
+        return build_in(context, self._builds.source, self._builds.options).kernels[self._name]
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """For Shift-Tab, and for completing keywords."""
+        kind = inspect.Parameter
+        options = ("global_size", "local_size", "global_offset", "timeout")
+        try:
+            return inspect.Signature(
+                [
+                    kind(name, kind.POSITIONAL_OR_KEYWORD)
+                    for name in self._builds.first.kernels[self._name].parameter_names
+                ]
+                + [kind(name, kind.KEYWORD_ONLY, default=None) for name in options]
+            )
+        except ValueError:  # a parameter is named "in", or like an option
+            return inspect.signature(self.__call__)
+
+    def __repr__(self) -> str:
+        facts = self._builds.first.kernels[self._name].facts
+        return f"kernel void {signature(self._name, [Parameter(**p) for p in facts['parameters']])}"
+
+    def __reduce__(self) -> Any:
+        return operator.getitem, (self._program, self._name)
+
+
+class _NoSuchKernel(Error, KeyError):
+    __str__ = Error.__str__  # KeyError would put it in quotes
+
+
+class Program(Shown):
+    """What `clnb.build` returns. `program["name"]` is one of its `kernels`."""
+
+    def __init__(self, written: str, source: Source, options: str, device: Device | None) -> None:
+        self._written, self._builds = written, ProgramBuilds(source, options, device)
+        self._kernels = {name: Kernel(self, name) for name in self._builds.first.kernels}
+        self._variants: dict[tuple[tuple[str, str], ...], Program] = {}
+
+    @property
+    def kernels(self) -> Mapping[str, Kernel]:
+        return MappingProxyType(self._kernels)
+
+    @property
+    def source(self) -> str:
+        return self._written
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return list(self._builds.first.diagnostics)
+
+    @property
+    def log(self) -> str:
+        """The driver's own words."""
+        return self._builds.first.log
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name not in self._kernels:
+            has = listed(self._kernels) or "none"
+            raise _NoSuchKernel(f"The program has no kernel {name!r}. It has {has}.")
+        return self._kernels[name]
+
+    def __iter__(self) -> Any:
+        return iter(self._kernels)
+
+    def __reduce__(self) -> Any:
+        # A pinned device is left behind: it means nothing on another machine.
+        return _arrived, (
+            self._written,
+            self._builds.source.lines,
+            tuple(self._builds.source.defines.items()),
+            self._builds.options,
+        )
+
+    def _with_macros(self, macros: Mapping[str, Any]) -> "Program":
+        """Kept, so that `kernel.define(...)(...)` in a loop is one build and one unasked check."""
+        texts = macro_texts(macros)
+        key = tuple(sorted(texts.items()))
+        variant = self._variants.get(key)
+        if variant is None:
+            source = self._builds.source.with_defines(texts)
+            variant = Program(self._written, source, self._builds.options, self._builds.pinned)
+            self._variants = dict([*self._variants.items(), (key, variant)][-_VARIANTS:])
+        return variant
+
+
+def builds_of(program: Program) -> ProgramBuilds:
+    return program._builds
+
+
+@render.text.register
+def _text(program: Program) -> str:
+    return render.text(log_of(program._builds.first))
+
+
+@render.html.register
+def _html(program: Program) -> str | None:
+    return render.html(log_of(program._builds.first))
+
+
+@functools.lru_cache(maxsize=_VARIANTS)
+def _arrived(written: str, lines: Any, defines: Any, options: str) -> Program:
+    return Program(written, Source(lines, dict(defines)), options, None)
+
+
+def build(
+    source: str,
+    *,
+    defines: Mapping[str, Any] | None = None,
+    include_dirs: Iterable[Folder] = (),
+    options: str | Sequence[str] = "",
+    device: Device | str | None = None,
+) -> Program:
+    """Compile OpenCL C. Raises `BuildError`, whose message quotes the lines at fault."""
+    if not isinstance(source, str):
+        raise BuildError(
+            f"build() takes the source as a str, not {type(source).__name__}. For a file, use "
+            "%cl FILE or build(path.read_text())."
+        )
+    flat, flags = prepare(source, defines or {}, include_dirs, options)
+    return Program(source, flat, flags, None if device is None else find(device))
