@@ -28,6 +28,9 @@ def brief_traceback(error: BaseException, message: str) -> list[str]:
 class Error(Exception):
     """The base of every clnb error."""
 
+    def __init__(self, *args: object) -> None:  # `inspect` cannot read the built-in one
+        super().__init__(*args)
+
     def _render_traceback_(self) -> list[str]:
         return brief_traceback(self, str(self))
 

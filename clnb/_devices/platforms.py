@@ -1,6 +1,7 @@
 """List the platforms, each driver in a process of its own, and prove a device with a launch."""
 
 import functools
+import os
 import shutil
 import sys
 import zlib
@@ -15,7 +16,7 @@ from .device import Device, address_of, session_for
 from .drivers import Address, DriverLibrary, installed_drivers
 from .session import START_SECONDS, how_it_ended
 
-INSTALL_A_DRIVER = {
+_INSTALL_A_DRIVER = {
     "linux": "Install a CPU driver with `pip install pocl-binary-distribution` (x86-64), "
     "`sudo apt install pocl-opencl-icd` or `conda install -c conda-forge pocl`.",
     "darwin": "Install a CPU driver with `conda install -c conda-forge pyopencl pocl`.",
@@ -33,6 +34,16 @@ class Platform:
     devices: tuple[Device, ...] = ()
     problem: str | None = None
     crashed: bool = False
+
+
+def how_to_get_a_driver() -> str:
+    for variable in "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH":
+        if value := os.environ.get(variable):
+            return (
+                f"{variable} is set to {value!r}, which hides the drivers that are installed in "
+                f"the usual places. Unset it, and start Jupyter again. Or: {_INSTALL_A_DRIVER}"
+            )
+    return _INSTALL_A_DRIVER
 
 
 def ask_new_worker(env: dict[str, str], operation: str) -> Any:
@@ -91,4 +102,4 @@ def problem_with(device: Device) -> str | None:
         return None
     session_for(device).close()
     what = f"cannot compile: {answer.strip()}" if isinstance(answer, str) else "computes wrongly."
-    return f"{device.name} {what}\nIts driver may be older than the hardware. {INSTALL_A_DRIVER}"
+    return f"{device.name} {what}\nIts driver may be older than the hardware. {_INSTALL_A_DRIVER}"

@@ -10,7 +10,7 @@ from .._base.errors import DeviceError
 from .._base.words import listed
 from .._worker.process import WorkerEnded
 from .device import Device, address_of, facts_of
-from .platforms import INSTALL_A_DRIVER, ask_new_worker, platforms, problem_with
+from .platforms import ask_new_worker, how_to_get_a_driver, platforms, problem_with
 from .session import how_it_ended
 
 TYPES = ("gpu", "accelerator", "cpu", "simulator")  # best first
@@ -104,7 +104,7 @@ def _platform_words(device: Device) -> str:
 
 def _what_there_is() -> str:
     if not devices():
-        return f"There is no OpenCL device at all. {INSTALL_A_DRIVER}"
+        return f"There is no OpenCL device at all. {how_to_get_a_driver()}"
     return f"The devices are {listed(f'{d.name} ({d.type})' for d in devices())}."
 
 
@@ -121,12 +121,14 @@ def _default_device() -> Device:
             problems.append(problem)
             continue
         if device.type == "simulator" and not problems:
-            problems.append(f"There is no other device, and this one is slow. {INSTALL_A_DRIVER}")
+            problems.append(f"It is slow, and there is no other device. {how_to_get_a_driver()}")
         if problems:
             announce(Notice("\n".join([f"Using {device.name}.", *problems])))
         return device
     raise DeviceError(
-        "\n".join(["No OpenCL device works.", *problems, INSTALL_A_DRIVER, "%cl_doctor says more."])
+        "\n".join(
+            ["No OpenCL device works.", *problems, how_to_get_a_driver(), "%cl_doctor says more."]
+        )
     )
 
 

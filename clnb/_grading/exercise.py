@@ -167,5 +167,18 @@ class Exercise(Shown):
             )
 
 
+def recipe_of(exercise: Exercise) -> Recipe:
+    return exercise._recipe
+
+
+def grader_of(exercise: Exercise) -> Grader:
+    return exercise._grader
+
+
+def call_it(exercise: Exercise, variable: str) -> None:
+    """Say what a notebook calls an exercise, for advice that can be pasted."""
+    exercise._variable = variable
+
+
 def _several(texts: Sequence[str]) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)

@@ -15,9 +15,9 @@ from .compare import Mismatch
 
 @dataclass(frozen=True, repr=False)
 class Passed(Shown):
-    _exercise: str
-    _sizes: int
-    _budgeted: bool
+    exercise: str
+    sizes: int
+    budgeted: bool
 
 
 @dataclass(frozen=True, repr=False)

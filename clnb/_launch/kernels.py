@@ -26,6 +26,24 @@ from .kernel_info import Column, KernelInfo
 _VARIANTS = 32
 
 
+class _CallSignature:
+    """For Shift-Tab, and for completing keywords. A property would also answer for the class."""
+
+    def __get__(self, kernel: "Kernel | None", owner: type) -> inspect.Signature | None:
+        if kernel is None:
+            return None
+        kind = inspect.Parameter
+        names = kernel._builds.first.kernels[kernel.name].parameter_names
+        options = ("global_size", "local_size", "global_offset", "timeout")
+        try:
+            return inspect.Signature(
+                [kind(name, kind.POSITIONAL_OR_KEYWORD) for name in names]
+                + [kind(name, kind.KEYWORD_ONLY, default=None) for name in options]
+            )
+        except ValueError:  # a parameter is named "in", or like an option
+            return inspect.signature(kernel.__call__)
+
+
 class Kernel:
     """Call it with one argument for each parameter. It runs, waits and returns None.
 
@@ -87,21 +105,7 @@ class Kernel:
 
         return build_in(context, self._builds.source, self._builds.options).kernels[self._name]
 
-    @property
-    def __signature__(self) -> inspect.Signature:
-        """For Shift-Tab, and for completing keywords."""
-        kind = inspect.Parameter
-        options = ("global_size", "local_size", "global_offset", "timeout")
-        try:
-            return inspect.Signature(
-                [
-                    kind(name, kind.POSITIONAL_OR_KEYWORD)
-                    for name in self._builds.first.kernels[self._name].parameter_names
-                ]
-                + [kind(name, kind.KEYWORD_ONLY, default=None) for name in options]
-            )
-        except ValueError:  # a parameter is named "in", or like an option
-            return inspect.signature(self.__call__)
+    __signature__ = _CallSignature()
 
     def __repr__(self) -> str:
         facts = self._builds.first.kernels[self._name].facts

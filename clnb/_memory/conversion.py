@@ -52,3 +52,13 @@ def require_convertible(values: np.ndarray, dtype: np.dtype, name: str, target: 
         raise ArgumentError(
             f"{name}{misfit[0]} is {misfit[1]}, but {target} takes {range_text(dtype)}."
         )
+
+
+def require_unmasked(values: Any, name: str) -> None:
+    if type(values) is np.ndarray or not isinstance(values, np.ma.MaskedArray):
+        return
+    if True in np.ma.getmask(values).tobytes():  # records have a mask for each field
+        raise ArgumentError(
+            f"{name} has masked elements, but a device knows nothing of masks, and would use the "
+            "numbers under them. Use its .filled(0), or pass its .data and its .mask as two arrays."
+        )

@@ -9,8 +9,9 @@ import numpy as np
 from .._base.errors import ArgumentError
 from .._devices.device import Device, require_allocatable
 from .._devices.selection import current_device
+from .array_protocols import ReadAsArray
 from .buffers import Storage, View
-from .conversion import require_convertible
+from .conversion import require_convertible, require_unmasked
 from .rectangles import dense
 from .transfers import Job
 
@@ -24,7 +25,7 @@ class OtherDeviceMemory:
         raise NotImplementedError
 
 
-class DeviceArray:
+class DeviceArray(ReadAsArray):
     """An array in a device's memory. Slices are views: read, assign to or pass them."""
 
     def __init__(self, view: View) -> None:
@@ -84,11 +85,6 @@ class DeviceArray:
         except ValueError as error:
             raise ArgumentError(f"{str(error).capitalize()}.") from None
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if copy is False:
-            raise ValueError("A DeviceArray cannot be read without a copy.")
-        return np.asarray(self.get(), dtype)
-
     def _no_arithmetic(self, other: Any) -> NoReturn:
         raise ArgumentError("A DeviceArray has no arithmetic. Write a kernel, or use x.get().")
 
@@ -103,6 +99,10 @@ class DeviceArray:
 
     def __len__(self) -> int:
         return len(self._view.ghost)
+
+    def __bool__(self) -> bool:
+        """An array of one element is a flag, as in NumPy."""
+        return bool(self.get()) if self.size == 1 else bool(len(self))
 
     def __iter__(self) -> Any:
         return iter(self.get())
@@ -146,6 +146,7 @@ class DeviceArray:
         return DeviceArray(self._view.like(ghost))
 
     def _write(self, value: Any) -> None:
+        require_unmasked(value, "The value")
         data = np.asarray(value, self.dtype if self.dtype.names else None)
         if data.dtype != self.dtype and data.size:
             require_convertible(data, self.dtype, "The value", f"a DeviceArray of {self.dtype}")
@@ -174,6 +175,7 @@ def view_of(array: DeviceArray) -> View:
 
 def array(data: Any, dtype: Any = None) -> DeviceArray:
     """A copy of `data` on the current device."""
+    require_unmasked(data, "The data")
     try:
         data = np.asarray(data)
     except ValueError:

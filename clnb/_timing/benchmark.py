@@ -35,37 +35,37 @@ class Timing(Shown):
     bytes: float | None
     flops: float | None
     ceilings: Ceilings | None
-    _devices: tuple[Device, ...]
+    devices: tuple[Device, ...]
 
     @property
     def device(self) -> Device | None:
-        return self._devices[0] if self._devices else None
+        return self.devices[0] if self.devices else None
 
     @property
     def bandwidth(self) -> float | None:
         """Bytes a second of kernel time, or of wall time if there is no kernel."""
-        return self.bytes / self._time if self.bytes else None
+        return self.bytes / self.main_time if self.bytes else None
 
     @property
     def flop_rate(self) -> float | None:
         """Operations a second of kernel time, or of wall time if there is no kernel."""
-        return self.flops / self._time if self.flops else None
+        return self.flops / self.main_time if self.flops else None
 
     @property
-    def _time(self) -> float:
+    def main_time(self) -> float:
         # A coarse timer can say 0.
         return max(self.wall_time if self.kernel_time is None else self.kernel_time, 1e-9)
 
     @property
-    def _simulated(self) -> bool:
-        return any(device.type == "simulator" for device in self._devices)
+    def simulated(self) -> bool:
+        return any(device.type == "simulator" for device in self.devices)
 
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Illustrated):
     """Several timings: a table, a ladder and a roofline."""
 
-    _timings: tuple[Timing, ...]
+    timings: tuple[Timing, ...]
 
 
 def benchmark(
@@ -110,7 +110,7 @@ def benchmark(
         bytes=bytes,
         flops=flops,
         ceilings=ceilings,
-        _devices=tuple(last.devices),
+        devices=tuple(last.devices),
     )
 
 
@@ -123,7 +123,7 @@ def compare(*results: Timing | Iterable[Timing]) -> Comparison:
             raise ArgumentError(
                 f"compare() takes results of benchmark() or %cl_time, not {type(timing).__name__}."
             )
-        if timing._simulated:
+        if timing.simulated:
             raise ArgumentError(
                 f"{timing.name} ran on the simulator, where times mean nothing. "
                 "Choose another device with %cl_device, and time it again."

@@ -7,13 +7,13 @@ from .._base.display import Shown, announce
 
 class Illustrated(Shown):
     @property
-    def _has_picture(self) -> bool:
+    def has_picture(self) -> bool:
         return True
 
     def _ipython_display_(self) -> None:
         # A front end shows one form of each output, so the table and the picture are two.
         announce(Table(self))
-        if self._has_picture:
+        if self.has_picture:
             announce(Plot(self))
 
 

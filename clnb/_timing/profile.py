@@ -38,14 +38,14 @@ class Profile(Illustrated):
         Path(path).write_text(json.dumps(trace), encoding="utf-8")
 
     @property
-    def _has_picture(self) -> bool:
+    def has_picture(self) -> bool:
         return bool(self.events)
 
     @property
-    def _wall_time(self) -> float:
+    def wall_time(self) -> float:
         return (self._end or time.perf_counter()) - self._start
 
-    def _spans(self) -> Iterator[tuple[Event, str, float, float]]:
+    def spans(self) -> Iterator[tuple[Event, str, float, float]]:
         """Each bar of the timeline: its event, its lane, and its start and length in seconds."""
         for event in self.events:
             yield event, event.kind, event.start - self._start, event.duration
@@ -63,7 +63,7 @@ class Profile(Illustrated):
             for lane, tid in threads.items():
                 arguments = {"name": LANES[lane]}
                 yield {"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": arguments}
-        for event, lane, start, length in self._spans():
+        for event, lane, start, length in self.spans():
             yield {
                 "ph": "X",
                 "name": event.name,

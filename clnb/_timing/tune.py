@@ -24,18 +24,18 @@ MOST_CONFIGURATIONS = 10_000
 class Tuning(Illustrated):
     """The trials of a sweep, in the grid's order."""
 
-    _space: dict[str, list[Any]]
-    _by_place: dict[int, Trial]
+    space: dict[str, list[Any]]
+    by_place: dict[int, Trial]
     stopped: bool
 
     @property
     def trials(self) -> list[Trial]:
-        return [self._by_place[place] for place in sorted(self._by_place)]
+        return [self.by_place[place] for place in sorted(self.by_place)]
 
     @property
     def best(self) -> dict[str, Any]:
         """The `params` with the least kernel time."""
-        if ranked := self._ranked():
+        if ranked := self.ranked():
             return dict(ranked[0].params)
         if not self.trials:
             raise Error("The sweep was stopped before any configuration had been tried.")
@@ -57,18 +57,18 @@ class Tuning(Illustrated):
         ]
 
     @property
-    def _size(self) -> int:
-        return math.prod(map(len, self._space.values()))
+    def size(self) -> int:
+        return math.prod(map(len, self.space.values()))
 
     @property
-    def _simulated(self) -> bool:
+    def simulated(self) -> bool:
         return any(trial.device and trial.device.type == "simulator" for trial in self.trials)
 
     @property
-    def _has_picture(self) -> bool:
-        return self._size > 1 and bool(self._ranked()) and not self._simulated
+    def has_picture(self) -> bool:
+        return self.size > 1 and bool(self.ranked()) and not self.simulated
 
-    def _ranked(self) -> list[Trial]:
+    def ranked(self) -> list[Trial]:
         timed = [trial for trial in self.trials if trial.status == "ok"]
         return sorted(timed, key=lambda trial: trial.kernel_time or 0.0)
 

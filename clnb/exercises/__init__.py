@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 from .._base.errors import brief_traceback
 from .._base.words import did_you_mean
-from .._grading.exercise import Exercise
+from .._grading.exercise import Exercise, call_it
 from ._animation import escape_time, life_step, ripple
 from ._atomics import count_above, keep_positive, roll_call, team_records
 from ._coalescing import keep_in_step, make_it_coalesce, no_bank_conflicts, tiled_transpose
@@ -44,7 +44,7 @@ by_lesson: Mapping[str, tuple[Exercise, ...]] = MappingProxyType(
 
 _NAMES = [exercise.name for lesson in by_lesson.values() for exercise in lesson]
 for _name in _NAMES:
-    globals()[_name]._variable = f"exercises.{_name}"
+    call_it(globals()[_name], f"exercises.{_name}")
 
 
 def __getattr__(name: str) -> Exercise:

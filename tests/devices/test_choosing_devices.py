@@ -93,3 +93,8 @@ def test_loading_the_extension_imports_nothing_heavy():
         "print({'numpy', 'matplotlib', 'pyopencl', 'ipywidgets'} & set(sys.modules))"
     )
     assert python(code).stdout == "set()\n"
+
+
+def test_a_variable_that_hides_the_drivers_is_named(tmp_path):
+    done = python(CHOSEN, OCL_ICD_VENDORS=str(tmp_path / "gone.so"))
+    assert "OCL_ICD_VENDORS is set to" in done.stderr

@@ -125,7 +125,7 @@ def test_ceilings_that_a_kernel_beats_are_measured_again_but_not_for_ever(k, mon
     x = ones()
     timings = [clnb.benchmark(lambda: k["twice"](x), flops=64, repeats=1) for _ in range(4)]
     assert [t.ceilings for t in timings] == [Ceilings(5, 1), Ceilings(5, 3), *[Ceilings(6, 3)] * 2]
-    assert {t.ceilings for t in clnb.compare(timings)._timings} == {Ceilings(6, 3)}
+    assert {t.ceilings for t in clnb.compare(timings).timings} == {Ceilings(6, 3)}
 
 
 @pytest.mark.parametrize("make", [np.array, clnb.array])

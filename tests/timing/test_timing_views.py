@@ -172,7 +172,7 @@ def test_the_largest_sweep_stays_small():
 def test_trials_on_different_devices_say_so():
     result = sweep({"n": [1, 2]}, [1, 2])
     other = dataclasses.replace(clnb.current_device(), name="Another")
-    result._by_place[1] = dataclasses.replace(result._by_place[1], device=other)
+    result.by_place[1] = dataclasses.replace(result.by_place[1], device=other)
     assert "different devices" in repr(result) and re.search(r"2 +Another +2.00 s", repr(result))
 
 

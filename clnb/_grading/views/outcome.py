@@ -14,9 +14,9 @@ from .values import Grid, assignments, comparison, inputs_left_out
 
 @render.text.register
 def _passed_text(passed: Passed) -> str:
-    budget = ", within budget" if passed._budgeted else ""
-    sizes = counted(passed._sizes, "size")
-    return f"{passed._exercise} passes: right at {sizes}, no bugs found{budget}."
+    budget = ", within budget" if passed.budgeted else ""
+    sizes = counted(passed.sizes, "size")
+    return f"{passed.exercise} passes: right at {sizes}, no bugs found{budget}."
 
 
 @render.html.register

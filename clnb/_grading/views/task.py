@@ -7,7 +7,7 @@ from html import escape
 from ..._base import markup, render
 from ..._base.words import size_text
 from ..cases import Case
-from ..exercise import Exercise
+from ..exercise import Exercise, grader_of, recipe_of
 from .values import assignments
 
 _RULES = (
@@ -50,24 +50,24 @@ def _html(exercise: Exercise) -> str:
 
 
 def _budget(exercise: Exercise) -> str:
-    budget = exercise._grader.budget
+    budget = grader_of(exercise).budget
     if not budget.goal:
         return ""
-    case = exercise._recipe.example(budget.size)
+    case = recipe_of(exercise).example(budget.size)
     groups = f", in groups of {size_text(case.local_size)}" if case.local_size else ""
     return f"Budget, measured for {case.label}{groups}: {budget.goal}."
 
 
 def _rules(exercise: Exercise) -> str:
-    rule = exercise._grader.budget.rule
+    rule = grader_of(exercise).budget.rule
     return f"{_RULES} The work must be shared: {rule}." if rule else _RULES
 
 
 def _example(exercise: Exercise) -> str:
     """The largest case that can be read at a glance."""
-    sizes = exercise._recipe.smallest_first()
+    sizes = recipe_of(exercise).smallest_first()
     small = [size for size in sizes if math.prod(size.values()) <= _EXAMPLE_ELEMENTS]
-    texts = [_worked(exercise._recipe.example(size)) for size in small or sizes[:1]]
+    texts = [_worked(recipe_of(exercise).example(size)) for size in small or sizes[:1]]
     short = [text for text in texts if text.count("\n") < _EXAMPLE_LINES and "..." not in text]
     return short[-1] if short else texts[0]
 
@@ -80,8 +80,8 @@ def _worked(case: Case) -> str:
 
 def _launches(exercise: Exercise) -> str:
     rows = []
-    for size in exercise._recipe.smallest_first():
-        case = exercise._recipe.example(size)
+    for size in recipe_of(exercise).smallest_first():
+        case = recipe_of(exercise).example(size)
         group = size_text(case.local_size) if case.local_size else "any"
         rows.append([escape(case.label), size_text(case.global_size), group])
     return markup.table(["Size", "global_size", "local_size"], rows)

@@ -13,6 +13,7 @@ from ..._devices.device import require_allocatable
 from ..._memory.device_array import DeviceArray, OtherDeviceMemory
 from .argument import Argument, Local, Plain, same_as
 from .device_arrays import DeviceArgument
+from .host_memory import as_numpy, located
 from .numpy_arrays import NumpyArgument
 from .values import pack
 
@@ -79,7 +80,7 @@ def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument
 
         if parameter.is_sampler:
             return bind_sampler(parameter, value)
-        return bind_image(parameter, value, kernel)
+        return bind_image(parameter, as_numpy(value, parameter), kernel)
     if parameter.space == "local":
         return _bind_local(parameter, value)
     if type(value) is Local:
@@ -95,7 +96,7 @@ def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument
             f'{name} is an Image, but "{parameter.declaration}" takes an array. Declare it as '
             f'"read_only image2d_t {name}", or pass {name}.get().'
         )
-    argument = NumpyArgument(parameter, value)
+    argument = NumpyArgument(parameter, as_numpy(value, parameter))
     require_allocatable(kernel.device, argument.nbytes, name)
     argument.check_values()
     return argument
@@ -119,7 +120,7 @@ def _share_buffers(arguments: list[Argument]) -> None:
     seen: list[tuple[int, Argument, object, np.ndarray]] = []
     for index, argument in enumerate(arguments):
         if isinstance(argument, NumpyArgument):
-            owner, memory = None, argument.array
+            owner, memory = located(argument.array)
         elif isinstance(argument, DeviceArgument):
             owner, memory = argument.view.storage, argument.view.ghost
         else:
@@ -127,7 +128,7 @@ def _share_buffers(arguments: list[Argument]) -> None:
         overlapping = [
             (place, other, theirs)
             for place, other, their_owner, theirs in seen
-            if owner is their_owner and _overlap(memory, theirs)
+            if owner == their_owner and _overlap(memory, theirs)
         ]
         for place, other, theirs in overlapping:
             if _same_elements(memory, theirs) and _same_on_device(argument, other):

@@ -106,15 +106,13 @@ def _as_array(parameter: Parameter, value: Any) -> np.ndarray:
         if parameter.writable and not value.flags.writeable:
             raise ArgumentError(
                 f"{name} is a read-only array, but {declared} may write to it. "
-                f"Pass {name}.copy() or {name}.astype(...), {const}."
+                f"Pass a copy, made with np.array({name}) or .astype(...), {const}."
             )
         return np.asarray(value)
-    if isinstance(value, bytes | bytearray):
-        value = memoryview(value)
     try:
         records = ctype.fields and isinstance(value, list)
         array = np.asarray(value, ctype.dtype if records else None)
-    except (ValueError, TypeError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError, RuntimeError) as error:
         raise ArgumentError(
             f"{name} cannot be made into an array for {declared}: {error}"
         ) from None

@@ -10,7 +10,8 @@ import PIL.Image
 from ..._base.display import Shown
 from ..._base.errors import ArgumentError
 from ..._devices.selection import current_device
-from ..conversion import require_convertible
+from ..array_protocols import ReadAsArray
+from ..conversion import require_convertible, require_unmasked
 from ..device_array import DeviceArray, OtherDeviceMemory, view_of
 from ..transfers import Job
 from . import files
@@ -18,7 +19,7 @@ from .layout import as_numbers, layout_for, measured
 from .storage import Region, require_room
 
 
-class Image(Shown, OtherDeviceMemory):
+class Image(Shown, ReadAsArray, OtherDeviceMemory):
     """A 2-D image or a volume, made by `clnb.image`. Slices are views of regions."""
 
     __array_ufunc__ = None  # `a + image` would download the image without a word
@@ -64,11 +65,6 @@ class Image(Shown, OtherDeviceMemory):
         twin = image_like(self, None)
         twin._copy_from(self)
         return twin
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        if copy is False:
-            raise ValueError("An Image cannot be read without a copy.")
-        return np.asarray(self.get(), dtype)
 
     def __getitem__(self, index: Any) -> Any:
         if (part := self._part(index)) is not None:
@@ -118,6 +114,7 @@ class Image(Shown, OtherDeviceMemory):
         return Image(region, volume, self._has_channel_axis)
 
     def _checked(self, value: Any, shape: tuple[int, ...], name: str = "The value") -> np.ndarray:
+        require_unmasked(value, name)
         values, stored = as_numbers(np.asarray(value)), self._layout.stored_dtype
         require_convertible(values, stored, name, f"an image stored as {stored}")
         try:
@@ -185,6 +182,7 @@ def image(
     elif isinstance(data, Image):
         volume, order = volume or data.is_volume, order or data._layout.order
     elif not isinstance(data, DeviceArray) or data.dtype.names:
+        require_unmasked(data, "The data")
         data = as_numbers(np.asarray(data))
     result = unfilled_like(data, bool(volume) or len(data.shape) == 4, order, "The image")
     result[...] = data

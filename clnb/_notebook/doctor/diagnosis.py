@@ -13,7 +13,7 @@ from ..._base.errors import Error
 from ..._check import oclgrind
 from ..._check.check import check
 from ..._devices.device import address_of
-from ..._devices.platforms import INSTALL_A_DRIVER, platforms, problem_with
+from ..._devices.platforms import how_to_get_a_driver, platforms, problem_with
 from ..._devices.selection import current_device, devices
 from ..._launch.kernels import build
 from ..._launch.listeners import unobserved
@@ -81,13 +81,13 @@ def _devices() -> Iterator[Item]:
 def _default_device() -> Item:
     subject = "Current device"
     if all(problem_with(device) for device in devices()):
-        return Item(subject, "failed", f"No OpenCL device works. {INSTALL_A_DRIVER}")
+        return Item(subject, "failed", f"No OpenCL device works. {how_to_get_a_driver()}")
     try:
         device = current_device()
     except Error as error:
         return Item(subject, "failed", str(error))
     if all(d.type == "simulator" or problem_with(d) for d in devices()):
-        return Item(subject, "note", f"Only the slow simulator works. {INSTALL_A_DRIVER}")
+        return Item(subject, "note", f"Only the slow simulator works. {how_to_get_a_driver()}")
     return Item(subject, "ok", device.name)
 
 

@@ -21,24 +21,24 @@ _DEVICE_COLOURS = (BLUE, ORANGE, GREEN, PURPLE)
 
 @render.text.register
 def _text(comparison: Comparison) -> str:
-    return "\n".join([words.text_table(_rows(comparison._timings)), _note(comparison._timings)])
+    return "\n".join([words.text_table(_rows(comparison.timings)), _note(comparison.timings)])
 
 
 @render.html.register
 def _html(comparison: Comparison) -> str:
-    header, *rows = _rows(comparison._timings)
+    header, *rows = _rows(comparison.timings)
     table = markup.table(header, ([escape(cell) for cell in row] for row in rows))
-    return markup.block(table + markup.muted(_note(comparison._timings)))
+    return markup.block(table + markup.muted(_note(comparison.timings)))
 
 
 @caption.register
 def _caption(comparison: Comparison) -> str:
-    return "A ladder of the results" + ", and a roofline" * _has_roofline(comparison._timings)
+    return "A ladder of the results" + ", and a roofline" * _has_roofline(comparison.timings)
 
 
 @draw.register(Comparison)
 def _draw(comparison: Comparison, figure: Figure) -> None:
-    timings = comparison._timings
+    timings = comparison.timings
     height = 1.1 + 0.32 * len(timings)
     if _has_roofline(timings):
         figure.set_size_inches(9.4, max(height, 3.6))
@@ -59,14 +59,14 @@ def _rows(timings: Sequence[Timing]) -> list[list[str]]:
 
     columns = {
         "name": [words.shortened(timing.name, 60) for timing in timings],
-        "time": [words.duration(timing._time) for timing in timings],
-        "speed-up": [words.ratio(timings[0]._time / timing._time) for timing in timings],
+        "time": [words.duration(timing.main_time) for timing in timings],
+        "speed-up": [words.ratio(timings[0].main_time / timing.main_time) for timing in timings],
         "whole call": [words.duration(timing.wall_time) for timing in timings],
         "bandwidth": [rate(timing, "bandwidth") for timing in timings],
         "arithmetic": [rate(timing, "flop_rate") for timing in timings],
     }
     if len({timing.device for timing in timings if timing.device}) > 1:
-        columns["device"] = [words.device_names(timing._devices) for timing in timings]
+        columns["device"] = [words.device_names(timing.devices) for timing in timings]
     filled = [[title, *cells] for title, cells in columns.items() if any(cells)]
     return [list(row) for row in zip(*filled, strict=True)]
 
@@ -105,12 +105,12 @@ def _ladder(axes: Axes, timings: Sequence[Timing], numbered: bool) -> None:
         unit, lengths = "GB/s", [(t.bandwidth or 0) / 1e9 for t in timings]
     else:
         unit = f"speed-up over {words.shortened(first.name, 30)}"
-        lengths = [first._time / timing._time for timing in timings]
+        lengths = [first.main_time / timing.main_time for timing in timings]
     names = [words.shortened(timing.name, 24) for timing in timings]
     places = range(len(timings))
     bars = axes.barh(places, lengths, height=0.7, color=_colours(timings))
     labels = [
-        f"{words.figure(length)}  ({words.duration(timing._time)})"
+        f"{words.figure(length)}  ({words.duration(timing.main_time)})"
         for length, timing in zip(lengths, timings, strict=True)
     ]
     axes.bar_label(bars, labels, padding=4, color=INK)

@@ -48,7 +48,7 @@ def caption(result: Any) -> str:
 
 @render.png.register
 def _png(result: Illustrated) -> bytes | None:
-    if not result._has_picture:
+    if not result.has_picture:
         return None
     # Imported here, so that printing a result does not wait for matplotlib.
     from matplotlib import style

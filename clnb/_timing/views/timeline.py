@@ -53,10 +53,10 @@ def _caption(profile: Profile) -> str:
 def _draw(profile: Profile, figure: Figure) -> None:
     devices = list(dict.fromkeys(event.device for event in profile.events))
     spans: dict[tuple[Device, str], list[tuple[str, float, float]]] = defaultdict(list)
-    for event, lane, start, length in profile._spans():
+    for event, lane, start, length in profile.spans():
         spans[event.device, lane].append((event.name, start, length))
     rows = [(device, lane) for device in devices for lane in LANES if (device, lane) in spans]
-    whole = profile._wall_time
+    whole = profile.wall_time
     unit, scale = ("s", 1.0) if whole >= 2 else ("ms", 1e3) if whole >= 2e-3 else ("µs", 1e6)
 
     figure.set_size_inches(9.4, 1.0 + 0.42 * len(rows))
@@ -93,7 +93,7 @@ def _simulated(profile: Profile) -> bool:
 
 def _heading(profile: Profile) -> str:
     devices = words.device_names(event.device for event in profile.events)
-    return f"{words.duration(profile._wall_time)} in all, on {devices}"
+    return f"{words.duration(profile.wall_time)} in all, on {devices}"
 
 
 def _rows(profile: Profile) -> list[list[str]]:
@@ -103,12 +103,12 @@ def _rows(profile: Profile) -> list[list[str]]:
         groups[key if key in groups or len(groups) < _MOST_ROWS else ("others", "")].append(event)
 
     def timed(seconds: float) -> list[str]:
-        return [words.duration(seconds), words.share(seconds / profile._wall_time)]
+        return [words.duration(seconds), words.share(seconds / profile.wall_time)]
 
     rows = [["what", "name", "count", "size", "time", "share"]]
     for (kind, name), events in groups.items():
         size = sum(event.bytes for event in events)
         size_text = byte_size(size) if size else ""
         rows.append([kind, name, f"{len(events)}", size_text, *timed(busy_time(events))])
-    rest = max(profile._wall_time - busy_time(profile.events), 0.0)
+    rest = max(profile.wall_time - busy_time(profile.events), 0.0)
     return [*rows, ["Python and compiling", "", "", "", *timed(rest)]]

@@ -21,7 +21,7 @@ _CEILINGS = (
 
 @render.text.register
 def _text(timing: Timing) -> str:
-    if timing._simulated:
+    if timing.simulated:
         return f"{timing.name}: {words.SIMULATED}"
     rows = [[part, time] for part, time, _ in _parts(timing)]
     rows += [[title, f"{rate} ({part})" if part else rate] for title, rate, part in _rates(timing)]
@@ -31,7 +31,7 @@ def _text(timing: Timing) -> str:
 
 @render.html.register
 def _html(timing: Timing) -> str:
-    if timing._simulated:
+    if timing.simulated:
         return markup.block(words.warning_html(_text(timing)))
     longest = max(seconds for _, _, seconds in _parts(timing)) or 1.0
     rows = [
@@ -50,7 +50,7 @@ def _html(timing: Timing) -> str:
 
 
 def _setting(timing: Timing) -> str:
-    where = f" on {words.device_names(timing._devices)}" if timing._devices else ""
+    where = f" on {words.device_names(timing.devices)}" if timing.devices else ""
     kernels = ", with no kernel" if timing.kernel_time is None else ""
     return f"{where}{kernels}: median of {counted(timing.repeats, 'run')}"
 
@@ -61,7 +61,7 @@ def _parts(timing: Timing) -> list[tuple[str, str, float]]:
         return title, text, seconds
 
     total = part("total", timing.wall_time, spread=timing.kernel_time is None)
-    if not timing._devices:
+    if not timing.devices:
         return [total]
     kernel = [] if timing.kernel_time is None else [part("kernel", timing.kernel_time, spread=True)]
     transfers, python = part("transfers", timing.transfer_time), part("Python", timing.python_time)

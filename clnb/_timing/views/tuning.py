@@ -36,7 +36,7 @@ def _text(tuning: Tuning) -> str:
 
 @render.html.register
 def _html(tuning: Tuning) -> str:
-    colour = markup.GREEN if tuning._ranked() else markup.RED
+    colour = markup.GREEN if tuning.ranked() else markup.RED
     heading = markup.coloured(_winner(tuning), colour, bold=True) + markup.muted(_tally(tuning))
     return markup.block(
         "".join(map(words.warning_html, _warnings(tuning)))
@@ -48,7 +48,7 @@ def _html(tuning: Tuning) -> str:
 
 @caption.register
 def _caption(tuning: Tuning) -> str:
-    return f"A heat map of {counted(tuning._size, 'configuration')}"
+    return f"A heat map of {counted(tuning.size, 'configuration')}"
 
 
 @draw.register(Tuning)
@@ -57,12 +57,12 @@ def _draw(tuning: Tuning, figure: Figure) -> None:
     from matplotlib.colors import LogNorm
     from matplotlib.patches import Rectangle
 
-    down, across = _split({name: v for name, v in tuning._space.items() if len(v) > 1})
+    down, across = _split({name: v for name, v in tuning.space.items() if len(v) > 1})
     height, width = (math.prod(map(len, side.values())) for side in (down, across))
-    ranked = tuning._ranked()
+    ranked = tuning.ranked()
     least = _seconds(ranked[0])
     slowness = np.full((height, width), np.nan)
-    for place, trial in tuning._by_place.items():
+    for place, trial in tuning.by_place.items():
         if trial.status == "ok":
             slowness.flat[place] = _seconds(trial) / least
 
@@ -77,7 +77,7 @@ def _draw(tuning: Tuning, figure: Figure) -> None:
     bar.set_ticks(list(ticks), labels=[words.ratio(tick) for tick in ticks])
     bar.minorticks_off()
     bar.set_label("time over the best")
-    for place, trial in tuning._by_place.items():
+    for place, trial in tuning.by_place.items():
         y, x = divmod(place, width)
         if roomy:
             label = words.duration(_seconds(trial)) if trial.status == "ok" else trial.status
@@ -123,14 +123,14 @@ def _value(value: object) -> str:
 
 
 def _winner(tuning: Tuning) -> str:
-    if not (ranked := tuning._ranked()):
+    if not (ranked := tuning.ranked()):
         return "No configuration worked."
     params = ", ".join(f"{name}={_value(value)}" for name, value in ranked[0].params.items())
     return f"Best: {params}."
 
 
 def _tally(tuning: Tuning) -> str:
-    trials, timed = tuning.trials, len(tuning._ranked())
+    trials, timed = tuning.trials, len(tuning.ranked())
     devices = words.device_names(trial.device for trial in trials)
     return (
         f" {timed} timed and {len(trials) - timed} failed" + f" on {devices}" * bool(devices) + "."
@@ -142,16 +142,16 @@ def _is_mixed(tuning: Tuning) -> bool:
 
 
 def _warnings(tuning: Tuning) -> list[str]:
-    stopped = f"Stopped after {len(tuning.trials)} of {counted(tuning._size, 'configuration')}."
+    stopped = f"Stopped after {len(tuning.trials)} of {counted(tuning.size, 'configuration')}."
     return (
-        [words.SIMULATED] * tuning._simulated
+        [words.SIMULATED] * tuning.simulated
         + [_MIXED] * _is_mixed(tuning)
         + [stopped] * tuning.stopped
     )
 
 
 def _timed_rows(tuning: Tuning) -> list[list[str]]:
-    ranked = tuning._ranked()
+    ranked = tuning.ranked()
     cells = [
         [
             f"{words.duration(_seconds(trial))} ± {words.duration(trial.spread or 0.0)}",
@@ -172,7 +172,7 @@ def _table(
     tuning: Tuning, trials: Sequence[Trial], titles: list[str], cells: list[list[str]]
 ) -> list[list[str]]:
     mixed = _is_mixed(tuning)
-    return [[*tuning._space, *["device"] * mixed, *titles]] + [
+    return [[*tuning.space, *["device"] * mixed, *titles]] + [
         [*map(_value, trial.params.values()), *[words.device_names([trial.device])] * mixed, *row]
         for trial, row in zip(trials, cells, strict=True)
     ]

@@ -1,0 +1,43 @@
+"""How NumPy, torch and Python's comparisons read what is on a device: with one download."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+_DLPACK_CPU = (1, 0)
+
+
+def _by_element(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def method(self: "ReadAsArray", other: Any) -> Any:
+        if other is None or isinstance(other, str):
+            return NotImplemented
+        return compare(self.get(), np.asarray(other) if isinstance(other, ReadAsArray) else other)
+
+    return method
+
+
+class ReadAsArray:
+    __slots__ = ()
+
+    def get(self) -> np.ndarray:
+        raise NotImplementedError
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if copy is False:
+            raise ValueError(f"This {type(self).__name__} cannot be read without a copy.")
+        return np.asarray(self.get(), dtype)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        if copy is False:
+            raise BufferError(f"This {type(self).__name__} cannot be read without a copy.")
+        return self.get().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU  # where the copy is
+
+    __eq__, __ne__ = _by_element(operator.eq), _by_element(operator.ne)
+    __lt__, __le__ = _by_element(operator.lt), _by_element(operator.le)
+    __gt__, __ge__ = _by_element(operator.gt), _by_element(operator.ge)
+    __hash__ = object.__hash__
