@@ -14,6 +14,7 @@ from IPython.core.magic_arguments import argument, magic_arguments
 from ..._base.display import announce
 from ..._base.errors import BuildError
 from . import names
+from .cell_hooks import first_line_of
 
 if TYPE_CHECKING:
     from ..._launch.kernels import Program
@@ -74,7 +75,8 @@ class BuildingMagics(Magics):
         from ..._launch.kernels import Program, builds_of
 
         defines, options = parse_defines(arguments.defines), " ".join(arguments.options)
-        source, flags = prepare(text, defines, arguments.folders, options, path, 1 if path else 2)
+        first = 1 if path else first_line_of(text)
+        source, flags = prepare(text, defines, arguments.folders, options, path, first)
         for label in reversed(dict.fromkeys(arguments.use)):
             earlier = self.shell.user_ns.get(label)
             if isinstance(earlier, names.Unbuilt):

@@ -1,4 +1,4 @@
-"""Two things that a magic cannot do by itself, through IPython's hooks."""
+"""What a magic cannot do by itself, and does through IPython's hooks."""
 
 import ast
 import re
@@ -9,14 +9,27 @@ from IPython.display import display
 from ..._base.display import Notice, announce
 
 _REPORTING = {"cl_check", "cl_trace", "cl_time", "cl_info", "cl_device", "cl_doctor"}
+_running: list[str] = []  # the cells as they were typed; a magic can run one inside another
 _SHOW = f"__import__({__name__!r}, fromlist=['show']).show"
 
 
 def install(shell: Any) -> None:
     others = [t for t in shell.ast_transformers if type(t).__module__ != __name__]
     if len(others) == len(shell.ast_transformers):
+        shell.events.register("pre_run_cell", lambda info: _running.append(info.raw_cell))
+        shell.events.register("post_run_cell", lambda result: _running and _running.pop())
         shell.events.register("post_run_cell", _notice_a_missing_magic)
     shell.ast_transformers[:] = [*others, _ShowEveryReport()]
+
+
+def first_line_of(body: str) -> int:
+    """The gutter's number for the first line under a cell magic. Blank lines may be above it."""
+    typed = _running[0].rstrip() if _running else ""
+    if not typed.lstrip().startswith("%%") or not "".join(typed.split()).endswith(
+        "".join(body.split())
+    ):
+        return 2
+    return max(typed.count("\n") - body.rstrip().count("\n") + 1, 2)
 
 
 def show(result: Any) -> None:

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import inspect
 import keyword
 import re
 from collections.abc import Iterator, Mapping
@@ -44,7 +45,7 @@ class Stale:
 
 
 def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
-    """Returns a line for each value that had to take another name."""
+    """Returns a line for each value that had to take another name, or took a function's."""
     remarks = []
     for name, value in values.items():
         safe = name
@@ -52,6 +53,12 @@ def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
             while safe in values or _owner(namespace, safe):
                 safe += "_"
             remarks.append(f"{name} is {owner}, so call this one {safe}.")
+        elif _is_pythons(old := namespace.get(name)):
+            kind = "class" if inspect.isclass(old) else "function"
+            remarks.append(
+                f"This replaces the Python {kind} {name}. To keep both, rename one of them and "
+                "run their cells again."
+            )
         namespace[safe] = value
     return remarks
 
@@ -62,7 +69,9 @@ def unbound_on_failure(namespace: dict[str, Any], text: str) -> Iterator[Stale]:
     try:
         yield stale
     except BaseException:
-        bind(namespace, {name: Unbuilt(name) for name in _would_have_bound(namespace, stale)})
+        names = _would_have_bound(namespace, stale)
+        # A Python function is no old kernel, and a build that failed must not cost it.
+        bind(namespace, {n: Unbuilt(n) for n in names if not _is_pythons(namespace.get(n))})
         raise
 
 
@@ -87,6 +96,10 @@ def _would_have_bound(namespace: Mapping[str, Any], stale: Stale) -> list[str]:
         kernels = earlier.kernels if type(earlier) is Program else {}
         names += [stale.program, *(n for n, k in kernels.items() if namespace.get(n) is k)]
     return names
+
+
+def _is_pythons(value: object) -> bool:
+    return inspect.isfunction(value) or inspect.isclass(value)
 
 
 def _owner(namespace: Mapping[str, Any], name: str) -> str | None:

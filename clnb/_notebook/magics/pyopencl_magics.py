@@ -8,6 +8,7 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class
 
 from ..._base.display import announce
 from .building import log_shown
+from .cell_hooks import first_line_of
 
 
 @magics_class
@@ -17,7 +18,9 @@ class LegacyMagics(Magics):
     @cell_magic
     def cl_kernel(self, line: str, cell: str) -> None:
         """%%cl_kernel [-o "OPTIONS"]: define real pyopencl.Kernels on `cl_ctx` or `ctx`."""
-        self._define(cell, self.parse_options(line, "o:")[0].get("o", ""), None, first_line=2)
+        self._define(
+            cell, self.parse_options(line, "o:")[0].get("o", ""), None, first_line_of(cell)
+        )
 
     @line_magic
     def cl_kernel_from_file(self, line: str) -> None:
