@@ -7,19 +7,20 @@ from collections.abc import Sequence
 from .diagnostic import Diagnostic
 
 _LIBRARIES = ("site-packages", "dist-packages", os.path.dirname(os.__file__))
+_CLNB = os.path.dirname(os.path.dirname(__file__))
+
+
+def is_library(filename: str) -> bool:
+    """Whether code is Python's, a package's or clnb's, and so not the learner's."""
+    return filename.startswith(_CLNB + os.sep) or any(part in filename for part in _LIBRARIES)
 
 
 def brief_traceback(error: BaseException, message: str) -> list[str]:
     """The learner's own line and the message, with none of our frames."""
-    frames = traceback.walk_tb(error.__traceback__)
-    packages = [frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in frames]
     theirs = [
         frame
-        for frame, package in zip(traceback.extract_tb(error.__traceback__), packages, strict=False)
-        if frame.line
-        and package not in ("clnb", "IPython")
-        and not any(library in frame.filename for library in _LIBRARIES)
-        and "get_ipython().run_" not in frame.line
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.line and not is_library(frame.filename) and "get_ipython().run_" not in frame.line
     ]
     lines = [f"\x1b[32m----> {frame.lineno}\x1b[39m {frame.line}" for frame in theirs[-2:]]
     return [*lines, f"\x1b[31m{type(error).__name__}\x1b[39m: {message}"]

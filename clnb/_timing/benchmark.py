@@ -78,7 +78,7 @@ def benchmark(
 ) -> Timing:
     """Time `fn()`, with kernels, transfers and Python apart, and compilation left out.
 
-    The arrays that it passes to kernels end as one call would leave them. `bytes` and `flops` are
+    The arrays that it uses end as one call would leave them. `bytes` and `flops` are
     the work of one call; they give rates, as a share of the device's measured ceilings.
     """
     if not callable(fn):
@@ -91,8 +91,14 @@ def benchmark(
         raise ArgumentError(f"repeats must be a whole number from 1 up, not {repeats!r}.")
 
     snapshot = Snapshot()
-    first = first_run(fn, snapshot)
-    runs = [first] if first.simulated else repeat(fn, snapshot, _EFFORT, repeats)
+    snapshot.keep_reachable(fn)
+    runs = [first_run(fn, snapshot)]
+    if not runs[0].simulated:
+        after_one_call = snapshot.again()
+        try:
+            runs = repeat(fn, snapshot, _EFFORT, repeats)
+        finally:
+            after_one_call.restore()
     last = runs[-1]
     kernel_time, spread = median_and_spread([run.kernel_time for run in runs])
     wall_time, wall_spread = median_and_spread([run.wall_time for run in runs])

@@ -14,7 +14,10 @@ from .._devices.staging import copy_array
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, unobserved
 from .._memory.events import Event
+from .variables import Variable, reachable
 from .weak_arrays import Array, all_of, handle_of, owner_of, storage_of
+
+_REACHABLE_BYTES = 1 << 30
 
 
 @dataclass
@@ -22,12 +25,13 @@ class _Saved:
     find: Callable[[], Any]
     on_host: np.ndarray | None = None
     on_device: Any = None
-    passed: bool = False  # a kernel has taken it
+    passed: bool = False  # the function names it, or a kernel has taken it
+    early: bool = False  # it was saved before the function began
     changes: bool = False  # it has to be restored before every call
 
 
 class Snapshot(Listener):
-    """Saves each array just before the first launch that takes it.
+    """Saves the arrays that a function names, and any other just before a launch first takes it.
 
     A durable snapshot keeps device memory on the host too, where a crash cannot reach it.
     """
@@ -38,11 +42,43 @@ class Snapshot(Listener):
         self._bytes_by_owner: Counter[int] = Counter()
         self._launching = False
         self._assigned = False
+        self._variables: list[tuple[Variable, Any]] = []
+        self._untouched: set[int] = set()  # restored, and not yet launched on
+        self.drifting: set[str] = set()  # parameters whose arrays Python changed out of our sight
+
+    def keep_reachable(self, fn: object) -> None:
+        """Before the first call: Python may change an array, or swap two, ahead of any launch."""
+        arrays, variables = reachable(fn)
+        self._variables = [(variable, variable.get()) for variable in variables]
+        room = _REACHABLE_BYTES
+        for array in arrays:
+            if isinstance(array, np.ndarray):
+                usable, size = array.flags.writeable and not array.dtype.hasobject, array.nbytes
+            else:
+                usable, size = not storage_of(array).lost, storage_of(array).nbytes
+            if usable and size <= room:
+                room -= size
+                saved = self.keep(array)
+                saved.passed = saved.early = True
+
+    def again(self) -> Snapshot:
+        """A snapshot of what the changing arrays and the variables hold now."""
+        later = Snapshot(self._durable)
+        later._variables = [(variable, variable.get()) for variable, _ in self._variables]
+        for saved in self._saved.values():
+            if saved.changes and (array := saved.find()) is not None:
+                later.keep(array).changes = True
+        return later
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         for argument in launch.arguments:
             if isinstance(argument.value, Array):
                 saved = self.keep(argument.value)
+                if id(saved) in self._untouched and not saved.early:
+                    self._untouched.discard(id(saved))
+                    array = saved.find()
+                    if isinstance(array, np.ndarray) and not same_bits(array, saved.on_host):
+                        self.drifting.add(argument.parameter.name)
                 saved.passed = True
                 saved.changes |= argument.parameter.writable
         self._launching = True
@@ -57,7 +93,7 @@ class Snapshot(Listener):
     def keep(self, array: Array) -> _Saved:
         if not isinstance(array, np.ndarray):
             array = all_of(storage_of(array))
-        elif self._bytes_by_owner[id(owner := owner_of(array))] > owner.nbytes:
+        elif self._bytes_by_owner[id(owner := owner_of(array))] >= owner.nbytes:
             array = owner  # views that shrink step by step would add up to many times the whole
         handle = handle_of(array)
         key = handle.owner, handle.place
@@ -82,6 +118,7 @@ class Snapshot(Listener):
         """
         for key, saved in list(self._saved.items()):
             array = saved.find()
+            saved.changes |= saved.passed and not saved.early  # it may have changed before that
             if isinstance(array, np.ndarray):
                 saved.changes = saved.changes or not same_bits(array, saved.on_host)
             else:
@@ -92,6 +129,9 @@ class Snapshot(Listener):
         self._assigned = False
 
     def restore(self) -> None:
+        for variable, value in self._variables:
+            variable.set(value)
+        self._untouched = set(map(id, self._saved.values()))
         # Latest first: where views overlap, only the earliest copy is sure to be untouched.
         with unobserved():
             for saved in reversed(self._saved.values()):

@@ -5,17 +5,19 @@ from __future__ import annotations
 import functools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import ArgumentError, BuildError, KernelError, LaunchError
+from .._base.words import listed
 from .._devices.device import Device
 from .._devices.selection import current_device
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._memory import allocation
+from .idle_macros import Launched
 from .runs import Effort, first_run, median_and_spread, repeat
 from .snapshot import Snapshot
 from .stale_outputs import Outputs
@@ -36,6 +38,8 @@ class Trial:
     kernel_time: float | None = None
     spread: float | None = None
     device: Device | None = None
+    fingerprint: str = field(default="", repr=False)
+    unused_macros: dict[str, str] = field(default_factory=dict, repr=False)
 
 
 class Bench:
@@ -51,29 +55,35 @@ class Bench:
         for storage in sorted(allocation.live, key=lambda storage: storage.nbytes):
             if not storage.lost and (room := room - storage.nbytes) >= 0:
                 self._snapshot.keep(all_of(storage))
+        self._snapshot.keep_reachable(fn)
         self._answer_is_there = verify is not None and self._complaint() is None
 
     def restore(self) -> None:
         self._snapshot.restore()
 
     def run(self, params: dict[str, Any]) -> Trial:
-        limit = _Limit(self._timeout)
+        limit, launched = _Limit(self._timeout), Launched()
         call = functools.partial(limit.call, self._fn, params)
         try:
             with unobserved():
-                status, reason, times = self._judge(call)
+                status, reason, times = self._judge(call, launched)
         except Exception as error:
             status, reason, times = *_failure(error), []
         finally:
             self.restore()
         kernel_time, spread = median_and_spread(times) if times else (None, None)
         reason = reason and reason[:_LONGEST_REASON]
-        return Trial(params, status, reason, kernel_time, spread, limit.device or current_device())
+        ran = limit.device or current_device(), launched.fingerprint, launched.unused_macros
+        return Trial(params, status, reason, kernel_time, spread, *ran)
 
-    def _judge(self, call: Callable[[], None]) -> tuple[str, str | None, list[float]]:
-        with listening(self._outputs):
+    def _judge(
+        self, call: Callable[[], None], launched: Launched
+    ) -> tuple[str, str | None, list[float]]:
+        with listening(self._outputs), listening(launched):
             first = first_run(call, self._snapshot)
         if complaint := self._complaint():
+            if drifting := listed(sorted(self._snapshot.drifting)):
+                complaint = _DRIFTED.format(names=drifting) + complaint
             return "wrong", complaint, []
         if not first.launches:
             return "error", "It launched no kernel, so it has no kernel time.", []
@@ -95,6 +105,10 @@ class Bench:
             return f"verify() raised {described(error)}"
 
 
+_DRIFTED = (
+    "fn changes the array for {names} before it launches, and tune() cannot undo that, so this "
+    "may be right. Change the array before you call tune(). "
+)
 _LEANED_ON_THE_ANSWER = (
     "It passes only on the answer that {name} held before the sweep. If it is meant to read "
     "{name}, or to leave part of it alone, reset {name} before you call tune()."

@@ -13,11 +13,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import ArgumentError, Error
+from .._base.words import listed
 from .._launch.kernels import Kernel
+from .idle_macros import swept_in_vain
 from .illustrated import Illustrated
 from .trials import Bench, Trial
 
 MOST_CONFIGURATIONS = 10_000
+_IDLE = "The source never uses the macro {names}, so its value changes nothing. Check the spelling."
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +38,8 @@ class Tuning(Illustrated):
     @property
     def best(self) -> dict[str, Any]:
         """The `params` with the least kernel time."""
+        if self.all_the_same:
+            raise Error(f"There is no best: every configuration ran the same code. {self.warning}")
         if ranked := self.ranked():
             return dict(ranked[0].params)
         if not self.trials:
@@ -44,17 +49,16 @@ class Tuning(Illustrated):
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A flat row for each trial, which `pandas.DataFrame` takes."""
-        return [
-            {
-                **trial.params,
-                "status": trial.status,
-                "kernel_time": trial.kernel_time,
-                "spread": trial.spread,
-                "device": trial.device and trial.device.name,
-                "reason": trial.reason,
-            }
-            for trial in self.trials
-        ]
+        return [_row(trial) for trial in self.trials]
+
+    @property
+    def warning(self) -> str:
+        names = swept_in_vain(trial.unused_macros for trial in self.ranked())
+        return _IDLE.format(names=listed(names, "or")) if names else ""
+
+    @property
+    def all_the_same(self) -> bool:
+        return bool(self.warning) and len({trial.fingerprint for trial in self.ranked()}) == 1
 
     @property
     def size(self) -> int:
@@ -66,7 +70,7 @@ class Tuning(Illustrated):
 
     @property
     def has_picture(self) -> bool:
-        return self.size > 1 and bool(self.ranked()) and not self.simulated
+        return self.size > 1 and bool(self.ranked()) and not (self.simulated or self.all_the_same)
 
     def ranked(self) -> list[Trial]:
         timed = [trial for trial in self.trials if trial.status == "ok"]
@@ -113,6 +117,21 @@ def tune(
             trials[place] = trial
             bar.update()
     return Tuning(values, trials, stopped=len(trials) < len(grid))
+
+
+def _row(trial: Trial) -> dict[str, Any]:
+    row = dict(trial.params)
+    for column, value in {
+        "status": trial.status,
+        "kernel_time": trial.kernel_time,
+        "spread": trial.spread,
+        "device": trial.device and trial.device.name,
+        "reason": trial.reason,
+    }.items():
+        while column in row:  # a parameter keeps its name
+            column = f"trial_{column}"
+        row[column] = value
+    return row
 
 
 def _trials_here(

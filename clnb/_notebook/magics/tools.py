@@ -1,8 +1,8 @@
 """%cl_check, %cl_trace and %cl_time, which run Python statements under a tool."""
 
-import functools
 import re
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -14,6 +14,8 @@ from IPython.core.magic import (
     no_var_expand,
 )
 from IPython.core.magic_arguments import argument, magic_arguments
+
+from .cell_hooks import first_line_of
 
 _OPTION = re.compile(r"""\s*(--?[a-z][a-z-]*)(?:=|\s+|(?=\d))("[^"]*"|'[^']*'|\S+)""")
 Namespace = dict[str, Any]
@@ -73,6 +75,7 @@ class ToolMagics(Magics):
 
     @magic_arguments()
     @argument("-b", "--bytes", help="the bytes that one run moves, for GB/s")
+    @argument("-n", "--name", help="what tables and plots call the result")
     @argument("-f", "--flops", help="the arithmetic of one run, for GFLOP/s")
     @argument("statement", nargs="*", help="Python that launches kernels")
     @no_var_expand
@@ -89,7 +92,7 @@ class ToolMagics(Magics):
         from ..._timing.benchmark import benchmark
 
         work, run, code = self._prepare(self.cl_time, line, cell, local_ns)
-        return benchmark(run, name=code.strip().splitlines()[-1].strip(), **work)
+        return benchmark(run, **{"name": code.strip().splitlines()[-1].strip(), **work})
 
     def _prepare(
         self, magic: Any, line: str, cell: str | None, local_ns: Namespace | None
@@ -104,7 +107,7 @@ class ToolMagics(Magics):
             line = line[option.end() :]
         given = vars(magic.parser.parse_args(words))
         options = {
-            name: _value_of(text, namespace)
+            name: _name_from(text, namespace) if name == "name" else _value_of(text, namespace)
             for name, text in given.items()
             if isinstance(text, str)
         }
@@ -113,15 +116,27 @@ class ToolMagics(Magics):
         code = line.strip() if cell is None else cell
         if not code.strip():
             raise UsageError(f"Give it something to run, as in: %{magic.__name__} add(a, b, out)")
-        # The blank line stands for the magic's own, so that line numbers match the gutter.
-        python = ("" if cell is None else "\n") + shell.transform_cell(code)
+        # Blank lines stand for those above the code, so that line numbers match the gutter.
+        python = "\n" * _lines_above(cell) + shell.transform_cell(code)
         try:
             compiled = compile(python, shell.compile.cache(python), "exec")
         except SyntaxError as error:
             stray = words or re.search(r"\)\s+-", code)
             cure = "\nOptions come first, and their values have no spaces." if stray else ""
             raise UsageError(f"{error.msg}: {(error.text or '').strip()}{cure}") from None
-        return options, functools.partial(exec, compiled, namespace), code
+        return options, FunctionType(compiled, namespace), code
+
+
+def _lines_above(cell: str | None) -> int:
+    if cell is None:
+        return 0
+    blank = cell[: len(cell) - len(cell.lstrip())].count("\n")  # IPython drops these too
+    return first_line_of(cell) - 1 + blank
+
+
+def _name_from(option: str, namespace: Namespace) -> str:
+    """Plain text, in which {n} stands for a variable's value."""
+    return re.sub(r"\{[^{}]+\}", lambda found: str(_value_of(found[0], namespace)), option)
 
 
 def _value_of(option: str, namespace: Namespace) -> Any:

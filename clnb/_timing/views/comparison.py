@@ -58,7 +58,7 @@ def _rows(timings: Sequence[Timing]) -> list[list[str]]:
         return f"{shown(value)} ({words.share(value / getattr(timing.ceilings, name))})"
 
     columns = {
-        "name": [words.shortened(timing.name, 60) for timing in timings],
+        "name": words.told_apart([timing.name for timing in timings], 60),
         "time": [words.duration(timing.main_time) for timing in timings],
         "speed-up": [words.ratio(timings[0].main_time / timing.main_time) for timing in timings],
         "whole call": [words.duration(timing.wall_time) for timing in timings],
@@ -106,7 +106,7 @@ def _ladder(axes: Axes, timings: Sequence[Timing], numbered: bool) -> None:
     else:
         unit = f"speed-up over {words.shortened(first.name, 30)}"
         lengths = [first.main_time / timing.main_time for timing in timings]
-    names = [words.shortened(timing.name, 24) for timing in timings]
+    names = words.told_apart([timing.name for timing in timings], 24)
     places = range(len(timings))
     bars = axes.barh(places, lengths, height=0.7, color=_colours(timings))
     labels = [

@@ -36,7 +36,7 @@ def _text(tuning: Tuning) -> str:
 
 @render.html.register
 def _html(tuning: Tuning) -> str:
-    colour = markup.GREEN if tuning.ranked() else markup.RED
+    colour = markup.GREEN if tuning.ranked() and not tuning.all_the_same else markup.RED
     heading = markup.coloured(_winner(tuning), colour, bold=True) + markup.muted(_tally(tuning))
     return markup.block(
         "".join(map(words.warning_html, _warnings(tuning)))
@@ -125,6 +125,8 @@ def _value(value: object) -> str:
 def _winner(tuning: Tuning) -> str:
     if not (ranked := tuning.ranked()):
         return "No configuration worked."
+    if tuning.all_the_same:
+        return "No winner: every configuration ran the same code."
     params = ", ".join(f"{name}={_value(value)}" for name, value in ranked[0].params.items())
     return f"Best: {params}."
 
@@ -146,6 +148,7 @@ def _warnings(tuning: Tuning) -> list[str]:
     return (
         [words.SIMULATED] * tuning.simulated
         + [_MIXED] * _is_mixed(tuning)
+        + [tuning.warning] * bool(tuning.warning)
         + [stopped] * tuning.stopped
     )
 

@@ -1,6 +1,7 @@
 """Measured figures as text. Each is a number and then a unit, so that one pattern can hide them."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from ..._base import markup
 from ..._base.words import listed
@@ -52,6 +53,22 @@ def device_names(devices: Iterable[Device | None]) -> str:
 def shortened(text: str, length: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def told_apart(texts: Sequence[str], length: int) -> list[str]:
+    """Shortened, but never cut where one differs from another."""
+    lines = [" ".join(text.split()) for text in texts]
+    cut = [shortened(line, length) for line in lines]
+    result = []
+    for line, short in zip(lines, cut, strict=True):
+        alike = {other for other, its in zip(lines, cut, strict=True) if its == short}
+        if len(alike) > 1:
+            same = takewhile(lambda column: len(set(column)) == 1, zip(*alike, strict=False))
+            head, shared = line[: length // 4], len(list(same))
+            start = max(line.rfind(" ", 0, shared) + 1, shared - length // 2, len(head))
+            short = shortened(f"{head}…{line[start:]}", length)
+        result.append(short)
+    return result
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:

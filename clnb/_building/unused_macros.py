@@ -1,0 +1,28 @@
+"""Which of the macros that were given from outside the source never reads."""
+
+import functools
+
+from .._clang.compiler import CompileError, run_clang
+from .builds import Build
+
+_ACTION = ("-Eonly", "-Wno-everything", "-Wunused-macros")
+
+
+@functools.lru_cache(64)
+def unused_macros(build: Build) -> frozenset[str]:
+    source = build.source
+    if not source.defines:
+        return frozenset()
+    try:
+        log = run_clang(source.text, _ACTION, features=build.device.extensions).log
+    except CompileError:
+        return frozenset()
+    lines = source.text.split("\n")
+    unused = {
+        lines[int(message.split(":")[1]) - 1]
+        for message in log.splitlines()
+        if message.startswith("<stdin>:")
+    }
+    return frozenset(
+        name for name, text in source.defines.items() if f"#define {name} {text}" in unused
+    )
