@@ -10,6 +10,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from saved_outputs import LESSONS, error_name, kernel_environment, lasting, machine_paths
+from standalone import make_standalone
 
 CELL_SECONDS = 300
 METADATA = {
@@ -26,6 +27,7 @@ def refresh(path: Path) -> None:
     """Rewrites the notebook, or raises and leaves it as it was."""
     notebook = nbformat.read(path, as_version=4)
     notebook.metadata = nbformat.from_dict(METADATA)
+    make_standalone(notebook)
     client = NotebookClient(notebook, timeout=CELL_SECONDS, record_timing=False)
     client.execute(cwd=path.parent, env=kernel_environment("cpu"), stderr=subprocess.DEVNULL)
     notebook.metadata = nbformat.from_dict(METADATA)

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 from picture_comparison import pictures_in
 from saved_outputs import LESSONS, error_name, machine_paths
+from standalone import make_standalone
 
 from clnb import exercises
 
@@ -34,8 +35,8 @@ def tags(cell):
     return set(cell.metadata.get("tags", []))
 
 
-def test_the_index_lists_fifteen_lessons_in_order():
-    assert [int(path.name[:2]) for path in NUMBERED] == list(range(1, 16))
+def test_the_index_lists_the_lessons_in_order():
+    assert [int(path.name[:2]) for path in NUMBERED] == list(range(1, len(NUMBERED) + 1))
     listed = dict.fromkeys(link for link in links(INDEX) if link.endswith(".ipynb"))
     assert list(listed) == [path.name for path in NUMBERED]
 
@@ -68,6 +69,16 @@ def test_a_lesson_sets_its_exercises_with_their_own_starters(path):
 def test_links_lead_somewhere(path):
     local = [link.partition("#")[0] for link in links(path) if "://" not in link]
     assert [link for link in local if not (path.parent / link).exists()] == []
+
+
+@each_notebook
+def test_a_notebook_carries_its_figures_and_says_how_to_install(path):
+    notebook = nbformat.read(path, as_version=4)
+    make_standalone(notebook)
+    is_current = notebook == nbformat.read(path, as_version=4)
+    assert is_current, "run notebooks/tools/standalone.py"
+    assert "%pip install" in prose(path)
+    assert not re.search(r'!\[.*\]\(|<img(?![^>]* src="data:image/png)', prose(path))
 
 
 @each_notebook
