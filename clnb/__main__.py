@@ -1,19 +1,25 @@
-"""`python -m clnb doctor`."""
+"""The `clnb` command, which is also `python -m clnb`."""
 
 import argparse
+import io
+import sys
+
+from ._notebook.commands import doctor, lab
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m clnb")
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("doctor", help="say what is installed, what works and how to mend the rest")
-    parser.parse_args()
-
-    from ._notebook.doctor.diagnosis import diagnose
-
-    diagnosis = diagnose()
-    print(diagnosis)
-    return 0 if diagnosis.ok else 1
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most letters
+    parser = argparse.ArgumentParser(prog="clnb", description="Learn GPU programming in Jupyter.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in lab, doctor:
+        command.add_to(commands)
+    arguments, others = parser.parse_known_args()
+    if "passed_on" in arguments and all(other.startswith("-") for other in others):
+        arguments.passed_on += others
+    elif others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    return arguments.run(arguments)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The magics, the picker, `show` and the doctor."""
+"""The magics, the picker, `show`, the doctor and the `clnb` command."""
