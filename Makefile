@@ -1,11 +1,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# uv is many times faster than pip, so it is used where there is one.
+INSTALL = $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
 
-.PHONY: lab test lint refresh
+.PHONY: lab test lint refresh site
 
-lab: $(VENV)/installed  ## Open JupyterLab on the lessons.
-	$(BIN)/jupyter lab --ServerApp.root_dir=. notebooks/index.ipynb $(ARGS)
+lab: $(VENV)/installed  ## Open JupyterLab on your own copy of the lessons.
+	$(BIN)/clnb lab $(ARGS)
 
 test: $(VENV)/installed-dev $(VENV)/browser  ## Run the tests and every lesson.
 	$(BIN)/python -m pytest --nbval -n auto --maxprocesses 4 --dist loadscope tests notebooks $(ARGS)
@@ -16,21 +18,24 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
-refresh: $(VENV)/installed  ## Run the lessons and save their outputs.
+refresh: $(VENV)/installed-dev $(VENV)/browser  ## Run the lessons and save their outputs.
 	$(BIN)/python notebooks/tools/refresh.py $(ARGS)
+
+site: $(VENV)/installed-dev  ## Build the lessons and the manual into build/site.
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env -c site -d build/sphinx . build/site
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) --quiet --editable .
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(INSTALL) --quiet --editable '.[dev]'
 	touch $@ $(VENV)/installed
 
-# The browser tests use the system's Chromium, or else Playwright's own.
+# The browser tests and new figures use the system's Chromium, or else Playwright's own.
 $(VENV)/browser: | $(VENV)/installed-dev
 	bash .ci/system-packages || command -v chromium || $(BIN)/playwright install chromium
 	touch $@
