@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from jupyter_client.manager import start_new_kernel
+from sanitising import tags_shown_raw
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
@@ -55,6 +56,7 @@ class Kernel:
         reply = self.client.execute_interactive(
             code, output_hook=result._add, timeout=120, stop_on_error=False
         )
+        assert not tags_shown_raw(result.html), "An export would show these tags. See markup.py."
         result.error = reply["content"].get("ename")
         result.payloads = reply["content"].get("payload", [])
         return result

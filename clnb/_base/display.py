@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 from . import markup, render
@@ -50,4 +49,4 @@ def _text(notice: Notice) -> str:
 def _html(notice: Notice) -> str:
     if not notice.warning:
         return markup.block(markup.muted(notice.message))
-    return markup.block(markup.card(escape(notice.message).replace("\n", "<br>"), markup.AMBER))
+    return markup.block(markup.card(markup.lines(notice.message), markup.AMBER))

@@ -1,4 +1,4 @@
-"""A bar of seconds that leaves nothing behind."""
+"""A bar that leaves nothing behind."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -6,27 +6,28 @@ from collections.abc import Callable, Iterator
 from . import render
 
 Bar = Iterator[Callable[[float], object]]
+SECONDS = "{n:.0f} s of at most {total:g} s"
 
 
 @contextlib.contextmanager
-def bar(description: str, limit: float) -> Bar:
-    """Gives a function that moves the bar to a number of seconds."""
-    yield from (_widget if render.in_notebook() else _terminal)(description, limit)
+def bar(description: str, total: float, caption: str = SECONDS) -> Bar:
+    """Gives a function that moves the bar to a number, which is `n` in `caption`."""
+    yield from (_widget if render.in_notebook() else _terminal)(description, total, caption)
 
 
-def _widget(description: str, limit: float) -> Bar:
+def _widget(description: str, total: float, caption: str) -> Bar:
     import ipywidgets
     from IPython.display import display
 
-    meter, label = ipywidgets.FloatProgress(max=limit), ipywidgets.Label()
+    meter, label = ipywidgets.FloatProgress(max=total), ipywidgets.Label()
     box = ipywidgets.HBox([meter, label])
 
-    def move_to(seconds: float) -> None:
-        meter.value, label.value = seconds, f"{description}: {seconds:.0f} s of at most {limit:g} s"
+    def move_to(n: float) -> None:
+        meter.value, label.value = n, f"{description}: {caption.format(n=n, total=total)}"
 
+    move_to(0)
     # Whether it appears depends on the machine's speed, so it has no text for a notebook to save.
-    view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
-    output = display({render.WIDGET: view}, raw=True, display_id=True)
+    output = display(render.widget_forms(box), raw=True, display_id=True)
     try:
         yield move_to
     finally:
@@ -35,9 +36,9 @@ def _widget(description: str, limit: float) -> Bar:
             widget.close()
 
 
-def _terminal(description: str, limit: float) -> Bar:
+def _terminal(description: str, total: float, caption: str) -> Bar:
     from tqdm import tqdm
 
-    form = "{desc} {bar} {n:.0f} s of at most {total:g} s"
-    with tqdm(desc=description, total=limit, leave=False, bar_format=form, disable=None) as meter:
-        yield lambda seconds: meter.update(seconds - meter.n)
+    form = "{desc} {bar} " + caption
+    with tqdm(desc=description, total=total, leave=False, bar_format=form, disable=None) as meter:
+        yield lambda n: meter.update(n - meter.n)

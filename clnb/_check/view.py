@@ -36,7 +36,7 @@ def _report_html(report: Report) -> str:
     parts = [_line(markup.coloured(verdict, colour, bold=not report.ok))]
     parts += [_finding_html(finding, markup.RED) for finding in report.findings]
     if report.unchecked:
-        gaps = "".join(_line(escape(gap).replace("\n", "<br>")) for gap in report.unchecked)
+        gaps = "".join(_line(markup.lines(gap)) for gap in report.unchecked)
         title = _line(markup.coloured("Not checked", markup.AMBER, bold=True))
         parts.append(markup.card(title + gaps, markup.AMBER))
     if skipped := _skipped(report):

@@ -43,7 +43,8 @@ def title_of(device: Device) -> str:
 
 def limits_markup(device: Device) -> str:
     limits = "".join(
-        f'<div style="margin: 4px 20px 0 0">{markup.muted(name)}<br>{escape(value)}</div>'
+        f'<div style="margin: 4px 20px 0 0">{markup.muted(name)} '
+        f'<span style="display: block">{escape(value)}</span></div>'
         for name, value in device.limits().items()
     )
     return f'<div style="display: flex; flex-wrap: wrap; font-size: 0.9em">{limits}</div>'
@@ -85,7 +86,7 @@ def _info_html(info: DeviceInfo) -> str:
 
 
 def _meaning(name: str) -> str:
-    return f"<br>{markup.muted(_MEANINGS[name])}" if name in _MEANINGS else ""
+    return f"<div>{markup.muted(_MEANINGS[name])}</div>" if name in _MEANINGS else ""
 
 
 def _values(info: DeviceInfo, name: str) -> list[str]:

@@ -84,6 +84,7 @@ class Picker(Shown):
     def _describe(self, problem: str) -> None:
         self._problem = problem
         self._card.value = _cards(self._current, problem)
+        render.update_saved(self._box, self)
 
     @contextlib.contextmanager
     def _without_picking(self) -> Iterator[None]:
@@ -120,8 +121,7 @@ def _platform_of(device: Device) -> Platform:
 def _cards(device: Device | None, problem: str) -> str:
     cards = ""
     if problem:
-        text = f'<div style="white-space: pre-wrap">{escape(problem)}</div>'
-        cards += markup.card(text, markup.RED)
+        cards += markup.card(markup.lines(problem), markup.RED)
     if device is not None:
         cards += markup.card(
             f"Kernels {'still ' if problem else ''}run on <b>{escape(title_of(device))}</b>"

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import ArgumentError, Error
+from .._base.progress_bar import bar
 from .._base.words import listed
 from .._launch.kernels import Kernel
 from .idle_macros import swept_in_vain
@@ -91,8 +92,6 @@ def tune(
     launches or fails `verify` is recorded with its reason, and cannot win. Stop keeps the trials
     so far. The arrays end as they began. With `executor`, its workers run the trials.
     """
-    from tqdm.auto import tqdm
-
     values = _values_of(space)
     _check_functions(fn, values, verify)
     if timeout is not None and not (isinstance(timeout, numbers.Real) and timeout > 0):
@@ -111,11 +110,11 @@ def tune(
         )
 
     trials: dict[int, Trial] = {}
-    bar = tqdm(total=len(grid), desc="Tuning", unit="trial", leave=False)
-    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(source), bar:
+    progress = bar("Tuning", len(grid), "{n:.0f} of {total} trials")
+    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(source), progress as move_to:
         for place, trial in source:
             trials[place] = trial
-            bar.update()
+            move_to(len(trials))
     return Tuning(values, trials, stopped=len(trials) < len(grid))
 
 

@@ -12,7 +12,7 @@
     return factory();
   }
 
-  async function makePlugin() {
+  async function highlighting() {
     const { EditorExtensionRegistry, IEditorExtensionRegistry } =
       await shared("@jupyterlab/codemirror");
     const { Compartment, EditorState, Prec } = await shared("@codemirror/state");
@@ -54,13 +54,30 @@
     };
   }
 
+  async function outputs() {
+    const { Panel } = await shared("@lumino/widgets");
+    const { showWidgetsOrStills } = await import(new URL("outputs.js", here));
+    const { foldUntrustedOutputs } = await import(new URL("folds.js", here));
+    return {
+      id: "clnb:outputs",
+      description: "Keeps clnb's outputs true in a notebook that is saved and opened again.",
+      autoStart: true,
+      activate(app) {
+        foldUntrustedOutputs();
+        app.docRegistry.addWidgetExtension("Notebook", {
+          createNew: (notebook) => showWidgetsOrStills(notebook, Panel),
+        });
+      },
+    };
+  }
+
   (window._JUPYTERLAB ??= {}).clnb = {
     init(scope) {
       sharedModules = scope;
     },
     async get() {
-      const plugin = await makePlugin();
-      return () => ({ __esModule: true, default: plugin });
+      const plugins = await Promise.all([highlighting(), outputs()]);
+      return () => ({ __esModule: true, default: plugins });
     },
   };
 })();

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 LESSONS = Path(__file__).resolve().parent.parent
 WIDGET = "application/vnd.jupyter.widget-view+json"
+WIDGET_OR_STILL = "application/vnd.clnb.widget-or-still+json"
 
 _PATH = re.compile(r"(?<![\w.:/<-])/(?:home|root|tmp|usr|opt|var|Users)/\S+|\b[A-Z]:\\\w\S+")
 
@@ -29,6 +30,7 @@ def lasting(outputs: Iterable[NotebookNode]) -> list[NotebookNode]:
     kept: list[NotebookNode] = []
     for output in map(deepcopy, outputs):
         data = output.get("data", {})
+        data.pop(WIDGET_OR_STILL, None)
         if data.pop(WIDGET, None) and set(data) <= {"text/plain"}:
             continue  # a progress bar, which only a slow machine shows
         if kept and output.output_type == "stream" and kept[-1].get("name") == output.name:

@@ -33,6 +33,7 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "codemirror-extension/plugin": {"defaultConfig": {"cursorBlinkRate": 0}},
 }
+EXTENSION = Path(__file__).parents[2] / "labextension"
 PANEL = "jupyterapp.shell.currentWidget"
 
 
@@ -42,14 +43,17 @@ class Notebook:
     def __init__(self, page, path):
         self.page = page
         self.path = path
-        page.wait_for_function(
+        self._wait_until_ready()
+
+    def _wait_until_ready(self):
+        self.page.wait_for_function(
             f"""name => window.jupyterapp && {PANEL}?.context?.path === name
                 && {PANEL}.context.isReady
                 && {PANEL}.sessionContext.session?.kernel?.connectionStatus === "connected"
                 && {PANEL}.sessionContext.session.kernel.status === "idle" """,
-            arg=path.name,
+            arg=self.path.name,
         )
-        page.locator("#jupyterlab-splash").wait_for(state="detached")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
     def cell(self, index):
         return self.page.locator(".jp-NotebookPanel .jp-Notebook .jp-Cell").nth(index)
@@ -129,14 +133,30 @@ class Notebook:
         self.page.screenshot(path=path, clip=self._box(first, last))
         self.page.set_viewport_size(viewport)
 
-    def export_html(self, theme="light"):
-        """A new page with this notebook as nbconvert shows it, with no kernel and no network."""
-        from nbconvert import HTMLExporter
+    def save(self):
+        self.page.evaluate(f"{PANEL}.context.save()")
 
-        saved = nbformat.reads(self.page.evaluate(f"{PANEL}.model.toString()"), as_version=4)
+    def restart(self):
+        self.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
+
+    def reconnect(self):
+        """Makes the connection to the kernel again, as after a laptop's sleep."""
+        self.page.evaluate(f"{PANEL}.sessionContext.session.kernel.reconnect()")
+
+    def reload(self):
+        """Loads the page again, with this notebook as it was last saved."""
+        self.page.goto(f"{self.page.url.partition('/lab')[0]}/lab/tree/{self.path.name}?reset")
+        self._wait_until_ready()
+        self.page.evaluate("jupyterapp.shell.collapseLeft()")
+
+    def export_html(self):
+        """Saves, and opens what File ▸ Save and Export ▸ HTML gives, with Sanitize ticked."""
+        self.save()
+        url = f"/nbconvert/html/{self.path.name}?sanitize_html=true"
+        export = self.page.evaluate("async url => (await fetch(url)).text()", url)
         page = self.page.context.new_page()
         page.route("**/*", lambda route: route.abort())
-        page.set_content(HTMLExporter(theme=theme).from_notebook_node(saved)[0])
+        page.set_content(export)
         return page
 
     def close(self):
@@ -232,9 +252,12 @@ def _running_server(home, env):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
     (home / "notebooks").mkdir()
+    # An editable install copies the extension once, so its copy may be older than the checkout's.
+    shutil.copytree(EXTENSION, home / "data" / "labextensions" / "clnb")
     private_folders = {
         "JUPYTER_CONFIG_DIR": "config",
         "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_PATH": "data",  # searched before the environment
         "JUPYTER_RUNTIME_DIR": "runtime",
         "JUPYTERLAB_SETTINGS_DIR": "settings",
         "JUPYTERLAB_WORKSPACES_DIR": "workspaces",

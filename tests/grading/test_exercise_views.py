@@ -76,7 +76,8 @@ def test_in_a_notebook(notebook):
     ]
     assert "double_it fails for 13 elements: out[5] is wrong." in failed.text
     first, second = failed.html.index("Hint 1 of 2"), failed.html.index("Hint 2 of 2")
-    assert "</details>" not in failed.html[first:second] and "<details open" not in failed.html
+    between = failed.html[first:second]
+    assert between.count("<div") > between.count("</div") and "<span>▾" not in failed.html
     assert notebook.run(grade, raises="AssertionError").outputs == failed.outputs
     assert not notebook.run(f"try: {grade}\nexcept AssertionError: pass").outputs
 

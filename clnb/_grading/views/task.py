@@ -21,7 +21,7 @@ _EXAMPLE_LINES = 14
 def prose(text: str) -> str:
     """A teacher's text as HTML: `code` in backticks, and paragraphs."""
     marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
-    return re.sub(r"\n\s*\n", "<br><br>", marked)
+    return re.sub(r"\n\s*\n", markup.stacked([""]), marked)
 
 
 def paragraph(content: str) -> str:

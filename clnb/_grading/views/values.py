@@ -35,15 +35,10 @@ class Grid:
         def cell(r: int, c: int, text: str) -> str:
             wrong = (r, c) in self.marked
             shown = markup.coloured(text, markup.RED, bold=True) if wrong else escape(text)
-            shown = shown if r and c else markup.muted(text)
-            return f'<td style="text-align: right; padding: 2px 8px; {markup.MONO}">{shown}</td>'
+            return shown if r and c else markup.muted(text)
 
-        rows = "".join(
-            f"<tr>{''.join(cell(r, c, text) for c, text in enumerate(row))}</tr>"
-            for r, row in enumerate(self.rows)
-        )
-        table = f'<table style="margin: 4px 0; table-layout: auto"><tbody>{rows}</tbody></table>'
-        return f"<div>{escape(self.title)}{table}</div>"
+        rows = [[cell(r, c, text) for c, text in enumerate(row)] for r, row in enumerate(self.rows)]
+        return f"<div>{escape(self.title)}{markup.table([], rows, numbers=True)}</div>"
 
 
 def comparison(case: Case, found: Mismatch) -> list[Grid]:

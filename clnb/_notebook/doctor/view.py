@@ -47,4 +47,4 @@ def _verdict(diagnosis: Diagnosis) -> str:
 def _with_commands(message: str) -> str:
     pieces = message.split("`")
     marked = (markup.code(piece) if n % 2 else escape(piece) for n, piece in enumerate(pieces))
-    return "".join(marked).replace("\n", "<br>")
+    return markup.stacked("".join(marked).split("\n"))

@@ -19,7 +19,6 @@ from ..verdicts import wasteful
 _HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
 _VERDICTS_SHOWN = 5
 _LONGEST_LINE = 200
-_WRAPPED = "white-space: pre-wrap; padding-left: 6em; text-indent: -6em"
 _NO_LAUNCH = "No kernel was launched, so nothing was traced."
 _NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'", re.DOTALL)
 
@@ -67,11 +66,13 @@ def _listing_html(listing: Listing) -> str:
     launch = listing.launch
     parts = [f'<div style="margin: 3px 0">{escape(_heading(launch))}</div>']
     if launch.notes:
-        notes = escape("\n".join(launch.notes)).replace("\n", "<br>")
+        notes = markup.lines("\n".join(launch.notes))
         parts.append(markup.card(notes, markup.MUTED if launch.traced else markup.AMBER))
     if launch.traced:
         for message, cure in _verdicts(launch):
-            body = f"<b>{escape(message)}</b><br>{markup.muted(cure)}" if cure else escape(message)
+            body = escape(message)
+            if cure:
+                body = markup.stacked([f"<b>{body}</b>", markup.muted(cure)])
             parts.append(markup.card(body, markup.AMBER if launch.verdicts else markup.GREEN))
         parts += [_table_html(launch._traced), _glossary(launch._traced.model)]
     return markup.block("".join(parts))
@@ -158,28 +159,23 @@ def _code(place: Place) -> str:
 
 
 def _table_html(traced: Traced) -> str:
-    def row(tag: str, cells: list[str], shaded: bool = False) -> str:
-        style = "text-align: left; vertical-align: top; padding: 1px 8px; max-width: none"
-        inside = "".join(f'<{tag} style="{style}">{cell}</{tag}>' for cell in cells)
-        return f'<tr style="background: {markup.TINT if shaded else "none"}">{inside}</tr>'
-
     def figure(cell: Cell) -> str:
         bold = cell.colour == markup.RED
         text = markup.coloured(cell.text, cell.colour, bold) if cell.colour else escape(cell.text)
         return f'<span style="white-space: nowrap">{text}</span>'
 
     headings, rows = _table(traced)
-    body, file = [], None
+    body: list[list[str]] = []
+    file, shaded = None, set()
     for place, cells in rows:
         if place.file != file:
             file = place.file
-            body.append(row("td", ["", markup.muted(file or "this cell")]))
-        code = f'<div style="{_WRAPPED}; {markup.MONO}">{escape(_code(place))}</div>'
-        shaded = any(cell.text for cell in cells)
-        body.append(row("td", [markup.muted(str(place.line)), code, *map(figure, cells)], shaded))
-    head = f"<thead>{row('th', ['', '', *headings])}</thead>"
-    style = "margin: 6px 0; table-layout: auto"
-    return f'<table style="{style}">{head}<tbody>{"".join(body)}</tbody></table>'
+            body.append(["", markup.muted(file or "this cell")])
+        if any(cell.text for cell in cells):
+            shaded.add(len(body))
+        code = markup.source_line(_code(place))
+        body.append([markup.muted(str(place.line)), code, *map(figure, cells)])
+    return markup.table(["", "", *headings], body, shaded=shaded)
 
 
 def _glossary(model: Model) -> str:
