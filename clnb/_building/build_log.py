@@ -29,8 +29,9 @@ class BuildLog(Shown):
 
 def forgotten_kernel(build: Build) -> str | None:
     """In a program with no kernel, a function that looks like one."""
-    found = re.search(r"\bvoid\s+(\w+)\s*\([^{;]*\b(__)?global\b", build.source.code)
-    return found[1] if found and not build.kernels else None
+    if build.kernels or not build.source.may_name("global"):
+        return None
+    return next(iter(build.found.like_kernels), None)
 
 
 def summary(build: Build) -> str:

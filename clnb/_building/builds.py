@@ -1,6 +1,5 @@
 """Compile a source for a device, once, and keep what the compiler said."""
 
-import re
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, replace
@@ -10,23 +9,26 @@ from typing import Any
 from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError, BuildError
 from .._base.words import counted
+from .._clang import debug_info
+from .._clang.facts import KernelFacts, ProgramFacts
+from .._clang.ir import KernelParameter
 from .._devices.device import Device, session_for
 from .._devices.session import Session
 from .._worker.process import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
-from .declarations import Declarations, function_body
 from .diagnostics import describe, parse_log
 from .hints import with_hints
-from .layout_probe import resolve
+from .layout_probe import DisagreementError, resolve
+from .options import for_driver
 from .parameters import Parameter
 from .source import Source
+from .source_facts import evaluate, facts_of_source, macros_of
 
 _REMEMBERED = 64
-_WORK_ITEM_CALL = re.compile(
-    r"\bget_(?:global_(?:id|size|offset)|(?:enqueued_)?local_(?:id|size)|group_id|num_groups)\b"
-    r"(\s*\(\s*0[uU]?\s*\))?"
-)
-_LOCAL_VARIABLE = re.compile(r"\b(?:__)?local\s[\w\s]*[\[;,]")
+_OBJECT_TYPES = {
+    "sampler_t",
+    *(f"image{kind}_t" for kind in ("1d", "1d_array", "1d_buffer", "2d", "2d_array", "3d")),
+}
 Answer = tuple[str, dict[str, Any] | None]  # the log, and each kernel's facts if it built
 _answers: OrderedDict[tuple[Device, str, str], Answer] = OrderedDict()
 _remembering = threading.Lock()
@@ -36,6 +38,7 @@ class Build:
     """A source that has built for a device."""
 
     def __init__(self, source: Source, options: str, device: Device) -> None:
+        source = source.settled(macros_of(device, options).view, options)
         self.source, self.options, self.device = source, options, device
         key = device, source.text, options
         answer = _answers.get(key)
@@ -54,27 +57,43 @@ class Build:
         self._types: dict[str, CType] = {**BUILT_IN, "void": VOID}
 
     @cached_property
-    def _declarations(self) -> Declarations:
-        return Declarations(self.source.code)
+    def found(self) -> ProgramFacts:
+        """What clang finds in the source. It runs only when something is asked."""
+        return facts_of_source(self.device, self.source.text, self.options)
 
-    def typed(self, parameter: Parameter) -> Parameter:
+    def typed(self, parameter: Parameter, kernel: "BuiltKernel") -> Parameter:
         name = parameter.type_name.removesuffix("*").strip()
+        if name in _OBJECT_TYPES:
+            return parameter
         if name not in self._types:
-            meaning = (self._declarations.meanings(name) or [(name, 0)])[0][0]
-            if parameter.is_image or meaning == "sampler_t":
-                return replace(parameter, type_name=str(meaning).split()[-1])
-            found = resolve(name, self._declarations, self._evaluate)
-            if found is None:
-                raise ArgumentError(
-                    f'The compiler will not give the size of {name} in "{parameter.declaration}". '
-                    "Define the type in full, under a name, above the kernel."
-                )
-            self._types[name] = found
+            declared = kernel.declared(parameter.name)
+            if declared and declared.base_type_name in _OBJECT_TYPES:
+                return replace(parameter, type_name=declared.base_type_name)
+            if parameter.is_image:
+                return parameter
+            whole = declared.type if declared else None
+            element = whole.plain.target if whole and parameter.space != "private" else whole
+            self._types[name] = self._measured(name, element, parameter.declaration)
         return replace(parameter, ctype=self._types[name])
 
-    def _evaluate(self, probe: str, count: int) -> Any:
-        text, options = f"{self.source.text}\n{probe}", _for(self.device, self.options)
-        return session_for(self.device).call("evaluate", text, options, count)
+    def _measured(self, name: str, declared: debug_info.CType | None, declaration: str) -> CType:
+        def after_source(probe: str, count: int) -> Any:
+            return evaluate(self.device, self.options, f"{self.source.text}\n{probe}", count)
+
+        try:
+            found = resolve(name, declared, after_source, self.source.macro_names)
+        except DisagreementError as error:
+            raise ArgumentError(
+                f'clnb cannot be sure how {self.device.name} lays out {name} in "{declaration}": '
+                f"{error}. Define the type in the same way for every compiler, or declare the "
+                'parameter as "global void *" and cast it in the kernel.'
+            ) from None
+        if found is None:
+            raise ArgumentError(
+                f'The compiler will not give the size of {name} in "{declaration}". '
+                "Define the type in full, under a name, above the kernel."
+            )
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +110,7 @@ class BuiltKernel:
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        return tuple(self.build.typed(Parameter(**facts)) for facts in self.facts["parameters"])
+        return tuple(self.build.typed(Parameter(**each), self) for each in self.facts["parameters"])
 
     @property
     def parameter_names(self) -> list[str]:
@@ -102,19 +121,35 @@ class BuiltKernel:
         return any(parameter.is_image for parameter in self.parameters)
 
     @cached_property
+    def found(self) -> KernelFacts:
+        """What clang finds in the code that this kernel can reach."""
+        program = self.build.found
+        found = program.kernels.get(self.name, program.others)
+        return found if len(found.parameters) in (0, len(self.parameter_names)) else KernelFacts()
+
+    def declared(self, parameter: str) -> KernelParameter | None:
+        parameters = self.found.parameters
+        return parameters[self.parameter_names.index(parameter)] if parameters else None
+
+    @cached_property
     def local_bytes(self) -> int:
         size: int = self.facts["local_mem_size"]
-        return size if size > 1 else 0  # NVIDIA says 1 for none
+        if size > 1:  # NVIDIA says 1 for none, and PoCL 5 says 0 for every kernel
+            return size
+        return self.found.local_bytes if self.build.source.may_name("local") else 0
 
     @cached_property
     def declares_local(self) -> bool:
-        """From the source too, because PoCL 5 reports no local memory for any kernel."""
-        body = function_body(self.build.source.code, self.name)
-        return self.local_bytes > 0 or bool(_LOCAL_VARIABLE.search(body))
+        possible = self.build.source.may_name("local")
+        return self.local_bytes > 0 or (possible and self.found.declares_local)
+
+    @property
+    def one_dimensional(self) -> bool:
+        return self.found.one_dimensional
 
     @cached_property
-    def one_dimensional(self) -> bool:
-        return all(_WORK_ITEM_CALL.findall(self.build.source.code))
+    def prints(self) -> bool:
+        return self.build.source.may_name("printf") and self.found.prints
 
 
 def loaded(device: Device, session: Session, source: Source, options: str) -> int:
@@ -149,24 +184,13 @@ def diagnose(
     raise BuildError(f"The build failed with {errors}.\n{describe(found)}", found, log)
 
 
-def _for(device: Device, options: str) -> str:
-    extra = []
-    if device.type == "simulator":  # optimised code has instructions that it cannot run
-        extra.append("-cl-opt-disable")
-    if "cl_nv_compiler_options" in device.extensions:
-        extra.append("-cl-nv-verbose")
-    # NVIDIA would go on obeying -w in every later build, so `diagnose` acts on these two.
-    given = [option for option in options.split() if option not in ("-w", "-Werror")]
-    return " ".join(dict.fromkeys([*given, *extra]))
-
-
 def _compile(device: Device, session: Session, source: Source, options: str) -> Answer:
     worker = session.running
     assert worker
     identifier = worker.new_id()
     try:
         answer: Answer = worker.call(
-            "build", identifier, source.text, _for(device, options), marked=True
+            "build", identifier, source.text, for_driver(device, options), marked=True
         )
     except WorkerEnded as ended:
         worker.ending = "the compiler crashed"

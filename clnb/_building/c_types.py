@@ -1,5 +1,6 @@
 """OpenCL C's types, as they lie in the device's memory."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +30,28 @@ class Field:
 
 
 @dataclass(frozen=True)
+class Group:
+    """The names of a struct's or a union's fields. An anonymous member is a group inside it."""
+
+    is_union: bool = False
+    members: tuple["str | Group", ...] = ()
+
+    @property
+    def has_anonymous(self) -> bool:
+        return any(isinstance(member, Group) for member in self.members)
+
+    def missing(self, given: Collection[str]) -> list[str]:
+        """The fields that a whole value still needs. One member of a union is enough."""
+        lacks = [
+            member.missing(given) if isinstance(member, Group) else [member] * (member not in given)
+            for member in self.members
+        ]
+        if self.is_union and lacks:
+            return lacks[0] if all(lacks) else []
+        return [name for names in lacks for name in names]
+
+
+@dataclass(frozen=True)
 class CType:
     """A scalar or a vector (with a `base`), a struct (with `fields`), or else mere bytes."""
 
@@ -37,7 +60,7 @@ class CType:
     base: np.dtype | None = None
     lanes: int = 1
     fields: tuple[Field, ...] = ()
-    is_union: bool = False
+    group: Group = Group()
 
     @property
     def stored_lanes(self) -> int:

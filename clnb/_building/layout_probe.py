@@ -1,19 +1,29 @@
-"""Ask the compiler what a typedef is, and where a struct's fields lie."""
+"""Ask the driver what a typedef is, and where the fields lie that clang has named."""
 
 import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from .c_types import BUILT_IN, CType, Field
-from .declarations import Body, Declarations
+from .._clang import debug_info
+from .c_types import BUILT_IN, CType, Field, Group
 
 Evaluate = Callable[[str, int], list[int] | str]  # runs a probe, or returns its build log
 Reader = Callable[[list[int]], CType]
-_KNOWN = [*BUILT_IN.values(), CType("bool", 1, np.dtype("u1"))]
+Declared = debug_info.CType
+_KNOWN = [
+    *BUILT_IN.values(),
+    CType("bool", 1, np.dtype("u1")),
+    CType("signed char", 1, np.dtype("i1")),
+]
+_DEEPEST = 32
+
+
+class DisagreementError(Exception):
+    """The driver and clang have different ideas of a type. The message says how."""
 
 
 def _identifier() -> str:
@@ -38,77 +48,142 @@ def _identifier() -> str:
 
 
 class _Probe:
-    def __init__(self, declarations: Declarations) -> None:
-        self._declarations = declarations
-        self.lines: list[str] = []
-        self.count = 0
+    def __init__(self) -> None:
+        self._questions: list[str] = []
+        self._expected: dict[int, tuple[int, str]] = {}  # clang's answer, and what it is about
+        self._readers: dict[Declared, Reader] = {}
+        self._names: set[str] = set()
+        self._pointer_size = self.ask("sizeof(size_t)")
 
-    def text(self) -> str:
-        body = "\n".join(self.lines)
-        return f"{_identifier()}\nkernel void clnb_probe(global ulong *clnb_out) {{\n{body}\n}}\n"
+    def run(self, evaluate: Evaluate, macros: Collection[str]) -> list[int] | None:
+        """`macros` are the source's, which may have taken a field's name further down."""
+        lines = [
+            *(f"#undef {name}" for name in sorted(self._names.intersection(macros))),
+            _identifier(),
+            "kernel void clnb_probe(global ulong *clnb_out) {",
+            *(f"clnb_out[{n}] = {question};" for n, question in enumerate(self._questions)),
+            "}\n",
+        ]
+        answers = evaluate("\n".join(lines), len(self._questions))
+        if isinstance(answers, str):
+            return None
+        if answers[self._pointer_size] == 8:  # as clang's is
+            for at, (expected, subject) in self._expected.items():
+                if answers[at] != expected:
+                    raise DisagreementError(
+                        f"{subject} is {answers[at]} for the driver, but {expected} for clang"
+                    )
+        return answers
 
-    def ask(self, expression: str) -> int:
-        self.lines.append(f"clnb_out[{self.count}] = {expression};")
-        self.count += 1
-        return self.count - 1
+    def ask(self, expression: str, expected: int | None = None, subject: str = "") -> int:
+        if expected is not None:
+            self._expected[len(self._questions)] = expected, subject
+        self._questions.append(expression)
+        return len(self._questions) - 1
 
-    def describe(self, name: str, c_type: str, meaning: str | Body, depth: int = 0) -> Reader:
-        """`c_type` is how the probe can spell the type, and `name` how the learner does."""
-        size, which = self.ask(f"sizeof({c_type})"), self.ask(f"clnb_which({c_type})")
-        fields: list[Callable[[list[int]], Field | None]] = []
-        for member in meaning.members if isinstance(meaning, Body) and depth < 8 else ():
-            if isinstance(member, str):
-                self.lines.append(member)
-                continue
-            inner, rank = (self._declarations.meanings(member.type_text) or [("", 0)])[0]
-            label = member.name if "{" in member.type_text else member.type_text
-            fields.append(self._field(c_type, member.name, label, inner, member.rank + rank, depth))
+    def describe(self, name: str, value: str, declared: Declared | None, depth: int = 0) -> Reader:
+        """`value` is an expression of the type, and `name` what the learner calls the type."""
+        if declared in self._readers:
+            return self._readers[declared]
+        plain = declared and declared.plain
+        size = self.ask(f"sizeof({value})", plain.size if plain else None, f"the size of {name}")
+        if plain and plain.kind in ("struct", "union") and depth < _DEEPEST:
+            fields = [self._field(value, member, offset, depth) for member, offset in _named(plain)]
+            group = _group(plain)
 
-        def read(answers: list[int]) -> CType:
-            if answers[which]:
+            def read(answers: list[int]) -> CType:
+                found = tuple(field(answers) for field in fields)
+                return CType(name, answers[size], fields=found, group=group)
+
+        else:
+            which = self.ask(f"clnb_which(__typeof__({value}))")
+
+            def read(answers: list[int]) -> CType:
+                if not answers[which]:
+                    return CType(name, answers[size])
                 known = _KNOWN[answers[which] - 1]
-                return (
-                    known if name == known.name else replace(known, name=f"{name} ({known.name})")
-                )
-            found = {field.name: field for field in (f(answers) for f in fields) if field}
-            is_union = isinstance(meaning, Body) and meaning.is_union
-            return CType(name, answers[size], fields=tuple(found.values()), is_union=is_union)
+                same = name in (known.name, "")
+                return known if same else replace(known, name=f"{name} ({known.name})")
 
+        if declared:
+            self._readers[declared] = read
         return read
 
     def _field(
-        self, owner: str, name: str, label: str, meaning: str | Body, rank: int, depth: int
-    ) -> Callable[[list[int]], Field | None]:
-        value = f"(({owner} *)0)->{name}"
-        offset = self.ask(f"__builtin_offsetof({owner}, {name})")
-        sizes = [self.ask(f"sizeof({value}{'[0]' * n})") for n in range(rank + 1)]
-        read_type = self.describe(label, f"__typeof__({value}{'[0]' * rank})", meaning, depth + 1)
+        self, owner: str, member: debug_info.Member, expected: int, depth: int
+    ) -> Callable[[list[int]], Field]:
+        name, value = member.name, f"{owner}.{member.name}"
+        self._names.add(name)
+        question = f"__builtin_offsetof(__typeof__({owner}), {name})"
+        offset = self.ask(question, expected, f"the offset of {name}")
+        element, rank = _element(member.type)
+        whole = self.ask(f"sizeof({value})", member.type.plain.size, f"the size of {name}")
+        sizes = [whole, *(self.ask(f"sizeof({value}{'[0]' * n})") for n in range(1, rank + 1))]
+        read_type = self.describe(_label(element, name), value + "[0]" * rank, element, depth + 1)
 
-        def read(answers: list[int]) -> Field | None:
-            if not answers[sizes[0]]:  # left out by an #if
-                return None
+        def read(answers: list[int]) -> Field:
             dimensions = tuple(answers[a] // answers[b] for a, b in itertools.pairwise(sizes))
             return Field(name, answers[offset], read_type(answers), dimensions)
 
         return read
 
 
-def resolve(type_name: str, declarations: Declarations, evaluate: Evaluate) -> CType | None:
-    """None if the compiler will not say."""
+def resolve(
+    type_name: str, declared: Declared | None, evaluate: Evaluate, macros: Collection[str]
+) -> CType | None:
+    """`type_name` is the driver's, and `declared` clang's. None if the driver will not say."""
     name, _, brackets = (part.strip() for part in type_name.partition("["))
     if brackets:  # a pointer to rows, as in "global float (*a)[4]"
-        row = BUILT_IN.get(name) or resolve(name, declarations, evaluate)
-        return row and _rows_of(row, math.prod(map(int, re.findall(r"\d+", brackets))), type_name)
-    for meaning, rank in [*declarations.meanings(name), ("", 0)]:
-        probe = _Probe(declarations)
-        whole = probe.ask(f"sizeof({name})")
-        element = f"__typeof__((*({name} *)0){'[0]' * rank})" if rank else name
-        read = probe.describe(name, element, meaning)
-        answers = evaluate(probe.text(), probe.count)
-        if not isinstance(answers, str):
-            found = read(answers)
-            return _rows_of(found, answers[whole] // found.size, name) if rank else found
+        lengths = list(map(int, re.findall(r"\d+", brackets)))
+        for _ in lengths:
+            declared = declared and declared.plain.target
+        row = BUILT_IN.get(name) or resolve(name, declared, evaluate, macros)
+        return row and _rows_of(row, math.prod(lengths), type_name)
+    element, rank = _element(declared) if declared else (None, 0)
+    probe = _Probe()
+    whole = probe.ask(f"sizeof({name})")
+    read = probe.describe(name, f"(*({name} *)0){'[0]' * rank}", element)
+    if answers := probe.run(evaluate, macros):
+        found = read(answers)
+        return _rows_of(found, answers[whole] // found.size, name) if rank else found
+    if declared and resolve(name, None, evaluate, macros):
+        raise DisagreementError("the driver does not have the fields that clang found")
     return None
+
+
+def _members(record: Declared) -> list[debug_info.Member]:
+    """Without those that take no room, such as `float rest[]`."""
+    return [member for member in record.members if member.type.plain.size]
+
+
+def _named(record: Declared, start: int = 0) -> Iterator[tuple[debug_info.Member, int]]:
+    """The members with their offsets. Those of an anonymous member count as its owner's."""
+    for member in _members(record):
+        if member.name:
+            yield member, start + member.offset
+        else:
+            yield from _named(member.type.plain, start + member.offset)
+
+
+def _group(record: Declared) -> Group:
+    members = (member.name or _group(member.type.plain) for member in _members(record))
+    return Group(record.kind == "union", tuple(members))
+
+
+def _element(declared: Declared) -> tuple[Declared, int]:
+    """What an array is made of, and how many [] lead there."""
+    rank = 0
+    while declared.plain.kind == "array" and declared.plain.target:
+        declared, rank = declared.plain.target, rank + 1
+    return declared, rank
+
+
+def _label(declared: Declared, field: str) -> str:
+    while declared.kind in ("const", "volatile") and declared.target:
+        declared = declared.target
+    if declared.kind in ("struct", "union", "enum"):
+        return f"{declared.kind} {declared.name}" if declared.name else field
+    return {"typedef": declared.name, "pointer": "a pointer"}.get(declared.kind, "")
 
 
 def _rows_of(element: CType, length: int, name: str) -> CType:

@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import BuildError
-from .source import Source, assemble, blank_comments
+from .._devices.device import Device
+from .directives import blank_comments, tidy
+from .saving import with_saved_options
+from .source import Source, assemble
 
 Folder = str | os.PathLike[str]
-_MACRO = re.compile(r"[A-Za-z_]\w*(\([\w ,.]*\))?", re.ASCII)
+_MACRO = re.compile(r"(?!\d)\w+(\([\w ,.]*\))?")
 
 
 def split_words(line: str) -> list[str]:
@@ -32,9 +35,10 @@ def macro_texts(defines: Mapping[str, Any]) -> dict[str, str]:
     for name, value in defines.items():
         if not isinstance(name, str) or not _MACRO.fullmatch(name):
             raise BuildError(f"{name!r} cannot be a macro's name: use letters, digits and _.")
-        text = texts[name] = _c_text(value)
+        text = _c_text(value)
         if re.search(r"[\r\n\0]|\\\s*$", text) or not blank_comments(f"{text}\n;").endswith(";"):
             raise BuildError(f"The value of the macro {name} must end on its own line: {text!r}")
+        texts[name] = tidy(text)
     return texts
 
 
@@ -50,6 +54,8 @@ def parse_options(options: str | Sequence[str]) -> tuple[dict[str, str], list[Pa
     taken: dict[str, list[str]] = {"-D": [], "-I": []}
     others = []
     for word in words:
+        if not word.replace("\t", " ").isprintable() and word[:2] not in taken:
+            raise BuildError(f"The option {word!r} has a character that cannot be printed.")
         if word[:2] in taken:
             value = word[2:] or next(words, "")
             if not value:
@@ -83,4 +89,15 @@ def prepare(
     given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
     folders = [Path(folder).expanduser() for folder in (*given, *folders)]
     source = assemble(text, path, folders, first_line)
-    return source.with_defines({**macros, **macro_texts(defines)}), flags
+    return source.with_defines({**macros, **macro_texts(defines)}), with_saved_options(text, flags)
+
+
+def for_driver(device: Device, options: str) -> str:
+    extra = []
+    if device.type == "simulator":  # optimised code has instructions that it cannot run
+        extra.append("-cl-opt-disable")
+    if "cl_nv_compiler_options" in device.extensions:
+        extra.append("-cl-nv-verbose")
+    # NVIDIA would go on obeying -w in every later build, so `diagnose` acts on these two.
+    given = [option for option in options.split() if option not in ("-w", "-Werror")]
+    return " ".join(dict.fromkeys([*given, *extra]))

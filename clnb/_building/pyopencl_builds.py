@@ -1,5 +1,6 @@
 """Build for a PyOpenCL context of the user's own, in this process."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,9 +8,10 @@ import pyopencl
 
 from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError
-from .._worker.compiler import compile_program, kernels_of
+from .._worker.compiler import compile_program, evaluate, kernels_of
 from .._worker.pocl_cpu import name_unknown_cpu
 from .builds import diagnose
+from .driver_macros import DriverMacros
 from .source import Source
 
 
@@ -28,6 +30,12 @@ def build_in(context: Any, source: Source, options: str) -> BuiltInProcess:
         )
     for device in context.devices:
         name_unknown_cpu(device)
+    macros = DriverMacros(functools.partial(_evaluate, context, options), options)
+    source = source.settled(macros.view, options)
     program, log = compile_program(context, source.text, options)
     diagnostics = diagnose(log, source, None, built=program is not None)
     return BuiltInProcess(kernels_of(program), diagnostics, log)
+
+
+def _evaluate(context: Any, options: str, text: str, count: int) -> list[int] | str:
+    return evaluate(pyopencl.CommandQueue(context), text, options, count)

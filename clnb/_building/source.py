@@ -4,18 +4,18 @@ Headers, `--use` and macros are written into one flat text, with a map of our ow
 #line, and PoCL cannot take an include path with a space.
 """
 
-import importlib.util
-import json
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from .._base.errors import BuildError
+from .directives import blank_comments, cut
+from .flattening import Filled, Flat, Line, Part, Place, View, fill_gaps
+from .headers import File, Headers
 
-MOST_BYTES = 16 << 20
+__all__ = ["Place", "Source", "assemble", "blank_comments"]
+
 # No build option can ask for these. A compiler ignores a pragma or a warning that it does not know.
 _MORE_WARNINGS = " ".join(
     f'_Pragma("clang diagnostic {setting} \\"-W{name}\\"")'
@@ -25,167 +25,98 @@ _MORE_WARNINGS = " ".join(
         ("warning", "misleading-indentation"),
     ]
 )
-_NOT_CODE = re.compile(
-    r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
-)
-_INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
-_DIRECTIVE = re.compile(r"\s*#\s*(include|line\b|\d|pragma\s+once\b)")
-_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:\\\n|[^\n])*", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Place:
-    file: str | None  # None is the cell, or the string that was built
-    line: int
-    text: str = field(repr=False)
-
-
-Line = tuple[str, Place | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    own_lines: tuple[Line, ...]
+    parts: tuple[Part, ...]  # earlier programs, and then its own
     defines: Mapping[str, str] = field(default_factory=dict)
     prelude: str = ""
-    used: tuple[tuple[str, tuple[Line, ...]], ...] = ()  # earlier programs, by name
+    filled: Filled | None = None  # None until `settled`
 
     @cached_property
-    def lines(self) -> tuple[Line, ...]:
-        earlier = [
-            (text, replace(place, file=label) if place and place.file is None else place)
-            for label, lines in self.used
-            for text, place in lines
-        ]
-        return *earlier, *self.own_lines
+    def _flat(self) -> Flat:
+        return Flat(self.parts, self.defines, self.filled or {})
+
+    @property
+    def flat_lines(self) -> Sequence[Line]:
+        """The macros and the code, without what clnb adds for a build of its own."""
+        return self._flat.lines
+
+    @cached_property
+    def lines(self) -> Sequence[Line]:
+        """One for each line of `text`."""
+        added = self.prelude.splitlines()
+        if any(part.first_line > 1 for part in self.parts):  # it takes the line of the magic
+            added.append(_MORE_WARNINGS)
+        lines = [*((text, None) for text in added), *self.flat_lines]
+        return _with_true_lines(lines) if any("__LINE__" in text for text, _ in lines) else lines
 
     @cached_property
     def text(self) -> str:
-        body = "\n".join(text for text, _ in self.lines) + "\n"
-        if self.defines:
-            body = _without_definitions(body, {name.partition("(")[0] for name in self.defines})
-        last = self.lines[-1][1] if self.lines else None
-        if "__LINE__" in body and last and (shift := self._added + len(self.lines) - last.line):
-            for found in reversed(list(re.finditer(r"\b__LINE__\b", blank_comments(body)))):
-                body = f"{body[: found.start()]}(__LINE__-{shift}){body[found.end() :]}"
-        macros = "".join(f"#define {name} {value}\n" for name, value in self.defines.items())
-        return self.prelude + macros + body
+        return _joined(self.lines) + "\n"
 
-    @cached_property
-    def code(self) -> str:
-        """`text` with its comments and strings blanked, so that searching it finds only code."""
-        return blank_comments(self.text)
+    @property
+    def macro_names(self) -> set[str]:
+        """Each name that it has a #define for."""
+        return {piece.macro for piece in cut(self.text) if piece.keyword == "define"}
 
-    @cached_property
-    def prints(self) -> bool:
-        return "printf" in self.code
+    def may_name(self, word: str) -> bool:
+        """False only if no preprocessing can give the word. It saves a run of the compiler."""
+        return any(sign in self.text for sign in (word, "##", "%:", "??")) or bool(
+            re.search(r"\w\\[ \t]*\n", self.text)
+        )
 
     def place(self, line: int) -> Place | None:
         """Where line `line` of `text` came from; None if clnb wrote it."""
-        index = line - 1 - self._added
-        return self.lines[index][1] if 0 <= index < len(self.lines) else None
+        return self.lines[line - 1][1] if 0 < line <= len(self.lines) else None
+
+    def settled(self, view: View, options: str) -> "Source":
+        """With the headers that only a preprocessor can choose, for the driver of `view`."""
+        if self.filled is not None or not self._flat.gaps:
+            return self
+        return replace(self, filled=fill_gaps(self.parts, self.defines, view, options))
 
     def with_prelude(self, prelude: str) -> "Source":
         return replace(self, prelude=prelude.rstrip("\n") + "\n" + self.prelude)
 
     def with_defines(self, defines: Mapping[str, str]) -> "Source":
-        return replace(self, defines={**self.defines, **defines})
+        return replace(self, defines={**self.defines, **defines}, filled=None)
 
     def after(self, earlier: "Source", label: str) -> "Source":
         """With `earlier` in front, whose own lines are said to be in `label`."""
-        parts = [*earlier.used, (label, earlier.own_lines), *self.used]
-        once = {lines: name for name, lines in parts}  # two programs may both use a third
-        used = tuple((name, lines) for lines, name in once.items())
-        return Source(self.own_lines, {**earlier.defines, **self.defines}, used=used)
-
-    @property
-    def _added(self) -> int:
-        return self.prelude.count("\n") + len(self.defines)
-
-
-def blank_comments(text: str) -> str:
-    return _NOT_CODE.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
-
-
-def read_source_file(path: Path) -> str:
-    if not path.is_file():
-        where = "" if path.is_absolute() else " in the notebook's folder"
-        raise BuildError(f"There is no file {path}{where}.")
-    try:
-        _require_small(path.stat().st_size, str(path))
-        data = path.read_bytes()
-    except OSError as error:
-        raise BuildError(f"{path} cannot be read: {error.strerror}.") from None
-    return data.decode(json.detect_encoding(data), errors="replace")
+        used = [*earlier.parts[:-1], replace(earlier.parts[-1], label=label), *self.parts[:-1]]
+        # Two programs may both use a third.
+        once = {(part.file, part.headers.files): part for part in used}
+        return Source((*once.values(), self.parts[-1]), {**earlier.defines, **self.defines})
 
 
 def assemble(
     text: str, path: Path | None = None, folders: Sequence[Path] = (), first_line: int = 1
 ) -> Source:
-    """`text` with its headers written in."""
-    lines: list[Line] = [(_MORE_WARNINGS, None)] * (first_line - 1)  # where the magic stood
-    size = 0
-    for line in _expand(text, path, folders, first_line, ()):
-        lines.append(line)
-        size += len(line[0]) + 32  # so that very many short lines count too
-        _require_small(size, "The source, with its headers,")
-    return Source(tuple(lines))
+    return Source((Part(File.of(text, path), Headers(folders), first_line),))
 
 
-def _require_small(size: int, what: str) -> None:
-    if size > MOST_BYTES:
-        raise BuildError(f"{what} is above the limit of {MOST_BYTES >> 20} MiB.")
+def _joined(lines: Sequence[Line]) -> str:
+    return "\n".join(text for text, _ in lines)
 
 
-def _expand(
-    text: str, path: Path | None, folders: Sequence[Path], first: int, open_files: tuple[Path, ...]
-) -> Iterator[Line]:
-    _require_small(len(text), "The source")
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).removesuffix("\n")
-    guarded = False
-    open_files += (path.resolve(),) if path else ()
-    both = zip(text.split("\n"), blank_comments(text).split("\n"), strict=True)
-    for number, (line, code) in enumerate(both, first):
-        place = Place(str(path) if path else None, number, line)
-        directive = _DIRECTIVE.match(code)
-        if not directive:
-            yield line, place
-        elif directive[1] == "include":
-            found = _INCLUDE.match(line)
-            if not found:
-                yield line, place
-                continue
-            header = _find_header(found, path, folders)
-            if header is None:  # left to itself, NVIDIA would take the host's C headers
-                yield f"#error '{found[1] or found[2]}' file not found", place
-            elif header.resolve() not in open_files:
-                yield from _expand(read_source_file(header), header, folders, 1, open_files)
-            yield " " * found.end() + line[found.end() :], place  # a comment may start here
-        elif directive[1].startswith("pragma") and open_files and not guarded:
-            guard, guarded = f"CLNB_ONCE_{os.fsencode(open_files[-1]).hex()}", True
-            yield from [(f"#ifndef {guard}", None), (f"#define {guard}", None)]
-        else:
-            yield line[len(code.rstrip()) :], place
-    if guarded:
-        yield "#endif", None
-
-
-def _find_header(found: re.Match[str], path: Path | None, folders: Sequence[Path]) -> Path | None:
-    beside = [path.parent if path else Path()]
-    search = [*beside, *folders, Path()] if found[1] else [*folders, *beside]
-    if package := importlib.util.find_spec("pyopencl"):  # for pyopencl-complex.h and its like
-        search.append(Path(package.origin or "").with_name("cl"))
-    name = (found[1] or found[2]).replace("\\", "/")
-    return next((folder / name for folder in search if os.path.isfile(folder / name)), None)
-
-
-def _without_definitions(body: str, names: set[str]) -> str:
-    """A macro given from outside wins over the source's own #define of it."""
-    for found in reversed(list(_DEFINE.finditer(blank_comments(body)))):
-        if found[1] in names:
-            written = body[found.start() : found.end()]
-            # A comment that opens on this line may close on a later one.
-            opened = written.rfind("/*") > written.rfind("*/") and "//" not in written
-            kept = "\n" * written.count("\n") + "/*" * opened
-            body = body[: found.start()] + kept + body[found.end() :]
-    return body
+def _with_true_lines(lines: Sequence[Line]) -> Sequence[Line]:
+    """Makes __LINE__ count the learner's lines."""
+    if all(place is None or place.line == n for n, (_, place) in enumerate(lines, 1)):
+        return lines
+    text, made = _joined(lines), list[Line]()
+    code = blank_comments(text).split("\n")
+    for piece in cut(text):
+        shift = None  # an #if may have left out the last one
+        for number in range(piece.start, piece.start + len(piece.lines)):
+            line, place = lines[number]
+            if piece.keyword is None and place and shift != len(made) + 1 - place.line:
+                shift = len(made) + 3 - place.line
+                made += [("#undef CLNB_SHIFT", None), (f"#define CLNB_SHIFT ({shift})", None)]
+            in_macro = piece.keyword == "define"  # it needs the line where it is used
+            value = "(__LINE__-CLNB_SHIFT)" if in_macro or not place else f"{place.line:<8}"
+            for found in reversed(list(re.finditer(r"\b__LINE__\b", code[number]))):
+                line = line[: found.start()] + value + line[found.end() :]
+            made.append((line, place))
+    return made

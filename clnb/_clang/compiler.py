@@ -96,6 +96,7 @@ def run_clang(
     features: Collection[str] = FEATURES,
     triple: str = SPIR,
     seconds: float = SECONDS,
+    despite_errors: bool = False,
 ) -> Output:
     """Runs clang's front end on OpenCL C, which it calls "<stdin>" until a #line says otherwise.
 
@@ -128,7 +129,7 @@ def run_clang(
         stream.decode(errors="replace").replace("\r\n", "\n")
         for stream in (done.stdout, done.stderr)
     )
-    if done.returncode:
+    if done.returncode and not (despite_errors and text):
         raise CompileError(log or f"The compiler stopped with status {done.returncode}.")
     return Output(text, log)
 

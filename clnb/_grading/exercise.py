@@ -13,7 +13,7 @@ from typing import Any
 from .._base.display import Shown
 from .._base.errors import ArgumentError, BuildError
 from .._base.words import listed
-from .._building.source import read_source_file
+from .._building.headers import read_source_file
 from .._launch.kernels import Kernel, Program, build
 from .budget import Budget
 from .cases import Case, Recipe, Size, awkward_sizes, named_size, size_names

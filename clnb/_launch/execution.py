@@ -34,7 +34,7 @@ def execute(
 ) -> Outcome:
     """In a tool's session nothing is printed or written back, and `observer` runs the kernel."""
     build, for_tool = launch.kernel.build, session is not None
-    source = source or build.source
+    source, prints = source or build.source, launch.kernel.prints
     allocations = [
         allocation for argument in launch.arguments for allocation in argument.allocations
     ]
@@ -48,7 +48,7 @@ def execute(
         results = [] if for_tool else [a for a in launch.arguments if a.written]
         for argument in results:
             argument.expect_result(job)
-        outcome = _run(launch, job, identifier, messages, source.prints, observer)
+        outcome = _run(launch, job, identifier, messages, prints, observer)
         for argument in results:
             argument.check_result()
         for argument in results:

@@ -76,7 +76,7 @@ def _no_implied_size(kernel: BuiltKernel, arguments: Sequence[Argument], flat: b
     if not likely:
         return LaunchError(f"{start} For example, global_size=8.")
     if flat:
-        start += " Its source uses more than dimension 0, so the arrays' length does not say."
+        start += " It uses more than dimension 0, so the arrays' length does not say."
     lines = [
         f"    global_size={size_text(size)} is one for each element of {listed(names)}"
         for size, names in likely.items()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.display import Shown
+from .._building.builds import BuiltKernel
 from .._devices.device import Device
 from .._devices.properties import distinct
 
@@ -26,6 +27,12 @@ class Column:
     parameters: Sequence[Any]
     log: str
     declares_local: bool
+
+    @classmethod
+    def of(cls, kernel: BuiltKernel) -> "Column":
+        facts = kernel.facts | {"local_mem_size": kernel.local_bytes}
+        log = kernel.build.log
+        return cls(kernel.name, kernel.device, facts, kernel.parameters, log, kernel.declares_local)
 
     def figures(self) -> dict[str, Any]:
         names = "max_work_group_size preferred_multiple required_size local_mem_size"

@@ -3,7 +3,11 @@
 import functools
 import inspect
 import operator
+import os
+import pickle
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -13,9 +17,11 @@ from .._base.display import Shown
 from .._base.errors import ArgumentError, BuildError, Error
 from .._base.words import listed
 from .._building.build_log import log_of
+from .._building.headers import read_source_file
 from .._building.options import Folder, macro_texts, prepare
 from .._building.parameters import Parameter
 from .._building.program_builds import ProgramBuilds
+from .._building.saving import saved_text
 from .._building.source import Source
 from .._devices.device import Device
 from .._devices.selection import current_device, find
@@ -92,12 +98,7 @@ class Kernel:
             for kernel in (self, *others)
             for device in chosen or [kernel._builds.pinned or current_device()]
         ]
-        return KernelInfo(
-            [
-                Column(c.name, c.device, c.facts, c.parameters, c.build.log, c.declares_local)
-                for c in compiled
-            ]
-        )
+        return KernelInfo([Column.of(kernel) for kernel in compiled])
 
     def to_pyopencl(self, context: Any) -> Any:
         """A real `pyopencl.Kernel` for `context`. It runs in this process, with no protection."""
@@ -144,6 +145,13 @@ class Program(Shown):
         """The driver's own words."""
         return self._builds.first.log
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file that builds alone: the source with its macros, headers and --use."""
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentError(f'save() takes a path such as "k.cl", not {type(path).__name__}.')
+        text = saved_text(self._builds.first.source, self._builds.options)
+        Path(path).expanduser().write_text(text, encoding="utf-8", newline="\n")
+
     def __getitem__(self, name: str) -> Kernel:
         if name not in self._kernels:
             has = listed(self._kernels) or "none"
@@ -155,12 +163,8 @@ class Program(Shown):
 
     def __reduce__(self) -> Any:
         # A pinned device is left behind: it means nothing on another machine.
-        return _arrived, (
-            self._written,
-            self._builds.source.lines,
-            tuple(self._builds.source.defines.items()),
-            self._builds.options,
-        )
+        source = pickle.dumps(replace(self._builds.source))  # without what it has worked out
+        return _arrived, (self._written, source, self._builds.options)
 
     def _with_macros(self, macros: Mapping[str, Any]) -> "Program":
         """Kept, so that `kernel.define(...)(...)` in a loop is one build and one unasked check."""
@@ -189,23 +193,34 @@ def _html(program: Program) -> str | None:
 
 
 @functools.lru_cache(maxsize=_VARIANTS)
-def _arrived(written: str, lines: Any, defines: Any, options: str) -> Program:
-    return Program(written, Source(lines, dict(defines)), options, None)
+def _arrived(written: str, source: bytes, options: str) -> Program:
+    return Program(written, pickle.loads(source), options, None)
 
 
 def build(
-    source: str,
+    source: str | os.PathLike[str],
     *,
     defines: Mapping[str, Any] | None = None,
     include_dirs: Iterable[Folder] = (),
     options: str | Sequence[str] = "",
     device: Device | str | None = None,
 ) -> Program:
-    """Compile OpenCL C. Raises `BuildError`, whose message quotes the lines at fault."""
-    if not isinstance(source, str):
+    """Compile OpenCL C, from a string or from the file at a `Path`.
+
+    Raises `BuildError`, whose message quotes the lines at fault.
+    """
+    path = None
+    if isinstance(source, os.PathLike):
+        path = Path(source).expanduser()
+        source = read_source_file(path)
+    elif not isinstance(source, str):
         raise BuildError(
-            f"build() takes the source as a str, not {type(source).__name__}. For a file, use "
-            "%cl FILE or build(path.read_text())."
+            f"build() takes the source as a str, or a file's Path, not {type(source).__name__}."
         )
-    flat, flags = prepare(source, defines or {}, include_dirs, options)
+    elif source.endswith(".cl") and not set(source) & set("\n;{#") and "//" not in source:
+        raise BuildError(
+            f"build() takes a str as the source itself. For the file, use build(Path({source!r})), "
+            "after: from pathlib import Path"
+        )
+    flat, flags = prepare(source, defines or {}, include_dirs, options, path)
     return Program(source, flat, flags, None if device is None else find(device))

@@ -1,11 +1,14 @@
 """Build a program and read its kernels' signatures. The parent uses this too, for PyOpenCL."""
 
 import contextlib
+import re
 import warnings
 import zlib
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
+from pyopencl import invoker
 
 POCL_PREFIX = "_cl_"  # PoCL renames whatever is named like a built-in function
 # Asked to name the parameters of a kernel that has none, NVIDIA writes PTX that it cannot read.
@@ -35,6 +38,21 @@ def compile_program(context: Any, text: str, options: str) -> tuple[Any, str]:
     return program, program.get_build_info(device, cl.program_build_info.LOG)
 
 
+def evaluate(queue: Any, text: str, options: str, count: int) -> list[int] | str:
+    """The numbers that one work-item of `clnb_probe` writes, or the log if it won't build."""
+    program, log = compile_program(queue.context, text, options)
+    if program is None:
+        return log
+    answers = np.zeros(count, np.uint64)
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    buffer = cl.Buffer(queue.context, flags, hostbuf=answers)
+    kernel = cl.Kernel(program, "clnb_probe")
+    kernel.set_arg(0, buffer)
+    cl.enqueue_nd_range_kernel(queue, kernel, (1,), (1,))
+    cl.enqueue_copy(queue, answers, buffer)
+    return [int(answer) for answer in answers]
+
+
 def build_kernels(
     context: Any, text: str, options: str
 ) -> tuple[str, dict[str, Any], dict[str, Any] | None]:
@@ -61,7 +79,18 @@ def build_kernels(
 def kernels_of(program: Any) -> dict[str, Any]:
     if not program.get_info(cl.program_info.NUM_KERNELS):
         return {}
-    return {k.function_name.removeprefix(POCL_PREFIX): k for k in program.all_kernels()}
+    # PyOpenCL writes a Python function named after each kernel, and Python changes some letters,
+    # such as µ, as it reads a name.
+    generate: Any = invoker.generate_enqueue_and_set_args
+
+    def plainly_named(name: str, *rest: Any, **named: Any) -> Any:
+        return generate(re.sub(r"\W", "_", name, flags=re.ASCII), *rest, **named)
+
+    invoker.generate_enqueue_and_set_args = plainly_named
+    try:
+        return {k.function_name.removeprefix(POCL_PREFIX): k for k in program.all_kernels()}
+    finally:
+        invoker.generate_enqueue_and_set_args = generate
 
 
 def describe_kernel(kernel: Any, named: Any, device: Any) -> dict[str, Any]:

@@ -335,7 +335,7 @@ OTHER = "kernel void other(read_only image2d_t photo) { read_imagef(photo, (int2
         OTHER + "#define FIRST read_imageui(photo, (int2)0)\n" + GET % "FIRST",
         "#if 1\n#define READ read_imageui\n#else\n#define READ read_imagef\n#endif\n"
         + GET % "READ(photo, (int2)0)",
-        "#define READ(suffix) read_image##suffix\n" + GET % "READ(ui)(photo, (int2)0)",
+        OTHER + "#define READ(s) read_image##s\n" + GET % "READ(ui)(photo, (int2)0)",
     ],
     ids=["helper", "macro", "captured", "#if", "pasted"],
 )  # fmt: skip
@@ -351,7 +351,6 @@ def test_the_read_is_found_behind_helpers_and_macros(source):
     ("source", "message"),
     [
         (GET % "read_imageui(photo, (int2)0) + as_uint4(read_imagef(photo, (int2)0))", "only one"),
-        (OTHER + "#define R(s) read_image##s\n" + GET % "R(ui)(photo, (int2)0)", "cannot tell"),
         (GET.replace("image2d_t", "image1d_t") % "(int4)0", "no value for"),
     ],
 )

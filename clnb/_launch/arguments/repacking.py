@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._base.errors import ArgumentError
 from ..._base.words import listed
-from ..._building.c_types import VOID, CType
+from ..._building.c_types import VOID, CType, Field
 
 Pick = Callable[[np.ndarray], np.ndarray]
 
@@ -76,13 +76,13 @@ def _then(pick: Pick, key: Any) -> Pick:
 def _struct_pairs(theirs: np.ndarray, ctype: CType, name: str, pick: Pick) -> list[Pair]:
     names = theirs.dtype.names or ()
     present = [field for field in ctype.fields if field.name in names]
-    missing = [field.name for field in ctype.fields if field.name not in names]
-    if not present or (missing and not ctype.is_union):
+    if missing := ctype.group.missing(names):
+        if _is_laid_out_as(theirs.dtype, ctype):
+            return [_bytes_pair(theirs, ctype, name, pick)]
         has = f"has no field {listed(missing, 'or')}" if names else f"holds plain {theirs.dtype}"
-        fields = [(f.name, *_spelling(f.type.dtype, f.dimensions)) for f in ctype.fields]
         raise ArgumentError(
             f"{name} {has}, but {ctype.name} has {listed(f.name for f in ctype.fields)}. "
-            f"Make it with np.zeros(n, dtype={fields})."
+            f"Make it with np.zeros(n, dtype={_spelling(ctype, ())[0]})."
         )
     found = []
     for field in present:
@@ -95,13 +95,74 @@ def _struct_pairs(theirs: np.ndarray, ctype: CType, name: str, pick: Pick) -> li
                 f"but in {ctype.name} it has shape {wanted}."
             )
         found += pairs(column, field.type, label, _then(pick, field.name))
+    if shared := sharing_bytes(present):
+        _require_agreement(theirs, ctype, name, shared)
     return found
 
 
-def _spelling(dtype: np.dtype, dimensions: tuple[int, ...]) -> tuple[object, ...]:
-    base, shape = dtype.base, dimensions + dtype.shape
-    inner = [(n, *_spelling(base[n], ())) for n in base.names] if base.names else base.name
+def sharing_bytes(fields: list[Field]) -> list[Field]:
+    """Those that are members of one union."""
+    ordered = sorted(fields, key=lambda field: field.offset)
+    shared: dict[str, Field] = {}
+    for at, field in enumerate(ordered):
+        end = field.offset + field.type.size * math.prod(field.dimensions)
+        for other in [later for later in ordered[at + 1 :] if later.offset < end]:
+            shared |= {field.name: field, other.name: other}
+    return list(shared.values())
+
+
+def _require_agreement(theirs: np.ndarray, ctype: CType, name: str, shared: list[Field]) -> None:
+    """Otherwise the kernel would get only the last of the values that share a place."""
+    ours = np.zeros(theirs.shape, ctype.dtype)
+    parts = [
+        pair
+        for field in shared
+        for pair in pairs(theirs[field.name], field.type, name, _then(lambda x: x, field.name))
+        if pair.theirs.dtype.kind in "biuf"
+    ]
+    with np.errstate(all="ignore"):
+        given = [part.theirs.astype(part.dtype) for part in parts]
+    for part, values in zip(parts, given, strict=True):
+        part.pick(ours)[...] = values
+    for part, values in zip(parts, given, strict=True):
+        if not np.array_equal(part.pick(ours), values, equal_nan=part.dtype.kind == "f"):
+            raise union_conflict(name, ctype, shared)
+
+
+def union_conflict(name: str, ctype: CType, fields: list[Field]) -> ArgumentError:
+    return ArgumentError(
+        f"{name} has different values in {listed(f.name for f in fields)}, but in {ctype.name} "
+        "they share their bytes, as members of a union. Give only the member that the kernel uses."
+    )
+
+
+def _spelling(ctype: CType, dimensions: tuple[int, ...]) -> tuple[object, ...]:
+    """As a field's entry in a dtype, with the first member of each union."""
+    needed, shape = ctype.group.missing(()), dimensions + ctype.dtype.shape
+    fields = [(f.name, *_spelling(f.type, f.dimensions)) for f in ctype.fields if f.name in needed]
+    base = ctype.dtype.base
+    inner = fields or (base.str[1:] if base.kind == "V" else base.name)
     return (inner, shape) if shape else (inner,)
+
+
+def _is_laid_out_as(dtype: np.dtype, ctype: CType) -> bool:
+    """Whether records that cannot be matched by name can only be meant byte for byte."""
+    if dtype.kind != "V" or dtype.itemsize != ctype.size or dtype.hasobject:
+        return False
+    theirs: Any = dtype.fields or {}
+    common = [field for field in ctype.fields if field.name in theirs]
+    if ctype.group.has_anonymous:  # NumPy has no such thing, so the learner gave it a name
+        return all(_is_in_place(theirs, field) for field in common)
+    return not theirs or (not common and _numbers(dtype) == _numbers(ctype.dtype))
+
+
+def _numbers(dtype: np.dtype, start: int = 0) -> list[tuple[int, np.dtype, int]]:
+    """The offset, type and size of each field, at any depth."""
+    base: Any = dtype.base
+    if not base.names:
+        return [(start, base, dtype.itemsize)]
+    fields = (base.fields[name] for name in base.names)
+    return [found for field in fields for found in _numbers(field[0], start + field[1])]
 
 
 def _bytes_pair(theirs: np.ndarray, ctype: CType, name: str, pick: Pick) -> Pair:
@@ -109,8 +170,7 @@ def _bytes_pair(theirs: np.ndarray, ctype: CType, name: str, pick: Pick) -> Pair
     if unfit:
         raise ArgumentError(
             f"{name} has elements of {theirs.itemsize} bytes ({theirs.dtype}), but {ctype.name} "
-            f"takes {ctype.size}. Its fields could not be read from the source, so they cannot be "
-            "repacked: write them out without macros, or give the dtype the device's offsets."
+            f"takes {ctype.size}. It is passed as bytes, so give it elements of that size."
         )
     return Pair(name, theirs, theirs.dtype, lambda x: pick(x).view(theirs.dtype))
 
@@ -119,12 +179,10 @@ def has_device_layout(shape: tuple[int, ...], dtype: np.dtype, ctype: CType) -> 
     """Whether a dense array of this shape and dtype is, byte for byte, an array of `ctype`."""
     if ctype.fields:
         theirs: Any = dtype.fields or {}
-        return dtype.itemsize == ctype.size and all(
-            field.name in theirs
-            and theirs[field.name][1] == field.offset
-            and _field_matches(theirs[field.name][0], field.type, field.dimensions)
-            for field in ctype.fields
-        )
+        if ctype.group.missing(theirs):
+            return _is_laid_out_as(dtype, ctype)
+        present = (field for field in ctype.fields if field.name in theirs)
+        return dtype.itemsize == ctype.size and all(_is_in_place(theirs, f) for f in present)
     if ctype.base is None:
         return ctype is VOID or dtype.itemsize == ctype.size
     if ctype.lanes > 1 and dtype.names:
@@ -133,6 +191,11 @@ def has_device_layout(shape: tuple[int, ...], dtype: np.dtype, ctype: CType) -> 
         return ctype.base.kind == "f" and dtype.itemsize == ctype.size
     padded = ctype.lanes == ctype.stored_lanes or shape[-1:] == (ctype.stored_lanes,)
     return padded and (dtype == ctype.base or (dtype.kind == "b" and ctype.base.itemsize == 1))
+
+
+def _is_in_place(theirs: Any, field: Field) -> bool:
+    dtype, offset = theirs[field.name][:2]
+    return offset == field.offset and _field_matches(dtype, field.type, field.dimensions)
 
 
 def _field_matches(dtype: np.dtype, ctype: CType, dimensions: tuple[int, ...]) -> bool:

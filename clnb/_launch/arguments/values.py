@@ -13,6 +13,7 @@ from ..._base.errors import ArgumentError
 from ..._base.words import listed
 from ..._building.c_types import CType
 from ..._memory.conversion import bounds, range_text
+from .repacking import has_device_layout, sharing_bytes, union_conflict
 
 
 def pack(value: Any, ctype: CType, name: str) -> bytes:
@@ -24,8 +25,8 @@ def pack(value: Any, ctype: CType, name: str) -> bytes:
         if isinstance(value, np.void) and value.nbytes == ctype.size:
             return value.tobytes()
         raise ArgumentError(
-            f"The fields of {ctype.name} could not be read from the source, so {name} must be "
-            f"a NumPy record of exactly {ctype.size} bytes."
+            f"{ctype.name} is passed as bytes, so {name} must be a NumPy record of exactly "
+            f"{ctype.size} bytes."
         )
     if ctype.lanes == 1:
         return _scalar(value, ctype.base, ctype.name, name)
@@ -71,25 +72,34 @@ def _lanes(value: Any, ctype: CType, name: str) -> list[Any]:
 
 
 def _struct(value: Any, ctype: CType, name: str) -> bytes:
+    is_record = isinstance(value, np.void | np.ndarray) and value.size == 1
+    if is_record and has_device_layout((), value.dtype, ctype):
+        return bytes(value.tobytes())
     names = [field.name for field in ctype.fields]
-    given = _by_name(value, names)
-    missing = [field for field in names if field not in given]
-    if missing == names or (missing and not ctype.is_union):
+    needed = ctype.group.missing(())  # as in C, a tuple fills the first member of a union
+    short = isinstance(value, tuple | list) and len(value) <= len(needed)
+    given = _by_name(value, names, needed if short else names)
+    if missing := ctype.group.missing(given):
         raise ArgumentError(
             f"{name} lacks {listed(missing)}. Its type, {ctype.name}, takes a dict, a tuple or a "
             f"NumPy record with {listed(names)}."
         )
     if isinstance(value, Mapping) and (unknown := [key for key in given if key not in names]):
         raise ArgumentError(f"{ctype.name} has no field {listed(unknown, 'or')}, as {name} does.")
+    parts = {
+        field: _nested(given[field.name], field.type, field.dimensions, f"{name}.{field.name}")
+        for field in ctype.fields
+        if field.name in given
+    }
     packed = bytearray(ctype.size)
-    for field in ctype.fields:
-        if field.name in given:
-            part = _nested(given[field.name], field.type, field.dimensions, f"{name}.{field.name}")
-            packed[field.offset : field.offset + len(part)] = part
+    for field, part in parts.items():
+        packed[field.offset : field.offset + len(part)] = part
+    if any(not packed.startswith(part, field.offset) for field, part in parts.items()):
+        raise union_conflict(name, ctype, sharing_bytes(list(parts)))
     return bytes(packed)
 
 
-def _by_name(value: Any, names: list[str]) -> Mapping[str, Any]:
+def _by_name(value: Any, names: list[str], in_order: list[str]) -> Mapping[str, Any]:
     if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
         value = value.flat[0]
     if isinstance(value, np.void):
@@ -97,7 +107,7 @@ def _by_name(value: Any, names: list[str]) -> Mapping[str, Any]:
     if hasattr(value, "_fields") or dataclasses.is_dataclass(value):
         return {name: getattr(value, name) for name in names if hasattr(value, name)}
     if isinstance(value, tuple | list) and len(value) <= len(names):
-        return dict(zip(names, value, strict=False))
+        return dict(zip(in_order, value, strict=False))
     return value if isinstance(value, Mapping) else {}
 
 

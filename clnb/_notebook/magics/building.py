@@ -47,7 +47,7 @@ class BuildingMagics(Magics):
             %cl kernels/scale.cl -o -cl-fast-relaxed-math
         """
         from ..._building.build_log import BuildLog, forgotten_kernel, summary
-        from ..._building.source import read_source_file
+        from ..._building.headers import read_source_file
         from ..._launch.kernels import builds_of
 
         namespace = self.shell.user_ns

@@ -5,6 +5,7 @@ import contextlib
 import inspect
 import keyword
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import ModuleType
@@ -23,7 +24,7 @@ class Unbuilt:
         self._name, self._reason = name, reason
 
     def __call__(self, *args: Any, **named: Any) -> NoReturn:
-        raise BuildError(f"{self._name} cannot be used: {self._reason}. Mend it and run it again.")
+        raise BuildError(f"{self._name} cannot be used: {self._reason}. Fix it and run it again.")
 
     __getitem__ = __call__
 
@@ -48,8 +49,8 @@ def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
     """Returns a line for each value that had to take another name, or took a function's."""
     remarks = []
     for name, value in values.items():
-        safe = name
-        if owner := _owner(namespace, name):
+        safe = unicodedata.normalize("NFKC", name)  # as Python reads a name, such as µ
+        if owner := _owner(namespace, safe):
             while safe in values or _owner(namespace, safe):
                 safe += "_"
             remarks.append(f"{name} is {owner}, so call this one {safe}.")
@@ -84,7 +85,7 @@ def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
 
 
 def _would_have_bound(namespace: Mapping[str, Any], stale: Stale) -> list[str]:
-    from ..._building.source import blank_comments
+    from ..._building.directives import blank_comments
     from ..._launch.kernels import Kernel, Program
 
     code = blank_comments(stale.text)

@@ -35,7 +35,7 @@ class LegacyMagics(Magics):
         self.shell.set_next_input(f"%%cl_kernel{flags}\n\n{text}")
 
     def _load(self, line: str) -> tuple[str, str, Path | None]:
-        from ..._building.source import read_source_file
+        from ..._building.headers import read_source_file
 
         flags, rest = self.parse_options(line, "o:f:")
         target, options = flags.get("f") or rest, flags.get("o", "")

@@ -1,0 +1,73 @@
+"""Find and read source files. Every header of a build comes through `Headers.find`."""
+
+import importlib.util
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._base.errors import BuildError
+from .directives import tidy
+
+MOST_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class File:
+    text: str
+    path: Path | None = None  # as messages show it; None is a cell, or a string that was built
+    identity: str = ""  # the same by whichever path it was found
+
+    @classmethod
+    def of(cls, text: str, path: Path | None) -> "File":
+        require_small(len(text), "The source")
+        return cls(tidy(text).removesuffix("\n"), path, os.path.realpath(path) if path else "")
+
+
+class Headers:
+    """A program's headers. Each is read once, so that a later edit cannot change a kernel."""
+
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
+        self._folders = tuple(folders)
+        self._found: dict[tuple[str, Path], File | None] = {}
+        self._read: dict[Path, File] = {}
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return tuple(self._read.values())
+
+    def find(self, spelling: str, includer: File) -> File | None:
+        """`spelling` is a name with its quotes or angle brackets."""
+        key = spelling, includer.path.parent if includer.path else Path()
+        if key not in self._found:
+            path = self._search(*key)
+            if path and path not in self._read:
+                self._read[path] = File.of(read_source_file(path), path)
+            self._found[key] = self._read[path] if path else None
+        return self._found[key]
+
+    def _search(self, spelling: str, beside: Path) -> Path | None:
+        quoted = spelling.startswith('"')
+        folders = [beside, *self._folders, Path()] if quoted else [*self._folders, beside]
+        if package := importlib.util.find_spec("pyopencl"):  # for pyopencl-complex.h and its like
+            folders.append(Path(package.origin or "").with_name("cl"))
+        name = spelling[1:-1].replace("\\", "/")
+        return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
+
+
+def read_source_file(path: Path) -> str:
+    if not os.path.isfile(path):
+        where = "" if path.is_absolute() else " in the notebook's folder"
+        raise BuildError(f"There is no file {path}{where}.")
+    try:
+        require_small(path.stat().st_size, str(path))
+        data = path.read_bytes()
+    except OSError as error:
+        raise BuildError(f"{path} cannot be read: {error.strerror}.") from None
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def require_small(size: int, what: str) -> None:
+    if size > MOST_BYTES:
+        raise BuildError(f"{what} is above the limit of {MOST_BYTES >> 20} MiB.")

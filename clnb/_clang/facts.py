@@ -1,0 +1,133 @@
+"""What a launch must know about a kernel, from the code that the kernel can reach."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from . import ir
+from .ir_types import GLOBAL, LOCAL, VOID, PointerType
+from .mangling import demangle
+
+TAKE_A_DIMENSION = frozenset(
+    f"get_{name}"
+    for name in (
+        *("global_id", "global_size", "global_offset", "group_id", "num_groups"),
+        *("local_id", "local_size", "enqueued_local_size"),
+    )
+)
+IMAGE_FUNCTIONS = frozenset(
+    f"{verb}_image{suffix}" for verb in ("read", "write") for suffix in ("f", "h", "i", "ui")
+)
+
+
+@dataclass(frozen=True)
+class KernelFacts:
+    """The defaults are what is safe to believe of a kernel that could not be read."""
+
+    one_dimensional: bool = False  # it asks only about dimension 0
+    prints: bool = True
+    declares_local: bool = False
+    local_bytes: int = 0
+    parameters: tuple[ir.KernelParameter, ...] = ()
+    image_functions: frozenset[str] = IMAGE_FUNCTIONS  # all that it may call
+    # Those that get each image, by the parameter's place. One that is left out was not followed.
+    applied: Mapping[int, frozenset[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ProgramFacts:
+    kernels: Mapping[str, KernelFacts] = field(default_factory=dict)
+    like_kernels: tuple[str, ...] = ()  # functions that lack only the word "kernel"
+    others: KernelFacts = KernelFacts()  # what holds for a kernel that is not in `kernels`
+
+
+def read_facts(module: ir.Module) -> ProgramFacts:
+    kernels = {name: _facts(module, kernel) for name, kernel in module.kernels.items()}
+    like_kernels = [
+        function.source_name
+        for function in module.functions.values()
+        if function.blocks
+        and function.source_name not in kernels
+        and function.result == VOID
+        and any(parameter.type == PointerType(GLOBAL) for parameter in function.parameters)
+    ]
+    return ProgramFacts(kernels, tuple(like_kernels))
+
+
+def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
+    code = [i for function in module.reachable(kernel.function) for i in function.instructions()]
+    calls = [(demangle(i.callee).name, i) for i in code if i.callee and not _body(module, i)]
+    called = {name for name, _ in calls}
+    unread = " ".join(i.text for i in code if i.opcode == "unknown" or i.assembly)
+    used = {name for instruction in code for name in _addresses(instruction.operands)}
+    local = [g for name, g in module.globals.items() if g.space == LOCAL and name in used]
+    applied = {
+        place: _applied(module, kernel.function, place)
+        for place, parameter in enumerate(kernel.parameters)
+        if parameter.access != "none"
+    }
+    return KernelFacts(
+        one_dimensional=all(_asks_for_zero(i) for name, i in calls if name in TAKE_A_DIMENSION)
+        and not any(name in unread for name in TAKE_A_DIMENSION),
+        # A GPU's own target renames it, as to "vprintf".
+        prints=any("printf" in name for name in (*called, unread)),
+        declares_local=bool(local),
+        local_bytes=sum(variable.type.size for variable in local),
+        parameters=tuple(kernel.parameters),
+        image_functions=IMAGE_FUNCTIONS & {*called, *(f for f in IMAGE_FUNCTIONS if f in unread)},
+        applied={place: found for place, found in applied.items() if found is not None},
+    )
+
+
+def _body(module: ir.Module, call: ir.Instruction) -> ir.Function | None:
+    function = module.functions.get(call.callee or "")
+    return function if function and function.blocks else None
+
+
+def _asks_for_zero(call: ir.Instruction) -> bool:
+    return all(isinstance(value, ir.Number) and value.value == 0 for value in call.operands)
+
+
+def _addresses(values: Iterable[ir.Value]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, ir.Address):
+            yield value.name
+        elif isinstance(value, ir.Expression):
+            yield from _addresses(value.instruction.operands)
+        elif isinstance(value, ir.Aggregate):
+            yield from _addresses(value.items)
+
+
+def _applied(module: ir.Module, kernel: ir.Function, place: int) -> frozenset[str] | None:
+    """Follows an image through variables and calls. None if the trail is lost."""
+    waiting = [
+        (kernel, _register(instruction.operands[0]))
+        for instruction in kernel.instructions()
+        if instruction.variable and instruction.variable.argument == place + 1
+    ]
+    seen, found = set(waiting), set()
+    step: tuple[ir.Function, str | None]
+    while waiting:
+        function, holder = waiting.pop()
+        for instruction in function.instructions():
+            if instruction.opcode == "unknown":
+                return None
+            for at, operand in enumerate(instruction.operands):
+                if _register(operand) != holder:
+                    continue
+                if callee := _body(module, instruction):
+                    step = callee, callee.parameters[at].name
+                elif instruction.callee:
+                    found.add(demangle(instruction.callee).name)
+                    continue
+                elif instruction.opcode == "store":
+                    step = function, _register(instruction.operands[1])
+                else:
+                    step = function, instruction.name
+                if step[1] is not None and step not in seen:
+                    seen.add(step)
+                    waiting.append(step)
+    return IMAGE_FUNCTIONS & found if seen else None
+
+
+def _register(value: ir.Value) -> str | None:
+    return value.name if isinstance(value, ir.Register) else None
