@@ -1,1 +1,158 @@
-"""The built-in functions: tables by name, in a file for each family."""
+"""OpenCL's built-in functions, in tables by name. Nothing outside this folder knows those names.
+
+The tables' functions work on arrays of the C types. This module finds them, and converts between
+those arrays and the engine's values.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from ..._clang import ir
+from ..._clang.ir_types import VOID, Type
+from ..._clang.mangling import ParameterType, demangle
+from ..context import Context
+from ..events import Stop
+from ..flow import Site
+from ..operations import Function, Operation, any_operand, full_origins
+from ..values import Array, Unsupported, Value, compact, either, join, scalar_type, split
+from . import intrinsics
+from .async_copies import ASYNC_COPIES
+from .atomics import ATOMICS, COMPARE_AND_SWAP
+from .barriers import BARRIERS
+from .call import Builtin, Call, as_array
+from .pure import PURE, TWO_RESULTS, UNSET
+from .work_items import WORK_ITEMS
+
+WITH_EFFECTS: dict[str, Builtin] = ASYNC_COPIES | ATOMICS | BARRIERS | intrinsics.MEMORY
+
+_UNSIGNED = {"uchar": np.uint8, "ushort": np.uint16, "uint": np.uint32, "ulong": np.uint64}
+
+
+@dataclass(frozen=True)
+class Effect:
+    function: Function  # of the context and the arguments
+    polls: bool = False
+    accesses: tuple[str, ...] = ()  # what it does to the elements that its first arguments point to
+
+
+def name_of(instruction: ir.Instruction) -> str:
+    """As the tables spell it: "sqrt" for _Z4sqrtf, and "llvm.sqrt" for llvm.sqrt.f32."""
+    name = demangle(instruction.callee or "").name
+    return ".".join(name.split(".")[:2])
+
+
+def is_known(instruction: ir.Instruction) -> bool:
+    """Whether a call that the source does not define can be simulated."""
+    name = name_of(instruction)
+    tables = (PURE, TWO_RESULTS, WORK_ITEMS, WITH_EFFECTS, intrinsics.PURE, intrinsics.SAME_AS)
+    # A built-in is overloaded, so a plain name is a function that was declared and never defined.
+    plain = name == instruction.callee and not name.startswith(("llvm.", "__", "printf"))
+    return not plain and any(name in table for table in tables)
+
+
+def waits(instruction: ir.Instruction) -> str:
+    found = WITH_EFFECTS.get(name_of(instruction)) if instruction.callee else None
+    return found.waits if found and is_known(instruction) else ""
+
+
+def compares_and_swaps(instruction: ir.Instruction) -> bool:
+    return instruction.opcode == "cmpxchg" or name_of(instruction) in COMPARE_AND_SWAP
+
+
+def look_up(site: Site) -> Operation | Effect:
+    instruction = site.instruction
+    if instruction.callee is None:
+        raise Unsupported("inline assembly" if instruction.assembly else "a call through a pointer")
+    name = name_of(instruction)
+    if not is_known(instruction):
+        raise Unsupported(f"the function {name}")
+    if name in intrinsics.PURE:
+        return intrinsics.PURE[name](instruction)
+    if name in WORK_ITEMS:
+        return Effect(WORK_ITEMS[name](instruction))
+    parameters = demangle(instruction.callee).parameters or ()
+    if name in intrinsics.SAME_AS:
+        name, parameters = intrinsics.as_builtin(name, instruction)
+    if name in PURE:
+        return _pure(name, parameters, instruction)
+    builtin = WITH_EFFECTS.get(name) or Builtin(_two_results, takes_unset=True)
+    accesses = ("atomic",) if name in ATOMICS else intrinsics.ACCESSES.get(name, ())
+    return Effect(_with_effects(builtin, name, parameters, site), builtin.polls, accesses)
+
+
+def _to_arrays(parameters: Sequence[ParameterType]) -> Callable[[Sequence[Value]], list[Array]]:
+    unsigned = {
+        position: _UNSIGNED[one.name]
+        for position, one in enumerate(parameters)
+        if one.name in _UNSIGNED and not one.pointer
+    }
+
+    def convert(values: Sequence[Value]) -> list[Array]:
+        arrays = [as_array(value) for value in values]
+        for position, kind in unsigned.items():
+            arrays[position] = arrays[position].view(kind)
+        return arrays
+
+    return convert
+
+
+def _from_array(array: Array, kind: Any) -> Value:
+    return compact(array.astype(kind, copy=False))
+
+
+def _pure(name: str, parameters: Sequence[ParameterType], instruction: ir.Instruction) -> Operation:
+    function, to_arrays, kind = PURE[name], _to_arrays(parameters), scalar_type(instruction.type)
+    count = len(parameters)
+
+    def chosen(values: list[Value], origins: list[Value | None]) -> Value:
+        marks = [as_array(origin) != 0 for origin in full_origins(values, origins)]
+        each = (one.max(axis=0) if one.ndim == 2 else one for one in origins if one is not None)
+        return UNSET[name](to_arrays(values), marks) * reduce(np.maximum, each)
+
+    return Operation(
+        lambda *values: _from_array(function(*to_arrays(values[:count])), kind),
+        chosen if name in UNSET else any_operand,
+    )
+
+
+def _two_results(call: Call, *arguments: Array) -> Value:
+    *values, pointer = arguments
+    result, second = TWO_RESULTS[call.name](*values)
+    origins = reduce(either, call.unset[:-1])
+    call.report_unset(call.unset[-1], "index")
+    call.store(pointer, second, origins)
+    return join(result, origins)
+
+
+def _with_effects(
+    builtin: Builtin, name: str, parameters: Sequence[ParameterType], site: Site
+) -> Function:
+    to_arrays, result = _to_arrays(parameters), site.instruction.type
+
+    def function(context: Context, *given: Value) -> Value:
+        pairs = [split(one) for one in given]
+        unset = [None if origin is None else as_array(origin) for _, origin in pairs]
+        call = Call(context, site, name, parameters, unset)
+        if not builtin.takes_unset:
+            for origins in unset:
+                call.report_unset(origins)
+        if builtin.waits == "group" and not builtin.synchronizes:
+            call.barrier("group", 0)
+        try:
+            made = builtin.function(call, *to_arrays([value for value, _ in pairs]))
+        except Unsupported as error:
+            raise Stop("unsupported", str(error), site.location) from None
+        return _returned(made, result)
+
+    return function
+
+
+def _returned(made: Value, result: Type) -> Value:
+    if result == VOID:
+        return None
+    value, origin = split(made)
+    return join(_from_array(np.asarray(value), scalar_type(result)), origin)

@@ -1,0 +1,150 @@
+"""LLVM's own functions, which clang calls for struct copies, `a * b + c` and `__builtin_` names."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..._clang import ir
+from ..._clang.mangling import ParameterType
+from ..operations import Operation
+from ..regions import OFFSET_BITS
+from ..values import UNSIGNED, Array, Unsupported, Value, compact, join, scalar_type
+from .call import Builtin, Call, as_array
+from .conversions import convert
+
+# Those that are one of OpenCL's functions under another name.
+SAME_AS = {
+    **{
+        f"llvm.{name}": name
+        for name in (
+            *("fabs", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh"),
+            *("tanh", "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "fma", "ldexp"),
+            *("floor", "ceil", "trunc", "rint", "round", "copysign"),
+        )
+    },
+    **{"llvm.minnum": "fmin", "llvm.maxnum": "fmax", "llvm.nearbyint": "rint"},
+    **{"llvm.smin": "min", "llvm.smax": "max", "llvm.umin": "min", "llvm.umax": "max"},
+    **{"llvm.ctpop": "popcount", "llvm.ctlz": "clz", "llvm.cttz": "ctz", "llvm.abs": "abs"},
+}
+
+
+def as_builtin(name: str, instruction: ir.Instruction) -> tuple[str, tuple[ParameterType, ...]]:
+    """The function's name, and its parameters as far as their signs go."""
+    size = np.dtype(scalar_type(instruction.type)).itemsize
+    unsigned = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}[size]
+    parameter = ParameterType(unsigned if name.startswith("llvm.u") else "")
+    has_flag = name in ("llvm.ctlz", "llvm.cttz", "llvm.abs")
+    return SAME_AS[name], (parameter,) * (len(instruction.operands) - has_flag)
+
+
+def to_integer(instruction: ir.Instruction) -> Operation:
+    """The instructions fptosi and fptoui. What does not fit is treated as `convert_` treats it."""
+    to = scalar_type(instruction.type)
+    size = np.dtype(to).itemsize
+    target = UNSIGNED[size] if instruction.opcode == "fptoui" else to
+    high = 2.0 ** (8 * size - 1)
+    low = -high if target is to else -1.0
+
+    def function(a: Value) -> Value:
+        if low < float(a.min() if a.ndim else a) and float(a.max() if a.ndim else a) < high:
+            return to(a)
+        return compact(convert(as_array(a), target).view(to))
+
+    return Operation(function)
+
+
+def _multiply_add(instruction: ir.Instruction) -> Operation:
+    """It may round once or twice. Devices round once, as a double does here for a float."""
+    kind = scalar_type(instruction.type)
+    if kind is np.float64:
+        return Operation(lambda a, b, c: a * b + c)
+    one = np.float64(1)
+    return Operation(lambda a, b, c: kind(one * a * b + c))
+
+
+def _classify(instruction: ir.Instruction) -> Operation:
+    tiny = np.finfo(scalar_type(instruction.operands[0].type)).tiny
+
+    def function(a: Value, wanted: Value) -> Value:
+        size = sum(np.int32(test) for test in (a != 0, abs(a) >= tiny, np.isinf(a)))
+        bit = np.where(np.isnan(a), 1, np.where(np.signbit(a), 5 - size, 6 + size))
+        return compact(wanted >> bit & 1 != 0)
+
+    return Operation(function)
+
+
+def _funnel(left: bool) -> Callable[[ir.Instruction], Operation]:
+    def make(instruction: ir.Instruction) -> Operation:
+        kind = scalar_type(instruction.type)
+        size = np.dtype(kind).itemsize
+
+        def function(*given: Value) -> Value:
+            high, low, by = (one.view(UNSIGNED[size]) for one in given)
+            by = by % (8 * size) if left else 8 * size - by % (8 * size)
+            return (high << by | low >> (8 * size - by)).view(kind)
+
+        return Operation(function)
+
+    return make
+
+
+def _always(function: Callable[..., Value]) -> Callable[[ir.Instruction], Operation]:
+    return lambda instruction: Operation(function)
+
+
+PURE: dict[str, Callable[[ir.Instruction], Operation]] = {
+    "llvm.fmuladd": _multiply_add,
+    "llvm.is": _classify,
+    "llvm.fshl": _funnel(left=True),
+    "llvm.fshr": _funnel(left=False),
+    "llvm.bswap": _always(lambda a: a.byteswap()),
+    "llvm.expect": _always(lambda a, *_: a),
+    "__translate_sampler_initializer": _always(np.int64),
+}
+
+
+def _length(size: Array) -> int:
+    if (size != size[0]).any() or not 0 <= size[0] < 1 << 24:
+        raise Unsupported("a copy whose size is huge, or differs between work-items")
+    return int(size[0])
+
+
+def _copy(call: Call, to: Array, source: Array, size: Array, *_: Any) -> None:
+    for origins in call.unset[:2]:
+        call.report_unset(origins, "index")
+    if count := _length(size):
+        memory, site, lanes = call.context.memory, call.site, call.lanes
+        data = memory.load(site, lanes, compact(source), np.uint8, count, 1)
+        memory.store(site, lanes, compact(to), data, 1)
+
+
+def _fill(call: Call, to: Array, byte: Array, size: Array, *_: Any) -> None:
+    call.report_unset(call.unset[0], "index")
+    if count := _length(size):
+        data = join(np.tile(byte.view(np.uint8), (count, 1)), call.unset[1])
+        call.context.memory.store(call.site, call.lanes, compact(to), data, 1)
+
+
+def _in_space(space: str) -> Builtin:
+    def function(call: Call, pointer: Array) -> Array:
+        regions = map(call.context.launch.region_at, np.unique(pointer).tolist())
+        found = [region.number for region in regions if region and region.space == space]
+        return np.where(np.isin(pointer >> OFFSET_BITS, found), pointer, 0)
+
+    return Builtin(function)
+
+
+MEMORY = {
+    "llvm.memcpy": Builtin(_copy, takes_unset=True),
+    "llvm.memmove": Builtin(_copy, takes_unset=True),
+    "llvm.memset": Builtin(_fill, takes_unset=True),
+    "llvm.trap": Builtin(lambda call: call.fault("unreachable")),
+    **dict.fromkeys(
+        ("llvm.assume", "llvm.lifetime", "llvm.prefetch"),
+        Builtin(lambda call, *_: None, takes_unset=True),
+    ),
+    **{f"__to_{space}": _in_space(space) for space in ("global", "local", "private")},
+}
+
+ACCESSES = {"llvm.memcpy": ("write", "read"), "llvm.memmove": ("write", "read")}

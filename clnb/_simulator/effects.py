@@ -1,0 +1,122 @@
+"""The steps that touch memory or tell observers, each made for its own site."""
+
+from typing import Any
+
+import numpy as np
+
+from .._clang.debug_info import Variable
+from .context import Context
+from .events import Stop
+from .flow import Site
+from .operations import Function
+from .values import Array, Value, compact, join, split, spread
+
+
+def load(site: Site, kind: Any, count: int, used: tuple[int, int] | None) -> Function:
+    align = site.instruction.align or 1
+    return lambda context, pointer: context.memory.load(
+        site, context.lanes, pointer, kind, count, align, used
+    )
+
+
+def store(site: Site, align: int) -> Function:
+    return lambda context, value, pointer: context.memory.store(
+        site, context.lanes, pointer, value, align or 1
+    )
+
+
+def copy(site: Site, size: int) -> Function:
+    def function(context: Context, to: Value, source: Value) -> None:
+        data = context.memory.load(site, context.lanes, source, np.uint8, size, 1)
+        context.memory.store(site, context.lanes, to, data, 1)
+
+    return function
+
+
+def forget(pattern: Array) -> Function:
+    """Marks a variable in private memory as unset. A struct to return is in its caller's."""
+
+    def function(context: Context, pointer: Value) -> None:
+        address = int(pointer.flat[0])
+        storage = context.memory.storage(address)
+        if storage and storage.region.space == "private":
+            storage.forget(context.lanes, address - storage.region.address, pattern)
+
+    return function
+
+
+def check_indices(site: Site, access: str, bounds: list[int]) -> Function:
+    """An access outside the whole region is left to the access itself to report."""
+
+    def function(context: Context, pointer: Value, *indices: Value) -> None:
+        for dimension, (bound, given) in enumerate(zip(bounds, indices, strict=True)):
+            index = split(given)[0]
+            if 0 <= (index.view(f"u{index.itemsize}").max() if index.ndim else index) < bound:
+                continue
+            address = spread(split(pointer)[0], context.lanes.count)
+            if region := context.launch.region_at(int(address[0])):
+                offsets = address - region.address
+                where = ((index < 0) | (index >= bound)) & (offsets >= 0) & (offsets < region.size)
+                facts = {"indices": index, "bound": bound, "dimension": dimension}
+                context.launch.fault(
+                    site,
+                    context.lanes,
+                    "index",
+                    where,
+                    region,
+                    access=access,
+                    offsets=offsets,
+                    **facts,
+                )
+
+    return function
+
+
+def same_storage(context: Context, pointer: Value) -> Value:
+    if not context.launch.overlaps:
+        return pointer
+    value, origin = split(pointer)
+    return join(compact(context.launch.in_storage(value)), origin)
+
+
+def stop(site: Site, reason: str, what: str) -> Function:
+    def function(context: Context) -> None:
+        raise Stop(reason, what, site.location)
+
+    return function
+
+
+def unreachable(site: Site) -> Function:
+    return lambda context: context.launch.fault(site, context.lanes, "unreachable")
+
+
+def tell_line(site: Site) -> Function:
+    def function(context: Context) -> None:
+        for watcher in context.launch.watchers.line:
+            watcher(site, context.lanes)
+
+    return function
+
+
+def tell_declare(site: Site, variable: Variable) -> Function:
+    def function(context: Context, address: Value | None = None) -> None:
+        for watcher in context.launch.watchers.declare:
+            watcher(site, context.lanes, variable, address)
+
+    return function
+
+
+def tell_assign(site: Site, variable: Variable) -> Function:
+    def function(context: Context, value: Value) -> None:
+        for watcher in context.launch.watchers.assign:
+            watcher(site, context.lanes, variable, value)
+
+    return function
+
+
+def tell_result(site: Site) -> Function:
+    def function(context: Context, value: Value, *operands: Value) -> None:
+        for watcher in context.launch.watchers.result:
+            watcher(site, context.lanes, list(operands), value)
+
+    return function

@@ -1,0 +1,208 @@
+"""Runs one batch: decides which lanes run which block next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .context import Context
+from .events import Branch
+from .flow import Loop
+from .lanes import SUB_GROUP_SIZE, Batch, Lanes, union
+from .launch import Launch
+from .memory import Memory
+from .program import Code, Program
+from .registers import Registers
+from .values import Unset, Value, split
+
+_CALL_COST = 400  # a NumPy call takes about as long as its work on this many lanes
+_LOOK_EVERY = 2_000_000  # of that work, between two looks at the clock
+_PATIENCE = 1024  # passes, before a loop that polls lets others run although it is busy
+
+
+@dataclass(slots=True)
+class _Passes:
+    """How a loop has been going since it was entered."""
+
+    began: int  # the batch's work then
+    lanes: int = 0
+    streak: int = 0  # passes in a row with that many lanes
+    look_at: int = 0
+    state: list[bytes] | None = None
+    changes: int = 0
+
+
+class Scheduler:
+    """The earliest block at which lanes wait runs first. A loop that makes no progress is parked
+    until nothing else can run, so that whoever holds the lock that it spins on can go on."""
+
+    def __init__(self, launch: Launch, program: Program, batch: Batch, values: list[Value]) -> None:
+        self.batch = batch
+        self.steps = 0  # instructions, counted once for each lane
+        self.stuck: Loop | None = None  # a loop that can end only if another batch does something
+        self._launch, self._program = launch, program
+        self._everyone = Lanes(batch, np.arange(batch.size))
+        self._context = Context(launch, Memory(launch, batch), self._everyone)
+        self._registers = Registers(list(values))
+        self._waiting: dict[int, list[Lanes]] = {0: [self._everyone]}
+        self._parked: list[tuple[Loop, Lanes, bool]] = []  # each with whether it is surely stuck
+        self._held: dict[int, Lanes] = {}  # at barriers, for lanes that were parked
+        self._in_order = True  # no loop has been parked
+        self._passes: dict[Loop, _Passes] = {}
+        self._work = self._next_look = 0
+        self._code = program.code[0]
+
+    def advance(self, look: Callable[[], None]) -> bool:
+        """Gives True when all is done, or False if all the lanes keep spinning. `look` is called
+        every few milliseconds."""
+        before = None
+        while True:
+            while self._waiting:
+                number = min(self._waiting)
+                self._run(number, union(self._waiting.pop(number), self._everyone), look)
+            if self._parked:
+                parked, self._parked = self._parked, []
+                for loop, lanes, _ in parked:
+                    self._waiting.setdefault(loop.first.number, []).append(lanes)
+                if before == (before := [(loop, lanes.count) for loop, lanes, _ in parked]):
+                    self.stuck = parked[0][0] if all(sure for *_, sure in parked) else None
+                    return False
+            elif self._held:
+                number = min(self._held)
+                self._run(number, self._held.pop(number), look, alone=True)
+            else:
+                for function in self._context.at_end:
+                    function(self._context)
+                return True
+
+    def running_loop(self) -> Loop | None:
+        """The loop that is most to blame for the batch not being done."""
+        loops = [loop for loop in self._passes if self._code.block in loop]
+        loops.sort(key=lambda loop: loop.last.number)  # the innermost first
+        long = [loop for loop in loops if 2 * self._passes[loop].began < self._work]
+        return long[0] if long else loops[-1] if loops else self._code.block.loop
+
+    def _run(
+        self, number: int, lanes: Lanes, look: Callable[[], None], alone: bool = False
+    ) -> None:
+        """Runs blocks for as long as these lanes stay together and ahead of nobody."""
+        context, registers, waiting = self._context, self._registers, self._waiting
+        values, codes, watchers = registers.values, self._program.code, self._launch.watchers
+        others = min(waiting, default=len(codes))
+        prepared: set[int] = set()  # the blocks whose registers these lanes already own
+        while True:
+            code = self._code = codes[number]
+            block = code.block
+            if block.waits:
+                context.missing = None
+                if not lanes.whole:
+                    met = self._meet(code, lanes, alone)
+                    if met is None:
+                        return
+                    if met is not lanes:
+                        lanes, prepared = met, set()
+                    alone = False
+            context.lanes = lanes
+            if number not in prepared:
+                registers.prepare(lanes, code.read, code.written)
+                prepared.add(number)
+            for watcher in watchers.block:
+                watcher(block, lanes)
+            for step in code.steps:
+                step(values, context)
+            self.steps += code.cost * lanes.count
+            self._work += code.cost * (lanes.count + _CALL_COST)
+            if self._work > self._next_look:
+                self._next_look = self._work + _LOOK_EVERY
+                look()
+            if code.choice is not None:
+                choice = values[code.choice]
+                if type(choice) is np.bool_ and not watchers.branch:
+                    number = code.targets[0 if choice else 1]
+                else:
+                    (number, _), *rest = ways = self._ways(code, lanes, choice)
+                    if rest:
+                        for number, part in ways:
+                            waiting.setdefault(number, []).append(part)
+                        return
+            elif not code.targets or (block.closes and self._parks(block.closes, lanes)):
+                return
+            else:
+                number = code.targets[0]
+            if number >= others:
+                waiting.setdefault(number, []).append(lanes)
+                return
+
+    def _ways(self, code: Code, lanes: Lanes, choice: Value) -> list[tuple[int, Lanes]]:
+        site, targets = code.block.sites[-1], code.targets
+        if type(choice) is Unset:
+            self._launch.unset(site, lanes, "branch", choice.origin)
+            choice = choice.value
+        if code.cases is not None:
+            chosen = np.full(choice.size, targets[0])
+            for case, target in zip(code.cases, targets[1:], strict=True):
+                chosen[np.atleast_1d(choice == case)] = target
+            numbers = np.unique(chosen).tolist()
+            ways = [(n, lanes.where(chosen == n) if numbers[1:] else lanes) for n in numbers]
+        elif (taken := np.count_nonzero(choice)) in (0, choice.size):
+            ways = [(targets[0 if taken else 1], lanes)]
+        else:
+            ways = [(targets[0], lanes.where(choice)), (targets[1], lanes.where(~choice))]
+        if self._launch.watchers.branch:
+            blocks = self._program.flow.blocks
+            event = Branch(site, lanes, [(blocks[number], part) for number, part in ways])
+            for watcher in self._launch.watchers.branch:
+                watcher(event)
+        return ways
+
+    def _meet(self, code: Code, lanes: Lanes, alone: bool) -> Lanes | None:
+        """The lanes that may pass a barrier now.
+
+        While blocks run in order, a lane that is not here has gone past, by another path or in
+        another pass. Once a loop was parked it may still come, so the rest wait while anyone runs.
+        """
+        number, batch = code.block.number, self.batch
+        if number in self._held:
+            lanes = union([lanes, self._held.pop(number)], self._everyone)
+        teams = batch.slots
+        if code.block.waits == "sub-group":
+            teams = teams * batch.grid.group_size + batch.local // SUB_GROUP_SIZE
+        sizes = np.bincount(teams)
+        here = np.bincount(lanes.of(teams), minlength=len(sizes))
+        short = ((here > 0) & (here < sizes))[teams]
+        if not short.any():
+            return lanes
+        if self._in_order or alone:
+            self._context.missing = self._everyone.where(short & ~lanes.mask)
+            return lanes
+        late = lanes.of(short)
+        self._held[number] = lanes.where(late)
+        return None if late.all() else lanes.where(~late)
+
+    def _parks(self, loop: Loop, lanes: Lanes) -> bool:
+        """Counts a pass. Now and then, compares what two passes in a row left behind."""
+        state, passes = self._program.loops[loop], self._passes.get(loop)
+        for inner in state.inside:
+            self._passes.pop(inner, None)
+        if passes is None:
+            passes = self._passes[loop] = _Passes(self._work)
+        if passes.lanes != lanes.count:
+            passes.lanes, passes.streak, passes.state = lanes.count, 0, None
+            passes.look_at = 1 if state.polls else 64
+        passes.streak += 1
+        if passes.streak < passes.look_at:
+            return False
+        self._registers.prepare(lanes, state.carried, ())
+        values = [self._registers.values[one] for one in (*state.carried, *state.inner)]
+        now = [b"" if value is None else split(value)[0].tobytes() for value in values]
+        before, passes.state = passes.state, now
+        quiet, passes.changes = passes.changes == self._launch.changes, self._launch.changes
+        if before is None:
+            return False
+        if before != now:
+            passes.state, passes.look_at = None, min(4 * passes.streak, passes.streak + _PATIENCE)
+            if not state.polls or passes.streak < _PATIENCE:
+                return False
+        self._parked.append((loop, lanes, quiet and before == now))
+        self._in_order = False
+        return True

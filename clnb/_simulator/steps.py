@@ -1,0 +1,121 @@
+"""Steps: what instructions are decoded into. Each reads registers and writes at most one."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from .context import Context
+from .operations import Function, Operation, Rule, any_operand
+from .values import Unset, Value, join, split
+
+Closure = Callable[[list[Value], Context], None]
+
+
+@dataclass(eq=False)
+class Step:
+    """A copy has no `function`. One that has `effects` gets the context before its operands, and
+    gets those as they are, unset or not."""
+
+    result: int | None
+    operands: list[int]
+    function: Function | None = None
+    unset: Rule = any_operand
+    effects: bool = False
+    polls: bool = False  # it reads what another work-item may be about to change
+
+    @classmethod
+    def of(cls, operation: Operation, result: int, operands: list[int]) -> "Step":
+        return cls(result, operands, operation.function, operation.unset)
+
+
+@dataclass(eq=False)
+class Body:
+    """A block's steps. `choice` is the register that decides where lanes go next."""
+
+    steps: list[Step] = field(default_factory=list)
+    choice: int | None = None
+
+    def inputs(self) -> set[int]:
+        """The registers that it reads before it has written them."""
+        needed = set() if self.choice is None else {self.choice}
+        for step in reversed(self.steps):
+            needed.discard(step.result)
+            needed.update(step.operands)
+        return needed
+
+    def outputs(self) -> set[int]:
+        return {step.result for step in self.steps if step.result is not None}
+
+    def skip_copies(self) -> None:
+        """Reads each copy's original instead, for as long as the two are the same."""
+        originals: dict[int, int] = {}
+        copies: dict[int, list[int]] = {}
+        for step in self.steps:
+            step.operands = [originals.get(one, one) for one in step.operands]
+            if step.result is None:
+                continue
+            originals.pop(step.result, None)
+            for copy in copies.pop(step.result, ()):
+                if originals.get(copy) == step.result:
+                    del originals[copy]
+            if step.function is None and step.operands[0] != step.result:
+                originals[step.result] = step.operands[0]
+                copies.setdefault(step.operands[0], []).append(step.result)
+        if self.choice is not None:
+            self.choice = originals.get(self.choice, self.choice)
+
+    def drop_unused(self, needed_after: Iterable[int]) -> None:
+        needed = {*needed_after, self.choice}
+        kept = []
+        for step in reversed(self.steps):
+            if step.effects or step.result in needed:
+                needed.discard(step.result)
+                needed.update(step.operands)
+                kept.append(step)
+        self.steps = kept[::-1]
+
+
+def closure(step: Step) -> Closure:
+    """Register 0 takes the results that nobody wants."""
+    out, operands, function, rule = step.result or 0, step.operands, step.function, step.unset
+    if function is None:
+        return _copy(out, *operands)
+    if step.effects:
+        return _with_effects(function, out, operands)
+
+    def slowly(*given: Value) -> Value:
+        values, origins = map(list, zip(*map(split, given), strict=True))
+        return join(function(*values), rule(values, origins))
+
+    # The commonest numbers of operands are spelled out, because most of a run is spent here.
+    def one(r: list[Value], context: Context) -> None:
+        x = r[a]
+        r[out] = slowly(x) if type(x) is Unset else function(x)
+
+    def two(r: list[Value], context: Context) -> None:
+        x, y = r[a], r[b]
+        r[out] = slowly(x, y) if type(x) is Unset or type(y) is Unset else function(x, y)
+
+    def many(r: list[Value], context: Context) -> None:
+        given = [r[operand] for operand in operands]
+        r[out] = slowly(*given) if Unset in map(type, given) else function(*given)
+
+    a, b, *_ = *operands, 0, 0
+    return {1: one, 2: two}.get(len(operands), many)
+
+
+def _copy(out: int, source: int) -> Closure:
+    def copy(r: list[Value], context: Context) -> None:
+        r[out] = r[source]
+
+    return copy
+
+
+def _with_effects(function: Function, out: int, operands: list[int]) -> Closure:
+    def one(r: list[Value], context: Context) -> None:
+        r[out] = function(context, r[a])
+
+    def many(r: list[Value], context: Context) -> None:
+        r[out] = function(context, *[r[operand] for operand in operands])
+
+    a, *_ = *operands, 0
+    return one if len(operands) == 1 else many
