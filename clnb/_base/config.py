@@ -6,6 +6,7 @@ from dataclasses import dataclass
 @dataclass(slots=True)  # so that a misspelt setting is an error
 class Config:
     auto_check: bool = True
+    build_seconds: float = 120.0
     check_work_items: int = 16384
     check_seconds: float = 10.0
     trace_work_items: int = 4096

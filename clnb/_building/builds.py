@@ -12,9 +12,9 @@ from .._base.words import counted
 from .._clang import debug_info
 from .._clang.facts import KernelFacts, ProgramFacts
 from .._clang.ir import KernelParameter
-from .._devices.device import Device, session_for
+from .._devices.device import Device
 from .._devices.session import Session
-from .._worker.process import WorkerEnded
+from .._worker.client import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
 from .diagnostics import describe, parse_log
 from .hints import with_hints
@@ -43,7 +43,7 @@ class Build:
         key = device, source.text, options
         answer = _answers.get(key)
         if answer is None:
-            session = session_for(device)
+            session = sessionfor_driver(device)
             with session:
                 answer = _compile(device, session, source, options)
         with _remembering:
@@ -185,19 +185,9 @@ def diagnose(
 
 
 def _compile(device: Device, session: Session, source: Source, options: str) -> Answer:
-    worker = session.running
-    assert worker
-    identifier = worker.new_id()
     try:
-        answer: Answer = worker.call(
-            "build", identifier, source.text, for_driver(device, options), marked=True
-        )
+        return session.build(source.text, options, for_driver(device, options))
     except WorkerEnded as ended:
-        worker.ending = "the compiler crashed"
         if "Undefined external function" in ended.messages:  # how Oclgrind fails to link
             return ended.messages, None
         raise BuildError(f"The compiler crashed ({ended.cause}).", log=ended.messages) from None
-    worker.take_output()  # Clang counts its errors on standard error
-    if answer[1] is not None:
-        session.keep_program(source.text, options, identifier)
-    return answer

@@ -1,5 +1,6 @@
 """One source and its options, built for each device when it is first needed there."""
 
+from .._base import stop
 from .._base.errors import BuildError
 from .._devices.device import Device
 from .._devices.selection import current_device
@@ -8,6 +9,7 @@ from .source import Source
 
 
 class ProgramBuilds:
+    @stop.shown_as("The build was stopped.")
     def __init__(self, source: Source, options: str, pinned: Device | None) -> None:
         self.source, self.options, self.pinned = source, options, pinned
         self._by_device: dict[Device, Build] = {}

@@ -8,8 +8,8 @@ import pyopencl
 
 from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError
-from .._worker.compiler import compile_program, evaluate, kernels_of
-from .._worker.pocl_cpu import name_unknown_cpu
+from .._worker.opencl.compiler import compile_program, evaluate, kernels_of
+from .._worker.opencl.pocl_cpu import name_unknown_cpu
 from .builds import diagnose
 from .driver_macros import DriverMacros
 from .source import Source

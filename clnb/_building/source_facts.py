@@ -8,13 +8,14 @@ from .._clang.compiler import CompileError
 from .._clang.facts import ProgramFacts
 from .._clang.survey import survey
 from .._devices.device import Device, session_for
+from .._worker.messages import Evaluate
 from .driver_macros import DriverMacros
 from .options import for_driver
 
 
 def evaluate(device: Device, options: str, text: str, count: int) -> Any:
     """The numbers that the text's `clnb_probe` writes, or the log if it does not build."""
-    return session_for(device).call("evaluate", text, for_driver(device, options), count)
+    return session_for(device).ask(Evaluate(text, for_driver(device, options), count))
 
 
 @functools.lru_cache(32)

@@ -11,6 +11,7 @@ from typing import Any
 from .._base.display import Shown
 from .._base.errors import DeviceError
 from .._base.words import byte_size, listed
+from .._worker.messages import Divide, ImageFormats, Properties
 from . import image_formats, properties
 from .drivers import Address
 from .session import Session
@@ -66,7 +67,7 @@ class Device(Shown):
     ) -> list["Device"]:
         """Sub-devices of `equally` compute units each, of `counts` units, or by a shared cache."""
         request = self._partition_request(equally, counts, affinity)
-        parts = session_for(self).call("partition", request)
+        parts = session_for(self).ask(Divide(request))
         address = self._address
         return [
             replace(
@@ -85,7 +86,7 @@ class Device(Shown):
             os.environ.setdefault("OCL_ICD_FILENAMES", driver.library)
         import pyopencl
 
-        from .._worker.context import find_device
+        from .._worker.opencl.context import find_device
 
         for platform in pyopencl.get_platforms():
             if (platform.name.strip(), platform.version.strip()) == (
@@ -161,9 +162,9 @@ if hasattr(os, "register_at_fork"):
 def _properties(device: Device) -> dict[str, Any]:
     # In a worker of its own: drivers have been known to abort on an unusual query.
     with contextlib.closing(Session(device.name, device._address, env={})) as session:
-        return dict(session.call("properties"))
+        return dict(session.ask(Properties()))
 
 
 @functools.cache
 def supported_formats(device: Device) -> list[image_formats.ImageFormat]:
-    return image_formats.from_driver(session_for(device).call("image_formats"))
+    return image_formats.from_driver(session_for(device).ask(ImageFormats()))

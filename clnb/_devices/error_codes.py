@@ -1,6 +1,6 @@
 """OpenCL's error codes, by name and meaning."""
 
-from .._worker.channel import DriverFailure
+from .._worker.messages import DriverFailure
 
 _CODES = {
     -1: "DEVICE_NOT_FOUND: the platform has no such device",

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .._base.errors import DeviceError
-from .._worker.process import Worker, WorkerEnded
+from .._worker.client import Worker, WorkerEnded
+from .._worker.messages import Evaluate, ListPlatforms, Request
 from .device import Device, address_of, session_for
 from .drivers import Address, DriverLibrary, installed_drivers
 from .session import START_SECONDS, how_it_ended
@@ -46,10 +47,10 @@ def how_to_get_a_driver() -> str:
     return _INSTALL_A_DRIVER
 
 
-def ask_new_worker(env: dict[str, str], operation: str) -> Any:
-    worker = Worker({**env, "OPENBLAS_NUM_THREADS": "1"})
+def ask_new_worker(env: dict[str, str], request: Request) -> Any:
+    worker = Worker(env)
     try:
-        return worker.call(operation, timeout=START_SECONDS)
+        return worker.wait(worker.send(request), START_SECONDS)
     finally:
         worker.kill()
 
@@ -69,7 +70,7 @@ def platforms() -> tuple[Platform, ...]:
 def _platforms_of(driver: DriverLibrary) -> list[Platform]:
     label = Path(driver.library or "The system's OpenCL").name
     try:
-        listing = ask_new_worker(driver.env, "list_platforms")
+        listing = ask_new_worker(driver.env, ListPlatforms())
     except WorkerEnded as ended:
         problem = f"While loading, it {how_it_ended(ended)} Reinstall it, or remove its .icd file."
         return [Platform(label, problem=problem, crashed=True)]
@@ -94,7 +95,7 @@ def problem_with(device: Device) -> str | None:
     number = zlib.crc32(str(shutil.which("ld")).encode())
     source = f"kernel void clnb_probe(global ulong *out) {{ out[0] = {number}UL; }}"
     try:
-        answer = session_for(device).call("evaluate", source, "", 1)
+        answer = session_for(device).ask(Evaluate(source, "", 1))
     except DeviceError as error:
         is_pocl = "PoCL" in address_of(device).version
         return f"{error}\n{_INSTALL_A_LINKER}" if is_pocl else f"{error}\nReinstall the driver."

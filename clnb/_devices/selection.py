@@ -8,7 +8,8 @@ from collections.abc import Callable
 from .._base.display import Notice, announce
 from .._base.errors import DeviceError
 from .._base.words import listed
-from .._worker.process import WorkerEnded
+from .._worker.client import WorkerEnded
+from .._worker.messages import ChosenByPyOpenCL
 from .device import Device, address_of, facts_of
 from .platforms import ask_new_worker, how_to_get_a_driver, platforms, problem_with
 from .session import how_it_ended
@@ -135,7 +136,7 @@ def _default_device() -> Device:
 def _as_pyopencl_would(spec: str) -> Device:
     """PYOPENCL_CTX counts platforms in the loader's order, so ask PyOpenCL itself."""
     try:
-        choice = ask_new_worker({}, "chosen_by_pyopencl")
+        choice = ask_new_worker({}, ChosenByPyOpenCL())
     except WorkerEnded as ended:
         raise DeviceError(f"Loading the drivers, PyOpenCL {how_it_ended(ended)}") from None
     for device in devices():

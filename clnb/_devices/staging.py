@@ -9,7 +9,7 @@ import numpy as np
 
 from .._worker import shared_memory
 from .._worker.channel import CORES
-from .._worker.process import Worker
+from .._worker.client import Worker
 
 _SPARE_BYTES = 256 << 20
 _IDLE_ROUNDS = 16

@@ -3,12 +3,14 @@
 import numbers
 from typing import Any
 
+from .._base import stop
 from .._base.errors import LaunchError
 from .._building.builds import BuiltKernel
 from .._building.program_builds import ProgramBuilds
 from .._devices.selection import current_device
 from . import call_cache
 from .arguments.binding import bind, in_order
+from .arguments.device_arrays import keep_apart
 from .geometry import as_size, implied_size, plan, require_memory
 from .launch import Launch
 from .listeners import fallback_timeout, run
@@ -24,21 +26,25 @@ def call(
     sizes: Sizes,
     timeout: float | None,
 ) -> None:
-    device = builds.pinned or current_device()
-    kernel = builds.kernel(name, device)
-    values = in_order(name, kernel.parameters, values, named)
-    key = kernel, device, *sizes, *values
-    prepared = call_cache.recall(key)
-    if prepared is None:
-        prepared = _prepare(kernel, values, *sizes)
-        call_cache.remember(key, prepared)
-    if timeout is None:
-        timeout = fallback_timeout.get()
-    elif not (isinstance(timeout, numbers.Real) and timeout > 0):
-        raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
-    arguments, geometry = prepared
-    if all(geometry.global_size):
-        run(Launch(kernel, device, arguments, geometry, timeout))
+    try:
+        device = builds.pinned or current_device()
+        kernel = builds.kernel(name, device)
+        values = in_order(name, kernel.parameters, values, named)
+        key = kernel, device, *sizes, *values
+        prepared = call_cache.recall(key)
+        if prepared is None:
+            prepared = _prepare(kernel, values, *sizes)
+            call_cache.remember(key, prepared)
+        if timeout is None:
+            timeout = fallback_timeout.get()
+        elif not (isinstance(timeout, numbers.Real) and timeout > 0):
+            raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
+        arguments, geometry = prepared
+        if all(geometry.global_size):
+            run(Launch(kernel, device, arguments, geometry, timeout))
+    except KeyboardInterrupt as error:
+        stop.explained(error, f"The call of {name} was stopped.")
+        raise
 
 
 def _prepare(
@@ -51,10 +57,12 @@ def _prepare(
         size = implied_size(kernel, arguments)
     else:
         raise LaunchError("With a global_offset, also pass global_size: how many to run.")
-    return arguments, plan(
+    geometry = plan(
         kernel,
         size,
         None if local_size is None else as_size(local_size, "local_size", least=1),
         None if offset is None else as_size(offset, "global_offset"),
         require_memory(kernel, arguments),
     )
+    keep_apart(arguments, geometry.global_size, (geometry.global_offset or (0,))[0])
+    return arguments, geometry

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .._base import stop
 from .._base.config import config
 from .._base.words import counted
 from .._building import builds
@@ -12,8 +13,8 @@ from .._building.source import Source
 from .._devices.session import Session
 from .._memory.transfers import Job
 from .._worker.capture import Captured
-from .._worker.channel import DriverFailure
-from .._worker.process import WorkerEnded
+from .._worker.client import Stopped, WorkerEnded
+from .._worker.messages import DriverFailure, KernelArgument, RunKernel
 from . import failures
 from .launch import Launch
 
@@ -32,7 +33,10 @@ def execute(
     options: str = "",
     observer: Callable[..., Any] | None = None,
 ) -> Outcome:
-    """In a tool's session nothing is printed or written back, and `observer` runs the kernel."""
+    """In a tool's session nothing is printed or written back, and `observer` runs the kernel.
+
+    Stop takes effect before the kernel starts, by ending it, or once all its results are stored.
+    """
     build, for_tool = launch.kernel.build, session is not None
     source, prints = source or build.source, launch.kernel.prints
     allocations = [
@@ -45,6 +49,8 @@ def execute(
         messages = [argument.send(job) for argument in launch.arguments]
         if job.timed:
             job.command("launch", launch.kernel.name)
+        if stop.requested():
+            stop.raise_if_requested(f"Stopped before {launch.kernel.name} ran, so nothing changed.")
         results = [] if for_tool else [a for a in launch.arguments if a.written]
         for argument in results:
             argument.expect_result(job)
@@ -53,40 +59,48 @@ def execute(
             argument.check_result()
         for argument in results:
             argument.collect(job)
+        if stop.requested():
+            stop.raise_if_requested(f"Stopped after {launch.kernel.name} had finished its work.")
     return outcome
 
 
 def _run(
-    launch: Launch, job: Job, program: int, messages: list[Any], prints: bool, observer: Any
+    launch: Launch,
+    job: Job,
+    program: int,
+    messages: list[KernelArgument],
+    prints: bool,
+    observer: Any,
 ) -> Outcome:
     worker, geometry, for_tool = job.worker, launch.geometry, job.session.belongs_to_tool
     simulated = job.device.type == "simulator"
     marked, said = prints or simulated, ""
-    worker.stdout.limit = 0 if for_tool else config.printf_bytes
+    worker.process.stdout.limit = 0 if for_tool else config.printf_bytes
     sizes = geometry.global_size, geometry.local_size, geometry.global_offset
-    request = program, launch.kernel.name, messages, sizes, job.downloads, job.timed, observer
+    request = RunKernel(
+        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, observer
+    )
     try:
-        stray, timings, observed = worker.call(
-            "launch", *request, timeout=launch.timeout, marked=marked
-        )
+        stray, timings, observed = job.session.run_kernel(request, launch.timeout, marked)
     except WorkerEnded as ended:
         if not for_tool:
             _print(ended.printed)
         raise failures.ended(launch, worker, ended) from None
     except DriverFailure as failure:
         if marked:
-            _print(worker.take_output()[0])
+            _print(worker.output[0])
         raise failures.refused(launch, worker, failure) from None
-    except KeyboardInterrupt as stop:
-        raise failures.stopped(launch, worker, stop) from None
+    except Stopped:
+        stop.raise_if_requested(failures.stopped(launch, worker))
+        raise
     if job.timed:
         job.finished(timings)
     if marked:
-        printed, said = worker.take_output()
+        printed, said = worker.output
         if not for_tool:
             _print(printed)
     if stray:
-        raise failures.stray_write(launch, *stray)
+        raise failures.stray_write(launch, worker, stray)
     if simulated and not for_tool and (error := failures.simulated(launch, worker, said)):
         raise error
     return Outcome(said, observed)

@@ -3,14 +3,14 @@
 import math
 import re
 
-from .._base.errors import DeviceError, Error, KernelError, LaunchError, brief_traceback
+from .._base.errors import DeviceError, Error, KernelError, LaunchError
 from .._base.words import counted, size_text
 from .._devices.error_codes import OUT_OF_MEMORY, explain
-from .._worker.channel import DriverFailure
-from .._worker.process import Worker, WorkerEnded
+from .._worker.client import Worker, WorkerEnded
+from .._worker.messages import DriverFailure, StrayWrite
 from .launch import Launch
 
-_AFTERMATH = "Your NumPy arrays are unchanged, and the next call starts the driver afresh."
+_AFTERMATH = "Your NumPy arrays are unchanged, and the next call starts the driver again."
 _BAD_ACCESS = (
     "The usual cause is an index outside an array. Others are a barrier that only some work-items "
     "reach, recursion and a huge private array."
@@ -29,13 +29,13 @@ _SIMULATOR_ERRORS = re.compile(
 def ended(launch: Launch, worker: Worker, end: WorkerEnded) -> KernelError:
     name = launch.kernel.name
     if end.cause == "timeout":
-        worker.ending = f"{name} ran out of time"
+        worker.kill(f"{name} ran out of time")
         message = (
             f"{name} was stopped after {launch.timeout:g} s. Look for a loop that never ends, or "
             f"raise timeout=.\n{_AFTERMATH}"
         )
         return KernelError(message, end.messages, timed_out=True)
-    worker.ending = f"{name} crashed"
+    worker.kill(f"{name} crashed")
     cause = _CAUSES.get(end.cause, _BAD_ACCESS)
     return KernelError(f"{name} crashed ({end.cause}). {cause}\n{_AFTERMATH}", end.messages)
 
@@ -43,8 +43,7 @@ def ended(launch: Launch, worker: Worker, end: WorkerEnded) -> KernelError:
 def refused(launch: Launch, worker: Worker, failure: DriverFailure) -> Error:
     name, device = launch.kernel.name, launch.device
     if failure.running:  # NVIDIA's driver is of no use for the rest of its process
-        worker.ending = f"{name} crashed"
-        worker.kill()
+        worker.kill(f"{name} crashed")
         return KernelError(f"{name} crashed: {explain(failure)}\n{_BAD_ACCESS}\n{_AFTERMATH}")
     if failure.code in OUT_OF_MEMORY:
         return DeviceError(f"{device.name} has too little memory for {name}: {explain(failure)}")
@@ -59,25 +58,28 @@ def refused(launch: Launch, worker: Worker, failure: DriverFailure) -> Error:
     return LaunchError(message)
 
 
-def stopped(launch: Launch, worker: Worker, stop: KeyboardInterrupt) -> KeyboardInterrupt:
-    name = launch.kernel.name
-    if not worker.alive:
-        worker.ending = f"{name} was stopped"
-        message = f"{name} was stopped. {_AFTERMATH}"
-        stop._render_traceback_ = lambda: brief_traceback(stop, message)  # type: ignore[attr-defined]
-    return stop
+def stopped(launch: Launch, worker: Worker) -> str:
+    lost = ", but the device arrays' contents are lost" if worker.holds_arrays else ""
+    return f"{launch.kernel.name} was stopped: your NumPy arrays are unchanged{lost}."
 
 
-def stray_write(launch: Launch, index: int, offset: int) -> KernelError:
-    argument = launch.arguments[index]
+def stray_write(launch: Launch, worker: Worker, stray: StrayWrite) -> KernelError:
+    argument, kernel = launch.arguments[stray.argument], launch.kernel.name
     name, count = argument.parameter.name, math.prod(argument.shape or ())
     if argument.parameter.is_image:
         what = f"wrote outside the image {name}. Check the coordinates against its size"
     else:
-        element = offset // (argument.nbytes // count)
+        element = stray.offset // (argument.nbytes // count)
         cure = 'Guard the write with "if (i < n)"' if element >= 0 else "Check the index"
         what = f"wrote {name}[{element}], but {name} has {counted(count, 'element')}. {cure}"
-    return KernelError(f"{launch.kernel.name} {what}. Your NumPy arrays are unchanged.")
+    aftermath = "Your NumPy arrays are unchanged."
+    if not stray.contained:
+        worker.kill(f"{kernel} wrote far outside {name}")
+        aftermath += " The writes may have reached other device arrays, so their contents are lost."
+    elif not stray.undone:
+        aftermath += f" The array that {name} is a slice of has been changed outside that slice."
+    who = f"{kernel}, or a launch shortly before it," if stray.maybe_earlier else kernel
+    return KernelError(f"{who} {what}. {aftermath}")
 
 
 def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | None:
@@ -86,7 +88,6 @@ def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | No
     if not found:
         return None
     name = launch.kernel.name
-    worker.ending = f"{name} failed"
-    worker.kill()  # after a thousand errors it would stop reporting them
+    worker.kill(f"{name} failed")  # after a thousand errors it would stop reporting them
     what = found["reason"] or found[1]
     return KernelError(f"{name} failed on the simulator: {what}.\n{_AFTERMATH}", messages)

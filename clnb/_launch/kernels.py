@@ -11,7 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from .._base import render
+from .._base import render, stop
 from .._base.diagnostic import Diagnostic
 from .._base.display import Shown
 from .._base.errors import ArgumentError, BuildError, Error
@@ -197,6 +197,7 @@ def _arrived(written: str, source: bytes, options: str) -> Program:
     return Program(written, pickle.loads(source), options, None)
 
 
+@stop.shown_as("The build was stopped.")
 def build(
     source: str | os.PathLike[str],
     *,

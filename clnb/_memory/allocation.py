@@ -6,11 +6,17 @@ from typing import ClassVar
 import numpy as np
 
 from .._base.errors import DeviceError
-from .._devices.device import Device, require_allocatable
-from .._worker.process import Worker
+from .._devices.device import Device, require_allocatable, session_for
+from .._worker.client import Worker
 from .transfers import Job
 
-live: "weakref.WeakSet[Allocation]" = weakref.WeakSet()  # for tools that expect a crash
+# Not a WeakSet, whose callback is Python code and so could swallow a Stop.
+_live: "set[weakref.ref[Allocation]]" = set()
+
+
+def live() -> "list[Allocation]":
+    """All that there are, for tools that expect a crash."""
+    return [found for reference in _live.copy() if (found := reference()) is not None]
 
 
 class Allocation:
@@ -25,8 +31,7 @@ class Allocation:
         self.device: Device | None = None
         self._worker: Worker | None = None
         self._identifier = -1
-        self._release: weakref.finalize | None = None
-        live.add(self)
+        _live.add(weakref.ref(self, _live.discard))
 
     def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
         raise NotImplementedError
@@ -38,6 +43,10 @@ class Allocation:
         raise NotImplementedError
 
     @property
+    def resident(self) -> bool:
+        return self._worker is not None and self._worker.alive
+
+    @property
     def lost(self) -> bool:
         return self.host is None and self._worker is not None and not self._worker.alive
 
@@ -47,21 +56,19 @@ class Allocation:
             return self._identifier
         if not overwrite:
             self.require_contents()
-        if self._worker is not None and self._worker.alive:
+        if self.resident:
             raise DeviceError(f"This {self.noun} is in use on another device, in another thread.")
         require_allocatable(job.device, self.nbytes, f"This {self.noun}")
-        identifier = job.worker.new_id()
-        release = weakref.finalize(self, job.worker.release, identifier)
+        identifier = job.worker.new_id(owner=self)
         try:
             self.allocate(job, identifier, self.host is None and not overwrite)
             if self.host is not None and not overwrite:
                 self.upload(job, identifier, self.host)
         except BaseException:
-            release()
+            job.worker.release(identifier)
             raise
         self.vacate()
-        self.device, self._worker = job.device, job.worker
-        self._identifier, self._release = identifier, release
+        self.device, self._worker, self._identifier = job.device, job.worker, identifier
         if overwrite or not self.keeps_host_copy:
             self.host = None
         return identifier
@@ -74,20 +81,26 @@ class Allocation:
         if self.lost:
             assert self._worker
             raise DeviceError(
-                f"This {self.noun}'s contents were lost when {self._worker.ending}. Run the cell "
-                "that made it again, or assign to all of it: x[...] = data."
+                f"This {self.noun}'s contents were lost when {self._worker.process.ending}. Run "
+                "the cell that made it again, or assign to all of it: x[...] = data."
             )
 
     def leave_for(self, device: Device) -> None:
         """Bring the contents to the host if they are on another device."""
-        if self.device is None or self.device is device or self.device == device or self.lost:
+        home = self.device
+        if home is None or home == device:
             return
-        if self.host is None:
-            with Job(self.device) as job:
-                self.host = self.download(job, self.on(job))
-        self.vacate()
+        with session_for(home).turn():
+            if self.device != home:  # another thread has moved it
+                return
+            if self.resident and self.host is None:
+                with Job(home) as job:
+                    self.host = self.download(job, self.on(job))
+            if not self.lost:
+                self.vacate()
+            self.device = None
 
     def vacate(self) -> None:
-        if self._release is not None:
-            self._release()
-        self.device = self._worker = self._release = None
+        if self._worker is not None:
+            self._worker.release(self._identifier)
+        self._worker = None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from .._worker.messages import NewBuffer
 from .allocation import Allocation
 from .rectangles import Layout, dense, rectangle
 from .transfers import Job
@@ -20,7 +21,7 @@ class Storage(Allocation):
     noun = "DeviceArray"
 
     def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
-        job.worker.call("new_buffer", identifier, self.nbytes, zeroed)
+        job.worker.call(NewBuffer(identifier, self.nbytes, zeroed))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
         job.write(identifier, contents, _NAME)

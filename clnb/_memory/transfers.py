@@ -1,7 +1,8 @@
 """One launch or transfer's hold on a worker. It moves the bytes and tells the tools."""
 
+import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -10,9 +11,10 @@ import numpy as np
 from .._devices.device import Device, session_for
 from .._devices.session import Session
 from .._devices.staging import copy_array
+from .._worker.messages import Copy, Span, Staged
 from .events import Event, subscribers
 
-Span = tuple[float, float]
+claims = threading.Lock()  # held while memory that no device has is given to one, or changed
 
 
 @dataclass(slots=True)
@@ -32,22 +34,28 @@ class Command:
 
 
 class Movable(Protocol):
+    device: Device | None  # only a job on this device may touch it
+
     def leave_for(self, device: Device) -> None: ...
 
 
 class Job:
     """Use as `with Job(device, allocations) as job:`. It must not be nested.
 
+    Until it ends, no other thread can use the device or the allocations, and Stop is held back.
+
     `where` is what `pyopencl.enqueue_copy` takes: offsets, origins, regions and pitches.
     """
 
-    __slots__ = ("_commands", "_enqueued", "device", "downloads", "session", "timed", "worker")
+    __slots__ = (
+        "_allocations", "_commands", "_enqueued", "device", "downloads", "session", "timed",
+        "worker",
+    )  # fmt: skip
 
     def __init__(
-        self, device: Device, allocations: Iterable[Movable] = (), session: Session | None = None
+        self, device: Device, allocations: Sequence[Movable] = (), session: Session | None = None
     ) -> None:
-        for allocation in allocations:  # before our lock is held, as this takes another device's
-            allocation.leave_for(device)
+        self._allocations = allocations
         self.session, self.device = session or session_for(device), device
         self.timed = bool(subscribers.get())
         self.downloads: list[tuple[int, int]] = []  # segments to fill once the kernel has run
@@ -56,6 +64,12 @@ class Job:
 
     def __enter__(self) -> "Job":
         self.worker = self.session.__enter__()
+        while not self._claim():
+            # Two threads that each held one device and waited for the other would never go on.
+            self.session.__exit__(None, None, None)
+            for allocation in self._allocations:
+                allocation.leave_for(self.device)
+            self.worker = self.session.__enter__()
         self.session.staging.begin()
         return self
 
@@ -75,13 +89,13 @@ class Job:
         segment, staged = self.session.staging.take(data.nbytes)
         command = self.command("upload", name, data.nbytes)
         command.copy_on_host(lambda: copy_array(_like(staged, data), data))
-        self._copy(identifier, (segment, data.nbytes), where)
+        self._copy(identifier, Staged(segment, data.nbytes), where)
 
     def read(self, identifier: int, out: np.ndarray, name: str, **where: Any) -> None:
         """Download from a memory object into `out`, in C order."""
         segment, staged = self.session.staging.take(out.nbytes)
         command = self.command("download", name, out.nbytes)
-        self._copy((segment, out.nbytes), identifier, where)
+        self._copy(Staged(segment, out.nbytes), identifier, where)
         command.copy_on_host(lambda: copy_array(out, _like(staged, out)))
 
     def copy(self, target: int, source: int, name: str, nbytes: int, **where: Any) -> None:
@@ -97,13 +111,27 @@ class Job:
         return command
 
     def finished(self, timings: list[Span]) -> None:
-        # A call that was abandoned may have left times of its own in front.
-        for command, span in zip(reversed(self._enqueued), reversed(timings), strict=False):
+        for command, span in zip(self._enqueued, timings, strict=False):
             command.on_device = span
         self._enqueued.clear()
 
-    def _copy(self, target: Any, source: Any, where: dict[str, Any]) -> None:
-        self.finished(self.worker.call("copy", target, source, where, self.timed))
+    def _claim(self) -> bool:
+        """Make all the allocations this device's, unless another device has one of them."""
+        device = self.device
+        for allocation in self._allocations:
+            if allocation.device is not device:
+                break
+        else:
+            return True
+        with claims:
+            if any(a.device not in (None, device) for a in self._allocations):
+                return False
+            for allocation in self._allocations:
+                allocation.device = device
+        return True
+
+    def _copy(self, target: int | Staged, source: int | Staged, where: dict[str, Any]) -> None:
+        self.finished(self.worker.call(Copy(target, source, where, self.timed)))
 
 
 def _like(memory: np.ndarray, array: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ class Bench:
         self._snapshot, self._outputs = Snapshot(durable=True), Outputs()
         # A crash also takes arrays that no launch has shown yet, such as a second kernel's.
         room = _BYSTANDER_BYTES
-        for storage in sorted(allocation.live, key=lambda storage: storage.nbytes):
+        for storage in sorted(allocation.live(), key=lambda storage: storage.nbytes):
             if not storage.lost and (room := room - storage.nbytes) >= 0:
                 self._snapshot.keep(all_of(storage))
         self._snapshot.keep_reachable(fn)

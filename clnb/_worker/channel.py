@@ -1,4 +1,4 @@
-"""Pickled messages over a socket pair, and the failures that can come back."""
+"""Pickled messages over a socket pair."""
 
 import os
 import pickle
@@ -17,14 +17,6 @@ _AT_ONCE = getattr(socket, "MSG_DONTWAIT", 0)  # which Windows lacks
 _SPIN_SECONDS = 1e-3 if CORES > 1 and _AT_ONCE else 0
 _YIELD_AFTER = 100e-6  # by then the driver's threads may be waiting for this core
 _MOST_SKIPS = 32
-
-
-class DriverFailure(Exception):
-    """An OpenCL call failed. `running` means that a kernel had started, so nothing is trusted."""
-
-    def __init__(self, routine: str, code: int, notices: list[str], running: bool) -> None:
-        super().__init__(routine, code, notices, running)
-        self.routine, self.code, self.notices, self.running = routine, code, notices, running
 
 
 class Channel:

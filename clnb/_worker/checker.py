@@ -105,7 +105,7 @@ def disassemble(context: Any, queue: Any, kernel: Any, arguments: Any, run: Any)
 def _rebuild(kernel: Any, context: Any, suffix: str = "") -> Any:
     import pyopencl as cl
 
-    from .compiler import compile_program
+    from .opencl.compiler import compile_program
 
     program = kernel.program
     options = program.get_build_info(context.devices[0], cl.program_build_info.OPTIONS)

@@ -5,18 +5,46 @@ and the size of /dev/shm does not limit it.
 """
 
 import ctypes
+import errno
 import mmap
 import os
 import socket
 import sys
 import tempfile
 import uuid
+import weakref
+from typing import NamedTuple
 
 import numpy as np
 
 GUARD = 0 if sys.platform == "win32" else 64 << 20  # address space only: no memory is behind it
 MARGIN = 4096  # bytes on each side of an array that are watched for stray writes
 _ALIGNMENT = 256
+_SMALL_GUARD = 64 << 10  # where address space is limited
+# Linux allows a process 65,530 mappings, and an array with guards takes up to three. Beyond these
+# counts an array has margins alone. Tiny ones give way first, to leave room for the others.
+_MOST_GUARDED, _MOST_GUARDED_TINY, _TINY_BYTES = 16384, 4096, 1024
+_guarded: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
+
+
+class Block(NamedTuple):
+    """An array's bytes, at `start` in `memory`, with margins `before` and `after` them."""
+
+    memory: np.ndarray
+    start: int
+    array: np.ndarray
+    before: int
+    after: int
+    guarded: bool
+
+
+def address_space_limit() -> int | None:
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return None if limit == resource.RLIM_INFINITY else limit
 
 
 def capacity_for(nbytes: int) -> int:
@@ -38,37 +66,68 @@ def create(capacity: int) -> tuple[np.ndarray, int | str]:
     else:
         with tempfile.TemporaryFile() as file:
             descriptor = os.dup(file.fileno())
-    os.ftruncate(descriptor, capacity + 2 * GUARD)
-    return np.frombuffer(mmap.mmap(descriptor, capacity, offset=GUARD), np.uint8), descriptor
+    try:
+        os.ftruncate(descriptor, capacity + 2 * GUARD)
+        return np.frombuffer(mmap.mmap(descriptor, capacity, offset=GUARD), np.uint8), descriptor
+    except OSError:
+        os.close(descriptor)
+        raise
 
 
 def attach(connection: socket.socket, capacity: int, name: str | None) -> np.ndarray:
     if sys.platform == "win32":
         return np.frombuffer(mmap.mmap(-1, capacity, tagname=name), np.uint8)
-    _, (descriptor,), _, _ = socket.recv_fds(connection, 1, 1)
+    _, descriptors, _, _ = socket.recv_fds(connection, 1, 1)
+    if not descriptors:  # the system drops one that there is no room for
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
     try:
-        return _between_guards(mmap.mmap(descriptor, capacity + 2 * GUARD))
+        guard = _guard_bytes()
+        mapping = mmap.mmap(descriptors[0], capacity + 2 * guard, offset=GUARD - guard)
+        return _between_guards(mapping, guard)
     finally:
-        os.close(descriptor)
+        os.close(descriptors[0])
 
 
-def private(capacity: int) -> np.ndarray:
+def block_in(memory: np.ndarray, nbytes: int, after: int = MARGIN) -> Block:
+    """An array's place in memory that lies between guards."""
+    start = offset_in(memory.nbytes, nbytes + after - MARGIN)
+    return Block(memory, start, memory[start : start + nbytes], MARGIN, after, GUARD > 0)
+
+
+def private(nbytes: int, after: int = MARGIN) -> Block:
+    """Zeros, for this process alone."""
+    tiny = nbytes <= _TINY_BYTES and after == MARGIN
+    if len(_guarded) >= (_MOST_GUARDED_TINY if tiny else _MOST_GUARDED):
+        before, after = (_ALIGNMENT, _ALIGNMENT) if tiny else (MARGIN, after)
+        memory = np.zeros(_ALIGNMENT + before + nbytes + after, np.uint8)
+        start = before + -memory.ctypes.data % _ALIGNMENT
+        return Block(memory, start, memory[start : start + nbytes], before, after, False)
+    capacity = capacity_for(nbytes + after - MARGIN)
     if sys.platform == "win32":
-        return np.frombuffer(mmap.mmap(-1, capacity), np.uint8)
-    mapping = mmap.mmap(-1, capacity + 2 * GUARD, flags=mmap.MAP_PRIVATE)
-    memory = _between_guards(mapping)
-    if hasattr(mmap, "MADV_HUGEPAGE") and capacity >= 4 << 20:
-        _call("madvise", memory, mmap.MADV_HUGEPAGE)
-    return memory
+        mapping = mmap.mmap(-1, capacity)
+        memory = np.frombuffer(mapping, np.uint8)
+    else:
+        guard = _guard_bytes()
+        mapping = mmap.mmap(-1, capacity + 2 * guard, flags=mmap.MAP_PRIVATE)
+        memory = _between_guards(mapping, guard)
+        if hasattr(mmap, "MADV_HUGEPAGE") and capacity >= 4 << 20:
+            _call("madvise", memory, mmap.MADV_HUGEPAGE)
+    _guarded.add(mapping)
+    return block_in(memory, nbytes, after)
 
 
-def _between_guards(mapping: mmap.mmap) -> np.ndarray:
+def _guard_bytes() -> int:
+    return _SMALL_GUARD if address_space_limit() else GUARD
+
+
+def _between_guards(mapping: mmap.mmap, guard: int) -> np.ndarray:
     whole = np.frombuffer(mapping, np.uint8)
-    for guard in whole[:GUARD], whole[-GUARD:]:
-        _call("mprotect", guard, 0)
-    return whole[GUARD:-GUARD]
+    for end in whole[:guard], whole[-guard:]:
+        if _call("mprotect", end, 0):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return whole[guard:-guard]
 
 
-def _call(function: str, memory: np.ndarray, flag: int) -> None:
+def _call(function: str, memory: np.ndarray, flag: int) -> int:
     address, size = ctypes.c_void_p(memory.ctypes.data), ctypes.c_size_t(memory.nbytes)
-    getattr(ctypes.CDLL(None), function)(address, size, flag)
+    return int(getattr(ctypes.CDLL(None, use_errno=True), function)(address, size, flag))

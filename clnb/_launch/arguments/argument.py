@@ -8,8 +8,7 @@ from ..._base.errors import ArgumentError
 from ..._building.parameters import Parameter
 from ..._memory.allocation import Allocation
 from ..._memory.transfers import Job
-
-Message = tuple[Any, ...]  # a kind and its details, as Driver.launch takes them
+from ..._worker.messages import KernelArgument, SameAs
 
 
 class Argument:
@@ -23,7 +22,7 @@ class Argument:
         self.parameter, self.value = parameter, value
         self.written = parameter.writable  # or passed again for a parameter that is
 
-    def send(self, job: Job) -> Message:
+    def send(self, job: Job) -> KernelArgument:
         raise NotImplementedError
 
     def expect_result(self, job: Job) -> None:
@@ -34,6 +33,12 @@ class Argument:
 
     def collect(self, job: Job) -> None:
         """Called, if `written`, once the kernel has run well."""
+
+    def with_value(self, value: Any) -> "Argument":
+        """A twin for the same `DeviceArray`, or for None, which keeps no array alive."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = {**self.__dict__, "value": value}
+        return twin
 
     def on_copy(self) -> "Argument":
         """The same contents for a tool's worker, which gets no call but `send`.
@@ -46,17 +51,17 @@ class Argument:
 class Plain(Argument):
     """Something that travels in the message itself."""
 
-    def __init__(self, parameter: Parameter, value: Any, message: Message) -> None:
+    def __init__(self, parameter: Parameter, value: Any, message: KernelArgument) -> None:
         super().__init__(parameter, value)
         self._message = message
 
-    def send(self, job: Job) -> Message:
+    def send(self, job: Job) -> KernelArgument:
         return self._message
 
 
 def same_as(index: int, argument: Argument) -> Argument:
     """`argument`, sharing the memory object of the one at `index`."""
-    alias = Plain(argument.parameter, argument.value, ("same", index))
+    alias = Plain(argument.parameter, argument.value, SameAs(index))
     alias.shape = argument.shape
     return alias
 

@@ -11,6 +11,7 @@ from ..._building.builds import BuiltKernel
 from ..._building.parameters import Parameter
 from ..._devices.device import require_allocatable
 from ..._memory.device_array import DeviceArray, OtherDeviceMemory
+from ..._worker.messages import LocalBytes, Value
 from .argument import Argument, Local, Plain, same_as
 from .device_arrays import DeviceArgument
 from .host_memory import as_numpy, located
@@ -86,11 +87,11 @@ def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument
     if type(value) is Local:
         raise ArgumentError(f'clnb.local() is for a local pointer, not "{parameter.declaration}".')
     if parameter.space == "private":
-        return Plain(parameter, value, ("value", pack(value, ctype, name)))
+        return Plain(parameter, value, Value(pack(value, ctype, name)))
     if type(value) is DeviceArray:
         return DeviceArgument(parameter, value)
     if value is None:
-        return Plain(parameter, value, ("value", None))
+        return Plain(parameter, value, Value(None))
     if isinstance(value, OtherDeviceMemory):
         raise ArgumentError(
             f'{name} is an Image, but "{parameter.declaration}" takes an array. Declare it as '
@@ -110,7 +111,7 @@ def _bind_local(parameter: Parameter, value: Any) -> Argument:
         )
     assert parameter.ctype
     nbytes = value.count * parameter.ctype.size
-    argument = Plain(parameter, value, ("local", nbytes))
+    argument = Plain(parameter, value, LocalBytes(nbytes))
     argument.shape, argument.nbytes = (value.count,), nbytes
     return argument
 

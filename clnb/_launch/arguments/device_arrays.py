@@ -1,5 +1,10 @@
 """A DeviceArray passed for a pointer: itself, a sub-buffer of it, or a dense copy of a view."""
 
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from ..._base.errors import ArgumentError, DeviceError
@@ -8,13 +13,17 @@ from ..._devices.device import facts_of
 from ..._memory.buffers import View
 from ..._memory.device_array import DeviceArray, view_of
 from ..._memory.transfers import Job
-from .argument import Argument, Message
+from ..._worker.margins import reach
+from ..._worker.messages import InMemory, KernelArgument, Value
+from ..._worker.shared_memory import MARGIN
+from .argument import Argument
 from .numpy_arrays import NumpyArgument
 from .repacking import element_shape, has_device_layout
 
 
 class DeviceArgument(Argument):
     value: DeviceArray
+    needs_stand_in = False
     _stand_in: View | None = None
 
     def __init__(self, parameter: Parameter, value: DeviceArray) -> None:
@@ -28,30 +37,53 @@ class DeviceArgument(Argument):
                 _shape(parameter, value),
             )
         self.shape = known[1]
+        self.itemsize = self.nbytes and self.nbytes // math.prod(known[1])
 
-    def send(self, job: Job) -> Message:
+    def with_value(self, value: Any) -> Argument:
+        twin = object.__new__(DeviceArgument)
+        twin.parameter, twin.value, twin.written = self.parameter, value, self.written
+        twin.shape, twin.nbytes, twin.itemsize = self.shape, self.nbytes, self.itemsize
+        twin.needs_stand_in = self.needs_stand_in
+        if value is not None:
+            twin.view = view = view_of(value)
+            twin.allocations = (view.storage,)
+        return twin
+
+    def send(self, job: Job) -> KernelArgument:
         if not self.nbytes:
-            return "value", None
+            return Value(None)
         view = self.view
         try:
             identifier = view.storage.on(job)
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
-        offset = view.layout.offset
-        if view.contiguous and not offset * 8 % facts_of(job.device)["mem_base_addr_align"]:
-            return "memory", identifier, offset, self.nbytes
+        offset, itemsize = view.layout.offset, self.itemsize if self.written else 0
+        aligned = not (offset and offset * 8 % facts_of(job.device)["mem_base_addr_align"])
+        if aligned and view.contiguous and not self.needs_stand_in:
+            return InMemory(identifier, offset, self.nbytes, itemsize)
         self._stand_in = View.fresh(view.shape, view.dtype, view.nbytes)
         self._stand_in.copy_from(job, view)
-        return "memory", self._stand_in.storage.on(job), 0, self.nbytes
+        return InMemory(self._stand_in.storage.on(job), 0, self.nbytes, itemsize)
 
     def collect(self, job: Job) -> None:
         if self._stand_in is not None:
             self.view.copy_from(job, self._stand_in)
+            self._stand_in = None
 
     def on_copy(self) -> Argument:
         array = self.value
         contents = np.zeros(array.shape, array.dtype) if self.view.storage.lost else array.get()
         return NumpyArgument(self.parameter, contents)
+
+
+def keep_apart(arguments: Sequence[Argument], global_size: Sequence[int], first_id: int) -> None:
+    """Give stand-ins to written slices that are so close that an overrun could pass as a write."""
+    written = [a for a in arguments if type(a) is DeviceArgument and a.written and a.nbytes]
+    for one, other in itertools.permutations(written, 2):
+        if one.view.storage is other.view.storage:
+            gap = other.view.layout.offset - one.view.layout.offset - one.nbytes
+            if 0 <= gap < max(MARGIN, reach(one.nbytes, one.itemsize, global_size, first_id)):
+                one.needs_stand_in = other.needs_stand_in = True
 
 
 def _shape(parameter: Parameter, array: DeviceArray) -> tuple[int, ...]:

@@ -23,7 +23,8 @@ from ..._memory.images.layout import as_numbers
 from ..._memory.images.samplers import Sampler
 from ..._memory.images.storage import Region
 from ..._memory.transfers import Job
-from .argument import Argument, Message, Plain
+from ..._worker.messages import InMemory, KernelArgument, SamplerCodes
+from .argument import Argument, Plain
 from .channel_types import channel_type_for
 
 
@@ -38,13 +39,13 @@ class ImageArgument(Argument):
         self.allocations = (region.storage,)
         self.needs_stand_in = not region.is_whole or image.is_volume != region.storage.volume
 
-    def send(self, job: Job) -> Message:
+    def send(self, job: Job) -> KernelArgument:
         self._sent = self.region
         try:
             if self.needs_stand_in:
                 self._sent = self._stand_in(job)
             self._sent.storage.store_as(job, self.channel_type)
-            return "memory", self._sent.storage.on(job), 0, self.nbytes
+            return InMemory(self._sent.storage.on(job), 0, self.nbytes)
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
 
@@ -98,7 +99,7 @@ class _FromHost(ImageArgument):
 class _FromDevice(ImageArgument):
     value: DeviceArray
 
-    def send(self, job: Job) -> Message:
+    def send(self, job: Job) -> KernelArgument:
         self.region.storage.channel_type = self.channel_type
         self.region.copy_from_array(job, view_of(self.value))
         return super().send(job)
@@ -146,7 +147,7 @@ def bind_sampler(parameter: Parameter, value: Any) -> Argument:
         raise ArgumentError(
             f'"{parameter.declaration}" takes clnb.sampler(), not {type(value).__name__}.'
         )
-    return Plain(parameter, value, ("sampler", *value.codes()))
+    return Plain(parameter, value, SamplerCodes(*value.codes()))
 
 
 def reconcile(arguments: list[Argument]) -> None:

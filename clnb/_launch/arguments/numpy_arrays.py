@@ -11,7 +11,8 @@ from ..._building.parameters import Parameter
 from ..._devices.staging import copy_array
 from ..._memory.conversion import first_misfit, range_text, require_convertible
 from ..._memory.transfers import Job
-from .argument import Argument, Message
+from ..._worker.messages import KernelArgument, Staged, Upload, Value
+from .argument import Argument
 from .repacking import Pair, element_shape, has_device_layout, pairs
 
 
@@ -44,9 +45,9 @@ class NumpyArgument(Argument):
                     "or declare the parameter const if the kernel only reads it."
                 )
 
-    def send(self, job: Job) -> Message:
+    def send(self, job: Job) -> KernelArgument:
         if not self.nbytes:
-            return "value", None
+            return Value(None)
         self._segment, memory = job.session.staging.take(self.nbytes)
         self._staged = np.ndarray(self._elements, self._dtype, memory.data)
 
@@ -56,15 +57,15 @@ class NumpyArgument(Argument):
             for pair in self._pairs:
                 copy_array(pair.pick(self._staged), pair.theirs)
 
-        remote = job.device.type != "cpu"
+        remote = not job.session.in_host_memory
         job.command("upload", self.parameter.name, self.nbytes, remote).copy_on_host(fill)
         if remote:
-            job.worker.post("send", self._segment, self.nbytes)
-        return "staged", self._segment, self.nbytes
+            job.worker.post(Upload(self._segment, self.nbytes))
+        return Staged(self._segment, self.nbytes, self._dtype.itemsize if self.written else 0)
 
     def expect_result(self, job: Job) -> None:
         if self.nbytes:
-            remote = job.device.type != "cpu"
+            remote = not job.session.in_host_memory
             self._download = job.command("download", self.parameter.name, self.nbytes, remote)
             job.downloads += [(self._segment, self.nbytes)] if remote else []
 

@@ -134,7 +134,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
         if (source._layout, source._region.size) != (self._layout, self._region.size):
             self._write(source.get())
         elif device and source._storage.host is None:
-            with Job(device, [self._storage]) as job:
+            with Job(device, [self._storage, source._storage]) as job:
                 self._region.copy_from(job, source._region)
         else:
             stored = source._region.stored()

@@ -2,18 +2,21 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from ..._base import stop
 from ..._base.errors import DeviceError
 from ..._devices import image_formats
 from ..._devices.device import Device, facts_of, require_allocatable
+from ..._worker.messages import NewImage
 from ..allocation import Allocation
 from ..buffers import View
 from ..conversion import require_convertible
-from ..transfers import Job
+from ..transfers import Job, claims
 from .layout import PixelLayout
 
 Size = tuple[int, ...]  # depth, height and width; a 2-D image has a depth of 1
@@ -33,13 +36,16 @@ class ImageStorage(Allocation):
         self.layout, self.size, self.volume = layout, size, volume
         self.channel_type = next(iter(layout.channel_types.values()))
 
-    @property
-    def resident(self) -> bool:
-        return self._worker is not None and self._worker.alive
-
-    def job(self) -> contextlib.AbstractContextManager[Job | None]:
+    @contextlib.contextmanager
+    def job(self) -> Iterator[Job | None]:
         """A job on the device where the image is. None means that only the host has it."""
-        return Job(self.device) if self.device and self.resident else contextlib.nullcontext()
+        with stop.held:
+            with claims:
+                if (device := self.device) is None:
+                    yield None
+                    return
+            with Job(device, [self]) as job:
+                yield job
 
     def store_as(self, job: Job, channel_type: str) -> None:
         """The bytes stay the same, but OpenCL needs a new object to read them in another way."""
@@ -55,7 +61,7 @@ class ImageStorage(Allocation):
         self.layout.require_support(job.device, self.channel_type, self.volume)
         codes = image_formats.ORDERS[self.layout.order], image_formats.TYPES[self.channel_type]
         sizes = self.size[::-1][: 2 + self.volume]
-        job.worker.call("new_image", identifier, codes, sizes, self.nbytes)
+        job.worker.call(NewImage(identifier, codes, sizes, self.nbytes))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
         job.write(identifier, contents, _NAME, **Region.of(self).where)

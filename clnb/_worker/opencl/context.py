@@ -7,9 +7,9 @@ from typing import Any
 
 import pyopencl as cl
 
+from ..messages import Partition
 from .pocl_cpu import name_unknown_cpu
 
-Partition = tuple[tuple[int, ...], int]  # clCreateSubDevices' properties, and which result
 _Notify = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p)
 
 

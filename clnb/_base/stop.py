@@ -1,0 +1,106 @@
+"""Hold Stop (Ctrl-C) back while arrays or a worker are half changed, and show it plainly.
+
+Inside `with stop.held:` the signal's own handler still runs, but what it raises is kept until the
+block ends. Code that waits there looks at `requested()`, and decides when to give up.
+"""
+
+import contextlib
+import os
+import signal
+import threading
+
+# `signal` wraps these two in conversions to enums, which cost a tenth of a tiny launch.
+from _signal import getsignal as _get_handler
+from _signal import signal as _set_handler
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+from .errors import brief_traceback
+
+# Test runners and markers end a slow cell by raising from an alarm.
+_SIGNALS = [int(getattr(signal, name)) for name in ("SIGINT", "SIGALRM") if hasattr(signal, name)]
+
+
+class _Hold:
+    """May be nested. It does nothing on other threads, which signals never interrupt."""
+
+    def __init__(self) -> None:
+        self.thread = threading.main_thread().ident
+        self.kept: BaseException | None = None
+        self._depth = 0
+        self._handlers: dict[int, Callable[..., Any]] = {}
+
+    def __enter__(self) -> None:
+        if threading.get_ident() != self.thread:
+            return
+        self._depth += 1
+        if self._depth > 1:
+            return
+        try:
+            for number in _SIGNALS:
+                if callable(handler := _get_handler(number)):
+                    self._handlers[number] = handler
+                    _set_handler(number, self._keep)
+        except BaseException as early:
+            self.__exit__(None, early, None)
+            raise
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if threading.get_ident() != self.thread:
+            return
+        if self._depth > 1:
+            self._depth -= 1
+            return
+        try:
+            for number in reversed(self._handlers):
+                _set_handler(number, self._handlers[number])
+        finally:  # it calls nothing, so no signal can come between its lines
+            self._depth, self._handlers = 0, {}
+            kept, self.kept = self.kept, None
+        if kept is not None and not isinstance(error, KeyboardInterrupt):
+            raise explained(kept, "Stopped, with no array left half changed.") from None
+
+    def _keep(self, number: int, frame: FrameType | None) -> None:
+        try:
+            self._handlers[number](number, frame)
+        except BaseException as raised:
+            self.kept = self.kept or raised.with_traceback(None)
+
+
+held = _Hold()
+
+
+def requested() -> bool:
+    return held.kept is not None and threading.get_ident() == held.thread
+
+
+def raise_if_requested(sentence: str) -> None:
+    if held.kept is not None and threading.get_ident() == held.thread:
+        kept, held.kept = held.kept, None
+        raise explained(kept, sentence) from None
+
+
+def explained(error: BaseException, sentence: str) -> BaseException:
+    """Have a notebook show Stop as the learner's line and `sentence`, unless it has one."""
+    if isinstance(error, KeyboardInterrupt) and not hasattr(error, "_render_traceback_"):
+        error._render_traceback_ = lambda: brief_traceback(error, sentence)  # type: ignore[attr-defined]
+    return error
+
+
+@contextlib.contextmanager
+def shown_as(sentence: str) -> Iterator[None]:
+    """For work that Stop may end at any moment. It can also decorate a function."""
+    try:
+        yield
+    except KeyboardInterrupt as error:
+        explained(error, sentence)
+        raise
+
+
+def _follow_fork() -> None:
+    held.thread = threading.get_ident()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_follow_fork)

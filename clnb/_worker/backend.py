@@ -1,0 +1,55 @@
+"""What a worker's message loop needs from whatever runs the kernels."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from . import messages as m
+
+
+class Backend(Protocol):
+    """It keeps the programs, buffers, images and segments, under the parent's identifiers."""
+
+    def list_platforms(self, request: m.ListPlatforms) -> list[dict[str, Any]]: ...
+
+    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> tuple[str, str, int] | str: ...
+
+    def open(self, request: m.Open) -> bool:
+        """Whether kernels work in the shared segments themselves, and so need no `Upload`."""
+
+    def properties(self, request: m.Properties) -> dict[str, Any]: ...
+
+    def image_formats(self, request: m.ImageFormats) -> list[tuple[int, str, int, int]]: ...
+
+    def divide(self, request: m.Divide) -> list[dict[str, Any]]: ...
+
+    def compile(self, request: m.Compile) -> tuple[str, dict[str, Any] | None]:
+        """The log, and each kernel's description if it built."""
+
+    def evaluate(self, request: m.Evaluate) -> list[int] | str:
+        """The numbers that the probe wrote, or the log if it did not build."""
+
+    def attach(self, identifier: int, segment: np.ndarray) -> None:
+        """`shared_memory.offset_in` says where an array lies in the segment."""
+
+    def new_buffer(self, request: m.NewBuffer) -> None: ...
+
+    def new_image(self, request: m.NewImage) -> None: ...
+
+    def copy(self, request: m.Copy) -> list[m.Span]:
+        """If `timed`, the times of the commands since the last answer."""
+
+    def upload(self, request: m.Upload) -> None: ...
+
+    def run_kernel(self, request: m.RunKernel) -> m.Ran: ...
+
+    def finish(self, request: m.Finish) -> None: ...
+
+    def forget(self, request: m.Forget) -> None:
+        """Identifiers that name nothing are passed over."""
+
+    def describe(self, error: Exception) -> Exception | None:
+        """Called after each failure. What the parent should raise, if the error is a driver's."""
+
+    def tidy(self) -> None:
+        """Called once a reply has gone, for work that the parent need not wait for."""

@@ -1,0 +1,164 @@
+"""Catch writes just outside a kernel's arrays, and undo them.
+
+Each array lies between two margins that hold a known byte. Beside a slice lie its array's other
+elements, which are saved before the launch and compared after it.
+"""
+
+import math
+import time
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .messages import StrayWrite
+from .shared_memory import MARGIN
+
+EDGE = 256  # a change this near the end of what is watched may have gone on past it
+_LEAST_REACH, MOST_REACH = 64 << 10, 1 << 20
+# Each makes a float that adding or scaling visibly changes.
+PAINTS = range(0x41, 0x33, -1)
+_SHARE_OF_TIME, _MOST_SAVED_SECONDS, _MOST_KNOWN = 0.02, 0.05, 4096
+
+
+def reach(nbytes: int, itemsize: int, global_size: Sequence[int], offset: int = 0) -> int:
+    """The bytes to watch after an array, in case each work-item writes its own element."""
+    excess = (math.prod(global_size) + offset) * itemsize - nbytes
+    return min(max(excess, 0) + EDGE, max(_LEAST_REACH, min(nbytes, MOST_REACH)))
+
+
+class Padded:
+    """An array between margins. Offsets count from its first byte. A backend gives the access."""
+
+    nbytes: int
+    before = after = 0  # the margins' sizes
+    paint = 0  # the byte that they hold, or 0 if they have yet to be filled
+    guarded = False  # a write past the margins crashes
+    unwatched = False  # a kernel has written the array since its margins were last read
+
+    def read(self, start: int, end: int) -> bytes:
+        raise NotImplementedError
+
+    def write(self, start: int, contents: bytes) -> None:
+        raise NotImplementedError
+
+    def fill(self, start: int, end: int, byte: int) -> None:
+        raise NotImplementedError
+
+    def part(self, offset: int, nbytes: int) -> object:
+        """What a kernel is given for these bytes."""
+        raise NotImplementedError
+
+    def repaint(self, paint: int) -> None:
+        self.paint = paint
+        for start, end in (-self.before, 0), (self.nbytes, self.nbytes + self.after):
+            if start < end:
+                self.fill(start, end, paint)
+
+
+class Use(NamedTuple):
+    """The part of an array that one argument is."""
+
+    argument: int
+    array: Padded
+    offset: int
+    nbytes: int
+    reach: int  # 0 if it need not be watched
+
+
+class Watch(NamedTuple):
+    use: Use
+    start: int
+    end: int
+    expected: bytes | None  # None for bytes that are saved anew before each launch
+
+
+def paint_apart(uses: Sequence[Use]) -> None:
+    """Give each array its own paint, so that a copy from one margin to another shows."""
+    arrays = list({id(use.array): use.array for use in uses}.values())
+    taken = [array.paint for array in arrays]
+    for place, array in enumerate(arrays):
+        if not array.paint or array.paint in taken[:place]:
+            free = [paint for paint in PAINTS if paint not in taken]
+            if free or not array.paint:
+                taken[place] = (free or PAINTS)[0]
+                array.repaint(taken[place])
+
+
+def watches_for(uses: Sequence[Use]) -> list[Watch]:
+    watches = []
+    for use in uses:
+        array, end = use.array, use.offset + use.nbytes
+        after = end, min(end + max(use.reach, MARGIN), array.nbytes + array.after)
+        before = max(use.offset - MARGIN, -array.before), use.offset
+        for low, high in (after, before) if use.reach else ():
+            if low < high:
+                whole = use.nbytes == array.nbytes
+                painted = bytes([array.paint]) * (high - low) if whole else None
+                watches.append(Watch(use, low, high, painted))
+    return watches
+
+
+def save(watches: list[Watch]) -> list[bytes]:
+    """What each watched place must still hold after the launch."""
+    return [expected or use.array.read(start, end) for use, start, end, expected in watches]
+
+
+def first_stray_write(watches: list[Watch], saved: list[bytes]) -> StrayWrite | None:
+    """Undoes all of them."""
+    found = []
+    for (use, start, end, _), expected in zip(watches, saved, strict=True):
+        if (now := use.array.read(start, end)) != expected:
+            changed = start + np.flatnonzero(
+                np.frombuffer(now, np.uint8) != np.frombuffer(expected, np.uint8)
+            )
+            found.append(_stray_write(use, start, end, int(changed[0]), int(changed[-1])))
+            use.array.write(start, expected)
+    if not found:
+        return None
+    for watch in watches:
+        watch.use.array.repaint(watch.use.array.paint)
+    return found[0]._replace(
+        undone=all(stray.undone for stray in found),
+        contained=all(stray.contained for stray in found),
+    )
+
+
+def _stray_write(use: Use, start: int, end: int, first: int, last: int) -> StrayWrite:
+    array = use.array
+    if start > use.offset:
+        nearest, went_on = first, last >= end - EDGE // 4
+        in_array, rim = end < array.nbytes, array.nbytes + array.after - EDGE // 4
+        rim_is_gone = array.after and array.read(rim, rim + EDGE // 4).strip(bytes([array.paint]))
+    else:
+        nearest, went_on = last, first < start + EDGE // 4
+        in_array, rim = start > 0, -array.before
+        rim_is_gone = array.before and array.read(rim, rim + EDGE // 4).strip(bytes([array.paint]))
+    undone, contained = not (went_on and in_array), array.guarded or not rim_is_gone
+    earlier = array.unwatched and use.nbytes == array.nbytes
+    return StrayWrite(use.argument, nearest - use.offset, undone, contained, earlier)
+
+
+class Budget:
+    """Reading a GPU's margins costs more than a tiny launch, so a fast loop does it now and then.
+
+    A write that was not looked for stays in the margin, where the next look finds it.
+    """
+
+    def __init__(self) -> None:
+        self._known: set[Hashable] = set()
+        self._seconds, self._counted_to = _MOST_SAVED_SECONDS, time.perf_counter()
+
+    def allows(self, kind_of_launch: Hashable) -> bool:
+        now = time.perf_counter()
+        earned = (now - self._counted_to) * _SHARE_OF_TIME
+        self._seconds, self._counted_to = min(self._seconds + earned, _MOST_SAVED_SECONDS), now
+        if kind_of_launch in self._known:
+            return self._seconds > 0
+        if len(self._known) >= _MOST_KNOWN:
+            self._known.clear()
+        self._known.add(kind_of_launch)
+        return True
+
+    def spend(self, seconds: float) -> None:
+        self._seconds = max(self._seconds - seconds, -_MOST_SAVED_SECONDS * _SHARE_OF_TIME)

@@ -1,0 +1,230 @@
+"""What a worker can be asked, and what it answers. `Backend` has a method for each request."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+Partition = tuple[tuple[int, ...], int]  # clCreateSubDevices' properties, and which result
+Span = tuple[float, float]  # start and end, on the clock of time.perf_counter
+Size = tuple[int, ...]
+
+
+class InMemory(NamedTuple):
+    """An argument: an image, or all or part of a buffer."""
+
+    identifier: int
+    offset: int
+    nbytes: int
+    written_itemsize: int = 0  # the bytes of one element if the kernel may write it, or else 0
+
+
+class Staged(NamedTuple):
+    """An argument, or one end of a copy: an array in a shared segment."""
+
+    segment: int
+    nbytes: int
+    written_itemsize: int = 0
+
+
+class Value(NamedTuple):
+    packed: bytes | None  # None is a null pointer
+
+
+class LocalBytes(NamedTuple):
+    nbytes: int
+
+
+class SamplerCodes(NamedTuple):
+    normalized: bool
+    addressing: int
+    filter: int
+
+
+class SameAs(NamedTuple):
+    """The memory of an earlier argument."""
+
+    place: int
+
+
+KernelArgument = InMemory | Staged | Value | LocalBytes | SamplerCodes | SameAs
+
+
+class ListPlatforms(NamedTuple):
+    pass
+
+
+class ChosenByPyOpenCL(NamedTuple):
+    pass
+
+
+class Open(NamedTuple):
+    platform: int
+    device: int
+    partitions: Sequence[Partition]
+
+
+class Properties(NamedTuple):
+    pass
+
+
+class ImageFormats(NamedTuple):
+    pass
+
+
+class Divide(NamedTuple):
+    properties: tuple[int, ...]
+
+
+class Compile(NamedTuple):
+    identifier: int
+    text: str
+    options: str
+
+
+class Evaluate(NamedTuple):
+    """Build `text`, and run one work-item of its `clnb_probe(global ulong *)`."""
+
+    text: str
+    options: str
+    numbers: int
+
+
+class Attach(NamedTuple):
+    """Map a shared segment. Without a name, its descriptor has been sent."""
+
+    identifier: int
+    capacity: int
+    name: str | None
+
+
+class NewBuffer(NamedTuple):
+    identifier: int
+    nbytes: int
+    zeroed: bool
+
+
+class NewImage(NamedTuple):
+    identifier: int
+    format: tuple[int, int]  # OpenCL's codes for the channel order and type
+    size: Size
+    nbytes: int
+
+
+class Copy(NamedTuple):
+    """`where` has the keywords of `pyopencl.enqueue_copy`: offsets, origins, region, pitches."""
+
+    target: int | Staged
+    source: int | Staged
+    where: dict[str, Any]
+    timed: bool
+
+
+class Upload(NamedTuple):
+    """Start to send a `Staged` argument to a device that does not work in host memory."""
+
+    segment: int
+    nbytes: int
+
+
+class RunKernel(NamedTuple):
+    arguments: Sequence[KernelArgument]
+    program: int
+    name: str
+    global_size: Size
+    local_size: Size
+    global_offset: Size | None
+    downloads: list[tuple[int, int]]  # segments to fill afterwards, and how many bytes
+    timed: bool
+    observer: Callable[..., Any] | None
+
+
+class Finish(NamedTuple):
+    """Wait for all earlier work."""
+
+
+class Forget(NamedTuple):
+    """Free programs, buffers, images and segments."""
+
+    identifiers: list[int]
+
+
+Request = (
+    ListPlatforms | ChosenByPyOpenCL | Open | Properties | ImageFormats | Divide | Compile
+    | Evaluate | Attach | NewBuffer | NewImage | Copy | Upload | RunKernel | Finish | Forget
+)  # fmt: skip
+
+
+class StrayWrite(NamedTuple):
+    argument: int
+    offset: int  # in bytes, from the argument's start
+    undone: bool  # False if the writes went on past what was watched
+    contained: bool  # False if they may have reached other arrays
+    maybe_earlier: bool  # True if launches since the last look could have made it
+
+
+class Ran(NamedTuple):
+    stray: StrayWrite | None
+    timings: list[Span]
+    observed: Any
+
+
+class DriverFailure(Exception):
+    """An OpenCL call failed. `running` means that a kernel had started, so nothing is trusted."""
+
+    def __init__(self, routine: str, code: int, notices: list[str], running: bool) -> None:
+        super().__init__(routine, code, notices, running)
+        self.routine, self.code, self.notices, self.running = routine, code, notices, running
+
+
+class Envelope(NamedTuple):
+    number: int
+    wants_reply: bool
+    marked: bool  # the worker marks the end of this request's output on both pipes
+    request: Request
+
+
+class Reply(NamedTuple):
+    number: int  # of the request that it answers
+    marked: bool
+    # The request that failed, and how. It may be an earlier one that wanted no reply: all between
+    # them were skipped.
+    failure: tuple[int, Exception] | None
+    result: Any
+
+
+# Pickling classes by name would add a third to a tiny launch, so they travel as numbered tuples.
+_KINDS: tuple[Any, ...] = (*Request.__args__, *KernelArgument.__args__)
+_CODES = {kind: code for code, kind in enumerate(_KINDS)}
+_make: Callable[..., Any] = tuple.__new__
+
+
+def pack_request(number: int, wants_reply: bool, marked: bool, request: Request) -> Any:
+    fields: tuple[Any, ...] = request[:]
+    if type(request) is RunKernel:
+        fields = tuple([(_CODES[type(a)], a[:]) for a in request.arguments]), *fields[1:]
+    return number, wants_reply, marked, _CODES[type(request)], fields
+
+
+def unpack_request(packed: Any) -> Envelope:
+    number, wants_reply, marked, code, fields = packed
+    if _KINDS[code] is RunKernel:
+        fields = _unpack_arguments(fields[0]), *fields[1:]
+    return _make(Envelope, (number, wants_reply, marked, _make(_KINDS[code], fields)))
+
+
+@functools.lru_cache(maxsize=16)
+def _unpack_arguments(packed: Any) -> tuple[KernelArgument, ...]:
+    """Equal arguments come out as one object, so that a backend can see a repeat with `is`."""
+    return tuple(_make(_KINDS[code], fields) for code, fields in packed)
+
+
+def pack_reply(
+    number: int, marked: bool, failure: tuple[int, Exception] | None, result: Any
+) -> Any:
+    ran = type(result) is Ran
+    return number, marked, failure, result[:] if ran else result, ran
+
+
+def unpack_reply(packed: Any) -> Reply:
+    number, marked, failure, result, ran = packed
+    return _make(Reply, (number, marked, failure, _make(Ran, result) if ran else result))

@@ -1,0 +1,1 @@
+"""The worker that serves an OpenCL driver, through PyOpenCL."""

@@ -1,0 +1,252 @@
+"""Serve a worker's requests on an OpenCL device."""
+
+import os
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from .. import margins, shared_memory
+from .. import messages as m
+from . import compiler, memory, queries
+from .context import Context, find_device
+from .memory import DeviceBuffer, Segment
+
+
+@dataclass(slots=True)
+class _Bound:
+    """A kernel with its arguments set. A loop sets them only once."""
+
+    kernel: Any
+    request: m.RunKernel
+    values: list[Any]
+    watches: list[margins.Watch]
+    kind: Hashable | None  # the kernel and its sizes, if `Budget` may skip the watches
+
+
+class OpenCLBackend:
+    def __init__(self) -> None:
+        self._objects: dict[int, Any] = {}
+        self._pending: list[tuple[Any, float]] = []
+        self._spent: list[tuple[Any, float]] = []
+        self._notices: list[str] = []
+        self._running = False
+        self._bound: _Bound | None = None
+        self._budget = margins.Budget()
+
+    def list_platforms(self, request: m.ListPlatforms) -> list[dict[str, Any]]:
+        return queries.list_platforms()
+
+    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> tuple[str, str, int] | str:
+        return queries.chosen_by_pyopencl()
+
+    def open(self, request: m.Open) -> bool:
+        platform = cl.get_platforms()[request.platform]
+        self._device = find_device(platform, request.device, request.partitions)
+        self._owner = Context(self._device)
+        self._context, self._notices = self._owner.handle, self._owner.notices
+        if self._context is None:
+            raise m.DriverFailure("clCreateContext", self._owner.status.value, self._notices, False)
+        profiled = cl.command_queue_properties.PROFILING_ENABLE
+        self._queue = cl.CommandQueue(self._context, properties=profiled)
+        kind = queries.describe_device(self._device)["type"]
+        # The variable lets a machine with no GPU test the code for one.
+        self._on_host = kind == "cpu" and not os.environ.get("CLNB_CPU_AS_GPU")
+        # Oclgrind finds overruns itself, and margins would hide them from it.
+        self._is_gpu = not self._on_host and kind != "simulator"
+        return self._on_host
+
+    def properties(self, request: m.Properties) -> dict[str, Any]:
+        return queries.all_properties(self._device)
+
+    def image_formats(self, request: m.ImageFormats) -> list[tuple[int, str, int, int]]:
+        return queries.image_formats(self._context)
+
+    def divide(self, request: m.Divide) -> list[dict[str, Any]]:
+        parts = self._device.create_sub_devices(list(request.properties))
+        return [queries.describe_device(part) for part in parts]
+
+    def compile(self, request: m.Compile) -> tuple[str, dict[str, Any] | None]:
+        identifier, text, options = request
+        log, kernels, described = compiler.build_kernels(self._context, text, options)
+        if described is not None:
+            self._objects[identifier] = kernels
+        return log, described
+
+    def evaluate(self, request: m.Evaluate) -> list[int] | str:
+        return compiler.evaluate(self._queue, *request)
+
+    def attach(self, identifier: int, segment: np.ndarray) -> None:
+        self._objects[identifier] = Segment(self._queue, segment, self._on_host, self._is_gpu)
+
+    def new_buffer(self, request: m.NewBuffer) -> None:
+        identifier, nbytes, zeroed = request
+        if self._on_host:  # where fresh memory is zero already
+            buffer = memory.host_buffer(self._context, shared_memory.private(nbytes), movable=True)
+        else:
+            buffer = DeviceBuffer(self._queue, nbytes, padded=self._is_gpu)
+            if zeroed:
+                buffer.fill(0, nbytes, 0)
+                self._queue.finish()
+        self._objects[identifier] = buffer
+
+    def new_image(self, request: m.NewImage) -> None:
+        identifier, layout, size, nbytes = request
+        image = memory.new_image(self._context, layout, size, nbytes, self._on_host)
+        self._objects[identifier] = image
+
+    def copy(self, request: m.Copy) -> list[m.Span]:
+        ends = [
+            self._objects[end].handle
+            if isinstance(end, int)
+            else self._objects[end.segment].bytes(end.nbytes)
+            for end in (request.target, request.source)
+        ]
+        self._enqueue(cl.enqueue_copy, *ends, **request.where)
+        self._queue.finish()
+        return self._timings(request.timed)
+
+    def upload(self, request: m.Upload) -> None:
+        staged, nbytes = self._objects[request.segment], request.nbytes
+        ends = staged.buffer(nbytes).handle, staged.bytes(nbytes)
+        self._enqueue(cl.enqueue_copy, *ends, is_blocking=not self._is_gpu)
+        self._queue.flush()
+
+    def run_kernel(self, request: m.RunKernel) -> m.Ran:
+        bound = self._bind(request)
+        if request.observer is not None:
+            observed = request.observer(
+                self._context, self._queue, bound.kernel, bound.values, lambda: self._run(request)
+            )
+            return m.Ran(None, self._timings(request.timed), observed)
+        watches, stray = bound.watches, None
+        if bound.kind is None:
+            saved = margins.save(watches)
+            self._run(request)
+            stray = margins.first_stray_write(watches, saved)
+        else:
+            self._run(request)
+            if looked := self._budget.allows(bound.kind):
+                start = time.perf_counter()
+                stray = margins.first_stray_write(watches, margins.save(watches))
+                self._budget.spend(time.perf_counter() - start)
+            for watch in watches:
+                watch.use.array.unwatched = not looked
+        return m.Ran(stray, self._timings(request.timed), None)
+
+    def finish(self, request: m.Finish) -> None:
+        self._queue.finish()
+        self._pending.clear()
+
+    def forget(self, request: m.Forget) -> None:
+        self._bound = None
+        for identifier in request.identifiers:
+            if isinstance(gone := self._objects.pop(identifier, None), Segment):
+                gone.close()
+
+    def describe(self, error: Exception) -> Exception | None:
+        self._pending.clear()
+        notices, self._notices[:] = self._notices[-5:], []
+        if isinstance(error, cl.Error):
+            return m.DriverFailure(error.routine, int(error.code), notices, self._running)
+        return error if isinstance(error, m.DriverFailure) else None
+
+    def tidy(self) -> None:
+        self._spent.clear()
+
+    def _run(self, request: m.RunKernel) -> None:
+        assert self._bound
+        sizes = request.global_size, request.local_size, request.global_offset
+        event = self._enqueue(cl.enqueue_nd_range_kernel, self._bound.kernel, *sizes)
+        self._running = True
+        for segment, nbytes in request.downloads:
+            staged = self._objects[segment]
+            ends = staged.bytes(nbytes), staged.buffer(nbytes).handle
+            self._enqueue(cl.enqueue_copy, *ends, is_blocking=not self._is_gpu)
+        event.wait()
+        if request.downloads:
+            self._queue.finish()
+        self._running = False
+
+    def _bind(self, request: m.RunKernel) -> _Bound:
+        last = self._bound
+        if (
+            last
+            and last.request.arguments is request.arguments
+            and last.request[1:6] == request[1:6]  # the kernel and its sizes
+            and m.Staged not in map(type, request.arguments)  # whose buffers come and go
+        ):
+            return last
+        self._bound = None
+        kernel = self._objects[request.program][request.name]
+        uses = self._uses(request)
+        parts = {use.argument: use.array.part(use.offset, use.nbytes) for use in uses}
+        values: list[Any] = []
+        for place, argument in enumerate(request.arguments):
+            values.append(parts[place] if place in parts else self._value(argument, values))
+            kernel.set_arg(place, values[-1])
+        margins.paint_apart(uses)
+        watches = margins.watches_for(uses)
+        # What lies beside a slice is the learner's data, so it is always watched.
+        always = self._on_host or not watches or any(w.expected is None for w in watches)
+        kind = None if always else (request[1:6], *[use.nbytes for use in uses])
+        self._bound = _Bound(kernel, request, values, watches, kind)
+        return self._bound
+
+    def _uses(self, request: m.RunKernel) -> list[margins.Use]:
+        """The memory arguments. Margins that this launch could jump are widened first."""
+        reaches: dict[int, int] = {}
+        first = request.global_offset[0] if request.global_offset else 0
+        for place, argument in enumerate(request.arguments):
+            if isinstance(argument, m.InMemory | m.Staged) and argument.written_itemsize:
+                sizes = argument.nbytes, argument.written_itemsize, request.global_size
+                reach = reaches[place] = margins.reach(*sizes, first)
+                if isinstance(argument, m.InMemory):
+                    array = self._objects[argument.identifier]
+                    after = argument.offset + argument.nbytes + reach - array.nbytes
+                    if after > array.after:
+                        self._objects[argument.identifier] = array.wider(after)
+        uses = []
+        for place, argument in enumerate(request.arguments):
+            reach = reaches.get(place, 0)
+            if isinstance(argument, m.InMemory):
+                array, offset = self._objects[argument.identifier], argument.offset
+            elif isinstance(argument, m.Staged):
+                array, offset = self._objects[argument.segment].buffer(argument.nbytes, reach), 0
+            else:
+                continue
+            if self._on_host and argument.nbytes == array.nbytes:  # where looking costs little
+                reach = array.after
+            uses.append(margins.Use(place, array, offset, argument.nbytes, reach))
+        return uses
+
+    def _value(self, argument: m.KernelArgument, earlier: list[Any]) -> Any:
+        if isinstance(argument, m.Value):
+            return argument.packed
+        if isinstance(argument, m.LocalBytes):
+            return cl.LocalMemory(argument.nbytes)
+        if isinstance(argument, m.SameAs):
+            return earlier[argument.place]
+        return cl.Sampler(self._context, *argument)
+
+    def _enqueue(self, command: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        now = time.perf_counter()
+        event = command(self._queue, *arguments, **options)
+        self._pending.append((event, now))
+        return event
+
+    def _timings(self, wanted: bool) -> list[m.Span]:
+        """Durations are the device's. Its clock is tied to ours at the moment of enqueueing."""
+        pending = self._spent = self._pending
+        self._pending = []
+        if not wanted or not pending:
+            return []
+        first, now = pending[0]
+        origin = first.profile.queued
+        return [
+            (now + (e.profile.start - origin) * 1e-9, now + (e.profile.end - origin) * 1e-9)
+            for e, _ in pending
+        ]
