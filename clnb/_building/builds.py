@@ -43,7 +43,7 @@ class Build:
         key = device, source.text, options
         answer = _answers.get(key)
         if answer is None:
-            session = sessionfor_driver(device)
+            session = session_for(device)
             with session:
                 answer = _compile(device, session, source, options)
         with _remembering:

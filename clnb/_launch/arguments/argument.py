@@ -4,6 +4,8 @@ import operator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..._base.errors import ArgumentError
 from ..._building.parameters import Parameter
 from ..._memory.allocation import Allocation
@@ -40,6 +42,13 @@ class Argument:
         twin.__dict__ = {**self.__dict__, "value": value}
         return twin
 
+    def contents(self) -> np.ndarray:
+        """A new array of an array's or an image's elements, laid out as on the device.
+
+        Contents that were lost become zeros.
+        """
+        raise NotImplementedError
+
     def on_copy(self) -> "Argument":
         """The same contents for a tool's worker, which gets no call but `send`.
 
@@ -53,10 +62,10 @@ class Plain(Argument):
 
     def __init__(self, parameter: Parameter, value: Any, message: KernelArgument) -> None:
         super().__init__(parameter, value)
-        self._message = message
+        self.message = message
 
     def send(self, job: Job) -> KernelArgument:
-        return self._message
+        return self.message
 
 
 def same_as(index: int, argument: Argument) -> Argument:

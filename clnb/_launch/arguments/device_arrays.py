@@ -70,10 +70,12 @@ class DeviceArgument(Argument):
             self.view.copy_from(job, self._stand_in)
             self._stand_in = None
 
-    def on_copy(self) -> Argument:
+    def contents(self) -> np.ndarray:
         array = self.value
-        contents = np.zeros(array.shape, array.dtype) if self.view.storage.lost else array.get()
-        return NumpyArgument(self.parameter, contents)
+        return np.zeros(array.shape, array.dtype) if self.view.storage.lost else array.get()
+
+    def on_copy(self) -> Argument:
+        return NumpyArgument(self.parameter, self.contents())
 
 
 def keep_apart(arguments: Sequence[Argument], global_size: Sequence[int], first_id: int) -> None:

@@ -59,6 +59,10 @@ class ImageArgument(Argument):
         elif self.needs_stand_in:  # all of it may be more than the device can hold
             region.write(job, self._sent.read(job))
 
+    def contents(self) -> np.ndarray:
+        lost = any(allocation.lost for allocation in self.allocations)
+        return np.zeros(self.nbytes, np.uint8) if lost else self._contents()
+
     def on_copy(self) -> Argument:
         lost = any(allocation.lost for allocation in self.allocations)
         twin = image_like(self.image, None if lost else self._contents())

@@ -63,6 +63,12 @@ class NumpyArgument(Argument):
             job.worker.post(Upload(self._segment, self.nbytes))
         return Staged(self._segment, self.nbytes, self._dtype.itemsize if self.written else 0)
 
+    def contents(self) -> np.ndarray:
+        elements = np.zeros(self._elements, self._dtype)
+        for pair in self._pairs:
+            copy_array(pair.pick(elements), pair.theirs)
+        return elements
+
     def expect_result(self, job: Job) -> None:
         if self.nbytes:
             remote = not job.session.in_host_memory

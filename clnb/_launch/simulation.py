@@ -1,0 +1,83 @@
+"""Run a launch on the simulator, in this process and on copies, for a tool to watch."""
+
+from typing import Any
+
+import numpy as np
+
+from .._building.source_facts import macros_of
+from .._clang.compiler import CompileError
+from .._clang.ir import Module
+from .._clang.modules import module_of
+from .._simulator import engine
+from .._simulator.builtins.image import Image
+from .._simulator.builtins.sampling import sampler_bits
+from .._simulator.lanes import Grid
+from .._worker.messages import LocalBytes, SameAs, Value
+from .arguments.argument import Argument, Plain
+from .launch import Launch
+from .listeners import unobserved
+
+
+class Simulation:
+    """Raises `CompileError` if clang cannot build the kernel. Lines are those of the flat text."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch, self.source = launch, launch.kernel.build.source
+        self.module = _module_for(launch)
+        geometry = launch.geometry
+        self.grid = Grid(geometry.global_size, geometry.local_size, geometry.global_offset)
+
+    @property
+    def array_bytes(self) -> int:
+        """What a copy of the arrays and images takes. One that is passed twice counts once."""
+        return sum(a.nbytes for a in self.launch.arguments if a.parameter.space != "local")
+
+    def copies(self) -> list[Any]:
+        """New arguments for the engine, holding what the launch's own hold now."""
+        values: list[Any] = []
+        with unobserved():
+            for argument in self.launch.arguments:
+                values.append(_copy(argument, values))
+        return values
+
+    def run(self, arguments: list[Any] | None = None, **options: Any) -> engine.Result:
+        """`options` are those of `engine.run`. Without `arguments`, it takes new copies."""
+        arguments = self.copies() if arguments is None else arguments
+        return engine.run(self.module, self.launch.kernel.name, self.grid, arguments, **options)
+
+
+def _module_for(launch: Launch) -> Module:
+    """With the device's own macros, so that the #if branches are those that really run."""
+    build = launch.kernel.build
+    text = macros_of(launch.device, build.options).view(build.source.text)
+    module = module_of(text, build.options)
+    if launch.kernel.name not in module.kernels:
+        raise CompileError(f"error: there is no kernel named {launch.kernel.name}")
+    return module
+
+
+def _copy(argument: Argument, earlier: list[Any]) -> Any:
+    if isinstance(argument, Plain):
+        match argument.message:
+            case Value(packed):
+                return packed
+            case LocalBytes(nbytes):
+                return nbytes
+            case SameAs(place):
+                return earlier[place]
+        sampler = argument.value
+        return sampler_bits(sampler.normalized, sampler.addressing, sampler.filter)
+    if argument.parameter.is_image:
+        return _image(argument)
+    return argument.contents() if argument.nbytes else None
+
+
+def _image(argument: Any) -> Image:
+    depth, height, width = argument.region.size
+    return Image(
+        argument.contents().reshape(-1).view(np.uint8),
+        "3d" if argument.image.is_volume else "2d",
+        *(width, height, depth),
+        order=argument.region.storage.layout.order,
+        type=argument.channel_type,
+    )
