@@ -12,7 +12,7 @@ from .._base.words import counted
 from .._clang import debug_info
 from .._clang.facts import KernelFacts, ProgramFacts
 from .._clang.ir import KernelParameter
-from .._devices.device import Device
+from .._devices.device import Device, session_for
 from .._devices.session import Session
 from .._worker.client import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
