@@ -1,6 +1,8 @@
 """Cut a text into its preprocessor directives and the code between them, without judging any."""
 
+import functools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 OPENS = ("if", "ifdef", "ifndef")
@@ -57,7 +59,8 @@ def names_in(code: str) -> set[str]:
     return set(_NAME.findall(blank_comments(code)))
 
 
-def cut(text: str) -> list[Piece]:
+@functools.lru_cache(64)
+def cut(text: str) -> Sequence[Piece]:
     """`text` is tidy."""
     lines = text.split("\n")
     bare = _SPLICE.sub(_JOINED, _NOT_CODE.sub(_without_comment, text))
@@ -78,7 +81,7 @@ def cut(text: str) -> list[Piece]:
     return pieces
 
 
-def guard_of(pieces: list[Piece]) -> str | None:
+def guard_of(pieces: Sequence[Piece]) -> str | None:
     """The macro that empties a whole file when it is defined."""
     first, *rest = [piece for piece in pieces if not piece.blank] or [Piece([], 0)]
     test = re.fullmatch(r"!\s*defined\s*(?:\(\s*(\w+)\s*\)|\s(\w+))", first.rest)

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from .._clang.preprocessor import predefined_macros
 from .directives import BRANCHES, CONDITIONALS, OPENS, Piece, cut, names_in
@@ -35,11 +35,10 @@ class DriverMacros:
         return _with(*self._tested(text))
 
     def _tested(self, text: str) -> tuple[str, Macros]:
-        pieces = cut(text)
-        names, traceable = _tested_names(pieces)
+        names, traceable = _tested_names(text)
         names = (names | set(_RESERVED.findall(text))) - _NOT_MACROS
         if not traceable:
-            text = self._with_branches_fixed(pieces) or text
+            text = self._with_branches_fixed(cut(text)) or text
         names = {name for name in names if not name.startswith(("__has_", "__is_"))}
         if new := sorted(names - self._known.keys()):
             self._known |= self._ask(new)
@@ -62,7 +61,7 @@ class DriverMacros:
         texts = [bytes(answers[n * _LONGEST :][:_LONGEST]) for n in range(len(names))]
         return {name: _value(name, text) for name, text in zip(names, texts, strict=True)}
 
-    def _with_branches_fixed(self, pieces: list[Piece]) -> str | None:
+    def _with_branches_fixed(self, pieces: Sequence[Piece]) -> str | None:
         """With 1 or 0 for each condition, as the driver decides it."""
         tests = [piece for piece in pieces if piece.keyword in (*OPENS, *BRANCHES)]
         numbers = {piece.start: number for number, piece in enumerate(tests)}
@@ -86,9 +85,10 @@ class DriverMacros:
         return "\n".join(fixed)
 
 
-def _tested_names(pieces: Collection[Piece]) -> tuple[set[str], bool]:
+@functools.lru_cache(16)
+def _tested_names(source: str) -> tuple[set[str], bool]:
     """Every name that a condition may depend on, and whether there can be no other."""
-    bodies: dict[str, list[str]] = {}
+    pieces, bodies = cut(source), dict[str, list[str]]()
     for piece in pieces:
         if piece.keyword == "define":
             bodies.setdefault(piece.macro, []).append(piece.rest)

@@ -28,7 +28,7 @@ Filled = Mapping[Site, str]  # the header's name for each gap that is reached
 View = Callable[[str], str]  # makes clang's preprocessor read a text as some driver does
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Place:
     file: str | None  # None is the cell, or the string that was built
     line: int
@@ -64,6 +64,7 @@ class Flat:
     """`lines`, and the `gaps` in them. Macros in `defines` come first, and win over a #define."""
 
     def __init__(self, parts: Sequence[Part], defines: Mapping[str, str], filled: Filled) -> None:
+        self.parts, self.defines = parts, defines
         self.lines: list[Line] = []
         self.gaps: list[Site] = []
         self.directives: list[str] = []  # the same without the code, for the preprocessor
@@ -71,7 +72,6 @@ class Flat:
         self._outside = {name.partition("(")[0] for name in defines}
         self._conditions: list[int | None] = []  # the open branches; None for a header's guard
         self._copies: dict[str, list[set[int | None]]] = {}  # the conditions of each guard's
-        self._pieces: dict[File, list[Piece]] = {}
         self._open: list[_Open] = []
         for name, value in defines.items():
             self._add(f"#define {name} {value}")
@@ -89,17 +89,12 @@ class Flat:
         guard = self._guard(file)
         if guard:
             self._copies.setdefault(guard, []).append({*self._conditions, None})
-        pieces = self._cut(file)
+        pieces = cut(file.text)
         guarded = guard_of(pieces) is not None
         self._open.append(_Open(file, site, enumerate(pieces), len(self._conditions), guarded))
 
-    def _cut(self, file: File) -> list[Piece]:
-        if file not in self._pieces:
-            self._pieces[file] = cut(file.text)
-        return self._pieces[file]
-
     def _guard(self, file: File) -> str | None:
-        pieces = self._cut(file)
+        pieces = cut(file.text)
         return _once_macro(file) if any(map(_is_once, pieces)) else guard_of(pieces)
 
     def _write(self, number: int, piece: Piece) -> None:
@@ -179,13 +174,10 @@ class Flat:
         self.lines += lines
 
 
-def fill_gaps(
-    parts: Sequence[Part], defines: Mapping[str, str], view: View, options: str
-) -> Filled:
+def fill_gaps(flat: Flat, view: View, options: str) -> Filled:
     """One at a time, because each header can change which of the later gaps are reached."""
     filled: dict[Site, str] = {}
     for _ in range(MOST_GAPS + 1):
-        flat = Flat(parts, defines, filled)
         try:
             live = preprocess(view("\n".join(flat.directives) + "\n"), options)
         except CompileError as error:
@@ -194,6 +186,7 @@ def fill_gaps(
         if not reached:
             return filled
         filled[flat.gaps[int(reached[1])]] = re.sub(r'^"(<.*>)"$', r"\1", reached[2].strip())
+        flat = Flat(flat.parts, flat.defines, filled)
     raise BuildError(
         f"More than {MOST_GAPS} headers are named by a macro or include themselves. If a header "
         "includes itself without end, put #pragma once on its first line."

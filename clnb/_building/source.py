@@ -32,11 +32,11 @@ class Source:
     parts: tuple[Part, ...]  # earlier programs, and then its own
     defines: Mapping[str, str] = field(default_factory=dict)
     prelude: str = ""
-    filled: Filled | None = None  # None until `settled`
+    filled: Filled = field(default_factory=dict)  # see `settled`
 
     @cached_property
     def _flat(self) -> Flat:
-        return Flat(self.parts, self.defines, self.filled or {})
+        return Flat(self.parts, self.defines, self.filled)
 
     @property
     def flat_lines(self) -> Sequence[Line]:
@@ -73,15 +73,16 @@ class Source:
 
     def settled(self, view: View, options: str) -> "Source":
         """With the headers that only a preprocessor can choose, for the driver of `view`."""
-        if self.filled is not None or not self._flat.gaps:
+        if self.filled or not self._flat.gaps:
             return self
-        return replace(self, filled=fill_gaps(self.parts, self.defines, view, options))
+        filled = fill_gaps(self._flat, view, options)
+        return replace(self, filled=filled) if filled else self
 
     def with_prelude(self, prelude: str) -> "Source":
         return replace(self, prelude=prelude.rstrip("\n") + "\n" + self.prelude)
 
     def with_defines(self, defines: Mapping[str, str]) -> "Source":
-        return replace(self, defines={**self.defines, **defines}, filled=None)
+        return replace(self, defines={**self.defines, **defines}, filled={})
 
     def after(self, earlier: "Source", label: str) -> "Source":
         """With `earlier` in front, whose own lines are said to be in `label`."""

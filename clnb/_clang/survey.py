@@ -10,8 +10,8 @@ from .outline import outline_facts
 
 # Inline assembly, and a target's own built-ins, compile only for that target.
 _TARGETS = (SPIR, "nvptx64-nvidia-nvcl", "amdgcn-amd-amdhsa", "x86_64-unknown-linux-gnu")
-# An older compiler only warns of some things that are now errors.
-_LENIENT = ("-Wno-everything", "-ffake-address-space-map")
+# Older compilers only warn of some things that are now errors, and NVIDIA's knows "asm".
+_LENIENT = ("-Wno-everything", "-fgnu-keywords", "-ffake-address-space-map")
 _GENERIC = "__opencl_c_generic_address_space"
 
 

@@ -169,6 +169,8 @@ def test_code_for_one_vendor_still_has_facts(statement):
     assert (k.one_dimensional, k.declares_local, k.prints) == (True, False, False)
     assert (rows.one_dimensional, rows.declares_local, rows.prints) == (False, True, True)
     assert k.image_functions == {"read_imagef"}
+    compiled = "vendor" not in statement  # for the vendor's own target
+    assert (bool(k.applied), rows.local_bytes) == (compiled, 16 * compiled)
     members = k.parameters[0].type.plain.target.plain.members
     assert [(member.name, member.offset) for member in members] == [("c", 0), ("f", 1)]
 

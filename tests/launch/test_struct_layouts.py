@@ -142,6 +142,18 @@ def test_records_with_the_devices_layout_need_not_have_its_names(before, names):
         k(np.zeros(1, [("tag", "f4"), ("other", "f4")]), records[0], out)
 
 
+def test_complex_numbers_suit_pyopencls_struct_for_them():
+    body = "z[i] = cfloat_mul(z[i], by);"
+    k = kernel("global cfloat_t *z, cfloat_t by", body, "#include <pyopencl-complex.h>")
+    for by in np.complex64(1j), {"real": 0, "imag": 1}:
+        k(z := np.complex64([1 + 2j, 3]), by)
+        assert z.tolist() == [-2 + 1j, 3j]
+    k(on_device := clnb.array(z), (0, 1))
+    assert on_device.get().tolist() == [-1 - 2j, -3]
+    with pytest.raises(clnb.ArgumentError, match="holds plain float64"):
+        k(np.zeros(2), (0, 1))
+
+
 def test_a_later_macro_may_take_a_fields_name():
     before = "typedef struct { int size; signed char n; float rest[]; } S;\n"
     before += "int get(global S *s) { return s->size + s->n; }\n#define size 64"

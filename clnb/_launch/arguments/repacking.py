@@ -146,9 +146,15 @@ def _spelling(ctype: CType, dimensions: tuple[int, ...]) -> tuple[object, ...]:
 
 
 def _is_laid_out_as(dtype: np.dtype, ctype: CType) -> bool:
-    """Whether records that cannot be matched by name can only be meant byte for byte."""
-    if dtype.kind != "V" or dtype.itemsize != ctype.size or dtype.hasobject:
+    """Whether elements that cannot be matched by name can only be meant byte for byte."""
+    if dtype.itemsize != ctype.size or dtype.hasobject:
         return False
+    if dtype.kind != "V":  # a struct around one number, or a complex one as PyOpenCL's cfloat_t
+        part = np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
+        starts = range(0, dtype.itemsize, part.itemsize or 1)
+        wanted = {(start, part, part.itemsize) for start in starts}
+        numbers = _numbers(ctype.dtype)
+        return dtype.isnative and (wanted <= set(numbers) or (0, part, ctype.size) in numbers)
     theirs: Any = dtype.fields or {}
     common = [field for field in ctype.fields if field.name in theirs]
     if ctype.group.has_anonymous:  # NumPy has no such thing, so the learner gave it a name

@@ -72,8 +72,8 @@ def _lanes(value: Any, ctype: CType, name: str) -> list[Any]:
 
 
 def _struct(value: Any, ctype: CType, name: str) -> bytes:
-    is_record = isinstance(value, np.void | np.ndarray) and value.size == 1
-    if is_record and has_device_layout((), value.dtype, ctype):
+    is_element = isinstance(value, np.generic | np.ndarray) and value.size == 1
+    if is_element and has_device_layout((), value.dtype, ctype):
         return bytes(value.tobytes())
     names = [field.name for field in ctype.fields]
     needed = ctype.group.missing(())  # as in C, a tuple fills the first member of a union
