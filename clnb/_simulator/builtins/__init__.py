@@ -22,12 +22,19 @@ from ..values import Array, Unsupported, Value, compact, either, join, scalar_ty
 from . import intrinsics
 from .async_copies import ASYNC_COPIES
 from .atomics import ATOMICS, COMPARE_AND_SWAP
+from .ballots import BALLOTS
 from .barriers import BARRIERS
 from .call import Builtin, Call, as_array
+from .collectives import COLLECTIVES
+from .image_functions import IMAGE_FUNCTIONS
+from .printf import PRINTF
 from .pure import PURE, TWO_RESULTS, UNSET
+from .vector_memory import VECTOR_MEMORY
 from .work_items import WORK_ITEMS
 
-WITH_EFFECTS: dict[str, Builtin] = ASYNC_COPIES | ATOMICS | BARRIERS | intrinsics.MEMORY
+WITH_EFFECTS: dict[str, Builtin] = (ASYNC_COPIES | ATOMICS | BARRIERS | intrinsics.MEMORY) | (
+    BALLOTS | COLLECTIVES | IMAGE_FUNCTIONS | PRINTF | VECTOR_MEMORY
+)
 
 _UNSIGNED = {"uchar": np.uint8, "ushort": np.uint16, "uint": np.uint32, "ulong": np.uint64}
 
@@ -140,8 +147,8 @@ def _with_effects(
         if not builtin.takes_unset:
             for origins in unset:
                 call.report_unset(origins)
-        if builtin.waits == "group" and not builtin.synchronizes:
-            call.barrier("group", 0)
+        if builtin.waits and not builtin.synchronizes:
+            call.barrier(builtin.waits, 0)
         try:
             made = builtin.function(call, *to_arrays([value for value, _ in pairs]))
         except Unsupported as error:

@@ -9,7 +9,7 @@ from .arrays import VECTOR_WIDTHS, Array, Table, double
 
 ROUNDINGS = ("", "_rte", "_rtz", "_rtp", "_rtn")
 _TO_WHOLE = {"": np.trunc, "_rtz": np.trunc, "_rte": np.rint, "_rtp": np.ceil, "_rtn": np.floor}
-_TYPES = {
+SCALARS = {
     "char": "i1",
     "uchar": "u1",
     "short": "i2",
@@ -66,7 +66,7 @@ CONVERSIONS: Table = {
     f"convert_{name}{width}{sat}{rounding}": partial(
         convert, dtype=dtype, saturate=bool(sat), rounding=rounding
     )
-    for name, dtype in _TYPES.items()
+    for name, dtype in SCALARS.items()
     for width in ("", *VECTOR_WIDTHS)
     for sat in (("",) if dtype.startswith("f") else ("", "_sat"))
     for rounding in ROUNDINGS

@@ -65,7 +65,7 @@ class Image:
         inside = self.contains(at)
         return colour if inside.all() else np.where(inside, colour, self.format.border)
 
-    def write(self, at: Array, colour: Array) -> None:
-        """Store one colour at each pixel. Nothing is written outside the image."""
+    def write(self, at: Array, stored: Array) -> None:
+        """Store what `format.encode` gave. Nothing is written outside the image."""
         inside = self.contains(at)
-        self._pixels[tuple(at[:, inside])] = self.format.encode(colour[:, inside])
+        self._pixels[tuple(at[:, inside])] = stored[inside]

@@ -85,6 +85,7 @@ class PixelFormat:
         self.dtype = np.dtype(stored_as)
         self.words = 1 if type in _PACKED else len(self._channels)
         self.size = self.words * self.dtype.itemsize
+        self.components = ["rgba".index(name) for name in self._channels.rstrip("x")]
         integer = "SIGNED" in type
         self.colour_dtype = np.dtype(f"{self.dtype.kind}4" if integer else "f4")
         self.suffix = {"f": "f", "i": "i", "u": "ui"}[self.colour_dtype.kind]  # of read_image
@@ -94,9 +95,7 @@ class PixelFormat:
     def decode(self, stored: Array) -> Array:
         colour = np.zeros((4, len(stored)), self.colour_dtype)
         colour[3] = 1
-        for component, values in zip(self._channels, self._unpack(stored), strict=False):
-            if component != "x":
-                colour["rgba".index(component)] = values
+        colour[self.components] = self._unpack(stored)[: len(self.components)]
         if self.order in _GREY_COMPONENTS:
             colour[: _GREY_COMPONENTS[self.order]] = colour[0]
         if self.order.startswith("s"):
@@ -109,8 +108,9 @@ class PixelFormat:
             c = double(colour[:3])
             curved = np.where(c < 0.0031308, 12.92 * c, 1.055 * c ** (1 / 2.4) - 0.055)
             colour = np.concatenate([curved, colour[3:]])
-        padded = np.concatenate([colour, np.zeros_like(colour[:1])])
-        return self._pack(padded[["rgbax".index(component) for component in self._channels]]).T
+        channels = np.zeros((len(self._channels), colour.shape[1]), colour.dtype)
+        channels[: len(self.components)] = colour[self.components]
+        return self._pack(channels).T
 
     def _unpack(self, stored: Array) -> Array:
         """One row for each channel."""

@@ -5,10 +5,9 @@ import itertools
 import re
 from dataclasses import dataclass
 
+import engines
 import numpy as np
-
-import clnb
-from clnb._simulator.builtins.pure import PURE, TWO_RESULTS
+from builtin_runs import simulate
 
 DTYPES = {
     "char": "i1",
@@ -90,18 +89,15 @@ def on_pocl(calls, values=edge_values):
 
 
 def on_simulator(calls, values=edge_values):
-    with np.errstate(all="ignore"):
-        return {
-            c: list(TWO_RESULTS[c.name](*c.arguments(values)))
-            if c.stores
-            else [PURE[c.name](*c.arguments(values))]
-            for c in calls
-        }
+    return _run(calls, values, _launch_on_simulator)
+
+
+def _launch_on_simulator(source, arguments):
+    assert not simulate(source, arguments, LANES, 64).faults
 
 
 def _launch_on_pocl(source, arguments):
-    kernel = clnb.build(source, device="cpu")["calls"]
-    kernel(*arguments, global_size=LANES, local_size=1)
+    engines.on_pocl(source, *arguments, size=LANES, local=1)
 
 
 def _run(calls, values, launch):
@@ -119,7 +115,7 @@ def _run(calls, values, launch):
         lines.append(f"{{ {line} }}")
     parameters = "".join(f"global const {scalar} *{scalar}s, " for scalar in scalars)
     source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" * ("half" in "".join(lines))
-    source += f"kernel void calls({parameters}global uchar *out) {{\n"
+    source += f"kernel void k({parameters}global uchar *out) {{\n"
     source += "size_t i = get_global_id(0);\n" + "\n".join(lines) + "\n}"
     out = np.zeros(size, np.uint8)
     launch(source, [*(values(scalar).ravel() for scalar in scalars), out])
