@@ -42,7 +42,8 @@ def pocl_formats():
 
 @functools.cache
 def pocl_kernel(source):
-    return cl.Program(pocl().context, source).build().k
+    # PoCL 3 aborts on an image over a buffer, so a plain 1-D image stands in for that.
+    return cl.Program(pocl().context, source.replace("1d_buffer", "1d")).build().k
 
 
 def to_pocl(argument):
@@ -55,13 +56,12 @@ def to_pocl(argument):
         return cl.Sampler(context, normalized, modes, getattr(cl.filter_mode, filter.upper()))
     format = cl.ImageFormat(argument.format.order_code, argument.format.type_code)
     description = cl.ImageDescriptor()
-    description.image_type = getattr(cl.mem_object_type, f"IMAGE{argument.kind.upper()}")
+    kind = argument.kind.removesuffix("_buffer")
+    description.image_type = getattr(cl.mem_object_type, f"IMAGE{kind.upper()}")
     description.shape = argument.size[: argument.dimensions]
     description.array_size = argument.size[-1] * argument.is_array
     description.pitches, description.num_mip_levels, description.num_samples = (0, 0), 0, 0
-    description.buffer = to_pocl(argument.data) if argument.kind == "1d_buffer" else None
-    if argument.kind == "1d_buffer":
-        return cl.Image(context, 0, format, desc=description)
+    description.buffer = None
     return cl.Image(context, copy, format, desc=description, hostbuf=argument.data)
 
 
