@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._clang import ir
 from ..._clang.mangling import ParameterType
+from ..events import GLOBAL_FENCE, LOCAL_FENCE
 from ..operations import Operation
 from ..regions import OFFSET_BITS
 from ..values import UNSIGNED, Array, Unsupported, Value, compact, join, scalar_type
@@ -135,7 +136,12 @@ def _in_space(space: str) -> Builtin:
     return Builtin(function)
 
 
+def _fence_for(call: Call, pointer: Array) -> Array:
+    return np.where(_in_space("local").function(call, pointer), LOCAL_FENCE, GLOBAL_FENCE)
+
+
 MEMORY = {
+    "get_fence": Builtin(_fence_for),
     "llvm.memcpy": Builtin(_copy, takes_unset=True),
     "llvm.memmove": Builtin(_copy, takes_unset=True),
     "llvm.memset": Builtin(_fill, takes_unset=True),

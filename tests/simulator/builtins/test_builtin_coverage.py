@@ -12,7 +12,6 @@ import pytest
 from engines import simulate
 
 from clnb._clang.compiler import CompileError, run_clang
-from clnb._clang.modules import module_of
 from clnb._simulator import builtins
 from clnb._simulator.builtins.pure import PURE, TWO_RESULTS
 
@@ -48,3 +47,13 @@ def test_a_function_that_is_in_no_table_is_named_with_its_line(monkeypatch):
     source = "kernel void k(global float *a) {\n a[0] = 1;\n a[1] = cbrt(a[0]);\n}"
     stop = simulate(source, np.zeros(2, "f4")).stopped
     assert (stop.reason, stop.what, stop.location.line) == ("unsupported", "the function cbrt", 3)
+
+
+def test_get_fence_follows_a_generic_pointer():
+    source = """kernel void k(global int *a) {
+        local int shared;
+        a[get_global_id(0)] = get_fence(get_global_id(0) ? (int *)&shared : (int *)a);
+    }"""
+    out = np.zeros(2, "i4")
+    assert simulate(source, out, size=2, options="-cl-std=CL2.0").stopped is None
+    assert list(out) == [2, 1]
