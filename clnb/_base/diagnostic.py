@@ -7,7 +7,7 @@ _WIDEST = 120
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """One message from the compiler. `file` is None for the cell, and `line` for a link error."""
+    """One message from the compiler. `file` is None for the cell, and `line` if it has none."""
 
     severity: str
     file: str | None

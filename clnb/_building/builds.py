@@ -19,6 +19,7 @@ from .c_types import BUILT_IN, VOID, CType
 from .diagnostics import describe, parse_log
 from .hints import with_hints
 from .layout_probe import DisagreementError, resolve
+from .link_errors import with_calls
 from .options import for_driver
 from .parameters import Parameter
 from .source import Source
@@ -174,10 +175,12 @@ def diagnose(
     elif "-Werror" in options.split() and any(d.severity == "warning" for d in found):
         found = [replace(d, severity="error") if d.severity == "warning" else d for d in found]
         built = False
+    if not built:
+        found = with_calls(found, log, source, device, options)
     if not built and not any(diagnostic.severity == "error" for diagnostic in found):
         last_words = " ".join(log.split())[-300:] or "the compiler gave no reason"
         found.append(Diagnostic("error", None, None, None, last_words))
-    found = with_hints(found, device)
+    found = with_hints(found, source, device)
     if built:
         return found
     errors = counted(sum(diagnostic.severity == "error" for diagnostic in found), "error")

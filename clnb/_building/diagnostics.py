@@ -1,4 +1,4 @@
-"""Read the build logs of PoCL, Oclgrind and NVIDIA into messages on the learner's own lines."""
+"""Read the build logs of clang and of each driver into messages on the learner's own lines."""
 
 import re
 from collections.abc import Sequence
@@ -32,8 +32,8 @@ _DRIVERS_OWN = re.compile(r"\.h$|<built-in>|<command line>")
 def parse_log(log: str, source: Source) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     for line in filterfalse(_NOISE.match, log.splitlines()):
-        if located := next(filter(None, (pattern.match(line) for pattern in _LOCATED)), None):
-            diagnostic = _located(located, source)
+        if match := next(filter(None, (pattern.match(line) for pattern in _LOCATED)), None):
+            diagnostic = _from_match(match, source)
             if diagnostic.severity != "note" or diagnostic.line is not None:
                 found.append(diagnostic)
             elif found and found[-1].line is None:
@@ -74,16 +74,23 @@ def describe(diagnostics: Sequence[Diagnostic]) -> str:
     return "\n".join([*map(str, shown), *([f"… and {more} more"] if more else [])])
 
 
-def _located(found: re.Match[str], source: Source) -> Diagnostic:
+def _from_match(found: re.Match[str], source: Source) -> Diagnostic:
     severity, message = found["severity"], _as_written(found["message"])
-    place = None if _DRIVERS_OWN.search(found["file"]) else source.place(int(found["line"]))
+    if _DRIVERS_OWN.search(found["file"]):
+        return Diagnostic(severity, None, None, None, message)
+    return located(severity, message, source, int(found["line"]), int(found["column"]))
+
+
+def located(severity: str, message: str, source: Source, line: int, byte: int) -> Diagnostic:
+    """A message at a line of the compiler's text. Clang counts columns in bytes."""
+    place = source.place(line)
     if place is None:
         return Diagnostic(severity, None, None, None, message)
-    before = place.text.encode(errors="replace")[: int(found["column"]) - 1]  # Clang counts bytes
+    before = place.text.encode(errors="replace")[: max(byte - 1, 0)]
     column = len(before.decode(errors="ignore")) + 1
     return Diagnostic(severity, place.file, place.line, column, message, "", place.text)
 
 
 def _as_written(message: str) -> str:
-    """Without PoCL's prefix on built-in functions, or the address space that goes unsaid."""
-    return re.sub(r"\b_cl_(?=\w)|\b__private ?", "", message).strip()
+    """Without PoCL's prefix on built-ins, the unsaid address space, or a warning's flag."""
+    return re.sub(r"\b_cl_(?=\w)|\b__private ?| \[-W[\w,=+#-]+\]$", "", message).strip()

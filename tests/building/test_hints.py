@@ -1,107 +1,147 @@
 import dataclasses
+import functools
+import re
 
 import numpy as np
 import pytest
+import slips
 from kernels import kernel
 
 import clnb
-from clnb._building import hints
+from clnb._building.builds import diagnose
+from clnb._building.source import assemble
+from clnb._clang.compiler import CompileError, run_clang
+
+ERRORS = slips.SIGNATURES + slips.FILE_SCOPE + slips.PASTED + slips.STATEMENTS
+STEP = 5
 
 
-def failure(source, **options):
-    with pytest.raises(clnb.BuildError) as caught:
-        clnb.build(source, **options)
-    return caught.value
-
-
-def test_a_link_error_has_no_line(device):
-    error = failure("float f(float); kernel void k(global float *x) { x[0] = f(x[0]); }")
-    assert [(d.severity, d.line) for d in error.diagnostics] == [("error", None)]
-    assert "f is called, but it is not defined" in str(error)
-
-
-@pytest.mark.parametrize(
-    ("source", "words"),
-    [
-        (
-            "kernel void k(global int *x) { x[0] = 3 − 1; }",
-            "minus sign (U+2212), which should be -",
-        ),
-        ("kernel void k() { printf(“a”); }", "left double quotation mark"),
-        ("__global__ void k(global int *x) {}", "__global__ is kernel"),
-        ("kernel void k(global int *x) { x[threadIdx.y] = 1; }", "threadIdx.y is get_local_id(1)"),
-        ("kernel void k() { __shared__ int x; __syncthreads(); }", "barrier(CLK_LOCAL_MEM_FENCE)"),
-        ("kernel void k(float *x) {}", "global float *a"),
-        ("kernel void k(global float *x) { x[0] = sqrtf(x[0]); }", "write sqrt, not sqrtf"),
-        ("#include <stdio.h>\nkernel void k() {}", "no standard headers"),
-        ("kernel void k(int n) { float a[n]; }", "clnb.local(n)"),
-        ("kernel void k(global float *x) { x[0] = x[1] ** 2; }", "pow(x, y)"),
-        ("kernel void k(global float *x) { x[0][1] = 2; }", "a[row * width + column]"),
-        ("kernel void k(global float *x) { x[0] = abs(x[1]); }", "fabs"),
-        ("kernel void k(global float *x) { x[0] = max(x[1], 0); }", "0.0f"),
-        ("kernel void k(global float *x) { if (x[0] and x[1]) x[0] = 1; }", "and is &&"),
-        ("kernel void k(global float *x) {\n# a comment\n}", "starts with //"),
-        ("kernel void k(global float *x) { x[0] = float(1); }", "(float)i"),
-        ("kernel void k() { int local = 1; }", "owns the word local"),
-    ],
-)
-def test_hints(device, source, words):
-    assert words in str(failure(source))
-
-
-@pytest.mark.parametrize(
-    ("statement", "words"),
-    [
-        ("int g = i // 4;\n", "starts a comment"),
-        ("x[i] = 9f;", "9.0f"),
-        ("x[i] = 2 * float(i);", "(float)i"),
-        ("x = 2 * x;", "whole arrays"),
-        ("x[i] = x[i]^1.5f;", "pow(x, y)"),
-        ("return x[i];", "returns nothing"),
-        ("for k in range(4): x[k] = 0;", "for (int k"),
-        ("print(i);", "printf"),
-        ("x[i] = np.sqrt(2);", "cannot call Python"),
-        ("x[i] = -inf;", "INFINITY"),
-        ("j = 2;", '"int j = ..."'),
-        ("x[get_local_id()] = 1;", "get_global_id(0)"),
-        ("barrier();", "CLK_LOCAL_MEM_FENCE"),
-        ("if (i)\nint j = 1;", "Put { and }"),
-        ("x[0], x[1] = x[1], x[0];", "third variable"),
-        ("x[i, 1] = 0;", "row * width"),
-        ("int2 at = (i, 1);", "(int2)(x, y)"),
-        ("float2 v = 1; v = 2.0 * v;", "2.0f"),
-        ("int2 at = 1; float2 v = at + 0.5f;", "convert_float2"),
-        ("int2 at = 1; if (at < 3) x[0] = 1;", "all(a < b)"),
-        ("local int c[2]; atomic_inc(c[0]);", "&count[i]"),
-        ("atomic_add(&x[0], 1.0f);", "int or a uint"),
-        ("local int c[2] = {0};", "then wait at a barrier"),
-    ],
-)
-def test_hints_for_a_python_programmers_slips(cpu, statement, words):
+def from_log(log, source, built=False, device=None, options=""):
     try:
-        found = kernel("global float *x", f"\n{statement}\n").program.diagnostics
+        return diagnose(log, assemble(source), device, built, options)
     except clnb.BuildError as error:
-        found = error.diagnostics
-    assert words in " ".join(d.hint for d in found), found
+        return error.diagnostics
 
 
-def test_a_no_break_space_is_named(device):
-    source = "kernel void k(global int *x) {\n\u00a0x[0] = 1; }"
+@functools.cache
+def from_clang(source):
     try:
-        found = clnb.build(source).diagnostics
-    except clnb.BuildError as error:  # drivers differ on whether it is an error
-        found = error.diagnostics
-    assert (found[0].line, "no-break space (U+00A0)" in found[0].hint) == (2, True)
+        return from_log(run_clang(assemble(source).text, ["-fsyntax-only"]).log, source, True)
+    except CompileError as error:
+        return from_log(error.log, source)
+
+
+def from_driver(source, **options):
+    try:
+        return clnb.build(source, **options).diagnostics
+    except clnb.BuildError as error:
+        return error.diagnostics
+
+
+def check(found, source, line, words):
+    """The first message has the hint, and a corrected line in it builds with no message."""
+    first = next((d for d in found if d.severity == "error"), found[0])
+    assert (first.line, words in first.hint) == (line, True), "\n".join(map(str, found))
+    if "Write: " in first.hint:
+        lines = source.split("\n")
+        lines[line - 1] = first.hint.partition("Write: ")[2]
+        assert from_clang("\n".join(lines)) == [], first.hint
+
+
+@pytest.mark.parametrize(("source", "line", "words"), ERRORS + slips.WARNINGS)
+def test_a_slip_in_clangs_words(source, line, words):
+    check(from_clang(source), source, line, words)
+
+
+# A driver takes several times as long as clang, so it gets only every STEPth error.
+@pytest.mark.parametrize(
+    ("source", "line", "words"), ERRORS[::STEP] + slips.PROGRAM_SCOPE + slips.WARNINGS
+)
+def test_a_slip_in_a_drivers_words(hardware, source, line, words):
+    check(from_driver(source), source, line, words)
+
+
+@pytest.mark.parametrize("source", [source for source, _, _ in slips.LOOKALIKES])
+def test_code_that_only_looks_like_a_slip_gets_no_hint(source):
+    found = from_clang(source)
+    assert found
+    assert [d.hint for d in found if d.hint] == []
+
+
+def test_the_echoes_of_a_slip_get_no_hints(cpu):
+    found = from_driver("kernel void k(a: float) {\n    a = 2;\n    a[0] = 1;\n}")
+    assert [d.line for d in found if d.hint] == [1]
+
+
+def test_a_head_on_several_lines_is_written_again_whole():
+    first = from_clang("kernel void k(\n    global float *a,\n    n: int,\n) {\n a[0] = n; }")[0]
+    assert first.line == 3
+    assert first.hint.endswith("Write: kernel void k(global float *a, int n) {")
+
+
+def test_the_loop_for_a_power_of_integers_is_exact(cpu):
+    source = "kernel void k(global int *a) { int i = get_global_id(0);\n%s\n}"
+    hint = from_driver(source % "a[i] = a[i] ** POWER;", defines={"POWER": 5})[0].hint
+    cured = source % f"{hint.partition('loop: ')[2]} a[i] = power;"
+    clnb.build(cured, defines={"POWER": 5})["k"](a := np.arange(70, dtype=np.int32))
+    assert a.tolist() == [n**5 for n in range(70)]
+
+
+def test_the_function_for_adding_floats_atomically_gives_the_sum(device):
+    source = "kernel void k(global float *sum) {\n atomic_add(sum, 0.5f); }"
+    function = from_driver(source)[0].hint.partition("call it: ")[2]
+    k = kernel("global float *sum", "add_float(sum, 0.5f);", function)
+    k(total := np.ones(1, np.float32), global_size=64)
+    assert total[0] == 33
+
+
+def test_the_format_for_a_vector_prints_it(cpu, capsys):
+    source = 'kernel void k() { printf("%f\\n", (float2)(1, 2)); }'
+    conversion = re.search(r"%\w+", from_driver(source)[0].hint)[0]
+    clnb.build(source.replace("%f", conversion))["k"](global_size=1)
+    assert capsys.readouterr().out == "1.000000,2.000000\n"
+
+
+def test_a_link_error_is_on_the_line_of_the_call(device):
+    source = "float f(float);\nfloat g(float x) {\n return f(x); }\n"
+    (error,) = from_driver(source + "kernel void k(global float *x) { x[0] = g(x[0]); }")
+    assert (error.line, error.column, error.message) == (3, 9, "undefined function 'f'")
+    assert "not defined anywhere" in error.hint
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Error: unimplemented function(s) used:\nlong_na",
+        "Cannot find symbol _Z9long_namef in kernel library",
+        "ld.lld: error: undefined hidden symbol: long_name",
+        "Linking failed",
+    ],
+)
+def test_a_link_error_has_the_whole_name_whatever_the_driver_says(log):
+    source = "float long_name(float);\nkernel void k(global float *x) {\n*x = long_name(sin(*x)); }"
+    assert [(d.line, d.message) for d in from_log(log, source)] == [
+        (3, "undefined function 'long_name'")
+    ]
+
+
+@pytest.mark.parametrize("options", ["", "-cl-std=CL2.0"])
+@pytest.mark.parametrize("name", ["work_group_reduce_add", "sub_group_reduce_max"])
+def test_a_group_function_that_the_device_lacks(name, options):
+    source = f"kernel void k(global float *x) {{\n x[0] = sqrt({name}(x[1])); }}"
+    log = f"Cannot find symbol _Z{len(name)}{name}f in kernel library"
+    (error,) = from_log(log, source, options=options)
+    assert (error.line, error.message) == (2, f"undefined function '{name}'")
+    assert "Reduce in local memory" in error.hint
 
 
 def test_doubles_on_a_device_without_them(cpu):
-    # Every driver here has doubles, so Clang is told that it has not.
-    source = "#pragma OPENCL EXTENSION all : disable\nkernel void k(global double *x) {}"
-    found = failure(
-        source, options="-cl-std=CL1.1 -cl-ext=-cl_khr_fp64", device="simulator"
-    ).diagnostics
+    # Every driver here has doubles, so clang is told that it has not.
+    source = "kernel void k(global double *x) {}"
+    with pytest.raises(CompileError) as caught:
+        run_clang(source, ["-fsyntax-only"], features={"__opencl_c_int64"})
     without = dataclasses.replace(cpu, name="Small", extensions=frozenset())
-    hint = hints.with_hints(found, without)[0].hint
+    hint = from_log(caught.value.log, source, device=without)[0].hint
     assert "Small has no double precision" in hint
     assert clnb.devices(extension="cl_khr_fp64")[0].name in hint
 

@@ -32,7 +32,7 @@ def places(driver, name):
         ("spill", []),
         ("typo", [("error", 3, 7)]),
         ("warning", [("warning", 3, 13)]),
-        ("link", [("error", None, None)]),
+        ("link", [("error", 4, 12)]),
     ],
 )
 def test_every_driver_gives_the_same_places(driver, name, expected):

@@ -1,0 +1,49 @@
+"""One line of advice for the mistakes that the compiler's words do not explain.
+
+Each family of slips has a module, whose `advise` looks at a `Slip` and may answer. These modules
+read C with regular expressions: they choose only the words about a build, and never its result.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..._base.diagnostic import Diagnostic
+from ..._devices.device import Device
+from ..source import Source
+from . import built_ins, cuda, file_scope, opencl, pasting, powers, signatures, statements
+from .slip import Advice, Listing, Slip
+
+Family = Callable[[Slip], Advice | str | None]
+_MOST = 20  # messages that are looked at
+# After one of these slips the compiler is lost, and advice on its later messages would be wrong.
+_CONFUSING: tuple[Family, ...] = (pasting.advise, cuda.advise, signatures.advise, file_scope.advise)
+_OTHERS = (built_ins.advise, powers.advise, statements.advise, opencl.advise)
+
+
+def with_hints(
+    diagnostics: list[Diagnostic], source: Source, device: Device | None
+) -> list[Diagnostic]:
+    """Each hint is given once, with an error if one can carry it, and a line has one at most."""
+    if not diagnostics:
+        return []
+    listing, result = Listing(source), list(diagnostics)
+    order = sorted(range(len(result)), key=lambda n: result[n].severity != "error")
+    families, given, advised = _CONFUSING + _OTHERS, set(), set()
+    for n in [n for n in order if result[n].severity != "note"][:_MOST]:
+        slip = Slip(result[n], listing, device)
+        answers = ((family, family(slip)) for family in families)
+        family, advice = next((answer for answer in answers if answer[1]), (None, None))
+        if not advice:
+            continue
+        advice = Advice(advice) if isinstance(advice, str) else advice
+        row = slip.row if advice.row is None else advice.row
+        if advice.text in given or (row is not None and row in advised):
+            continue
+        given.add(advice.text)
+        advised.add(row)
+        if row is not None and row != slip.row:
+            result[n] = listing.moved(result[n], row)
+        result[n] = replace(result[n], hint=advice.text)
+        if family in _CONFUSING and result[n].severity == "error":
+            families = _CONFUSING
+    return result

@@ -1,0 +1,111 @@
+"""Functions that OpenCL spells differently, that a device lacks, or that nothing defines."""
+
+import re
+
+from ..._devices.selection import devices
+from .slip import Advice, Slip, write
+
+_MATHS = (
+    "a?(?:sin|cos|tan)h?|atan2|r?sqrt|cbrt|exp(?:2|10|m1)?|log(?:2|10|1p)?|pow|hypot|erfc?|"
+    "fabs|fm(?:in|ax|od|a)|floor|ceil|round|rint|trunc|copysign"
+)
+_COLLECTIVE = re.compile(
+    r"(work|sub)_group_(all|any|broadcast|(reduce|scan_(in|ex)clusive)_(add|min|max))"
+    r"|sub_group_(barrier|ballot|shuffle(_xor|_up|_down)?)"
+    r"|get_(sub_group_(size|id|local_id)|(num_sub_groups|max_sub_group_size))"
+)
+_ADD_FLOAT = (
+    "void add_float(volatile SPACE float *sum, float x) { int old, seen = 0; do { old = seen; "
+    "seen = atomic_cmpxchg((volatile SPACE int *)sum, old, as_int(as_float(old) + x)); } "
+    "while (seen != old); }"
+)
+_LENGTHS = {"char": "hh", "short": "h", "int": "hl", "long": "l", "float": "hl", "double": "l"}
+
+
+def advise(slip: Slip) -> Advice | str | None:
+    finders = _maths, _collective, _doubles, _atomic, _printed_vector, _undefined
+    return next(filter(None, (find(slip) for find in finders)), None)
+
+
+def _maths(slip: Slip) -> str | None:
+    if found := re.fullmatch(rf"(?:__)?({_MATHS})f", slip.unknown):
+        return f"OpenCL's {found[1]} takes every floating type: write {found[1]}, not {found[0]}."
+    return None
+
+
+def _collective(slip: Slip) -> str | None:
+    name = slip.unknown
+    if name == "work_group_barrier":
+        return "This device lacks that name, which came with OpenCL 2.0. Write barrier."
+    if not _COLLECTIVE.fullmatch(name):
+        return None
+    cure = "Reduce" if "reduce" in name else "Share the values"
+    cure = f"{cure} in local memory, with a barrier between the steps"
+    if name.startswith("get_") or name.endswith("barrier"):
+        cure = "Work with whole work-groups: get_local_id(0), get_local_size(0) and barrier"
+    # clnb's simulator has both families of functions, and Oclgrind has neither.
+    able = [d for d in devices("simulator", extension="cl_khr_subgroups") if d != slip.device]
+    other = ", or switch to the simulator, which has it: %cl_device simulator" if able else "."
+    return f"{name} is optional in OpenCL, and this device's compiler lacks it. {cure}{other}"
+
+
+def _doubles(slip: Slip) -> str | None:
+    device = slip.device
+    if not device or "cl_khr_fp64" in device.extensions:
+        return None
+    if not slip.says(r"cl_khr_fp64|use of type 'double|type name 'double|double precision"):
+        return None
+    able = devices(extension="cl_khr_fp64")
+    others = f"or switch to {able[0].name}, which has it" if able else "as no device here has it"
+    return f"{device.name} has no double precision. Use float, {others}."
+
+
+def _atomic(slip: Slip) -> str | None:
+    called = re.search(r"call to '(atom(?:ic)?_(\w+))'", slip.message)
+    call = called and re.search(rf"\b{called[1]}\s*\(\s*(&?)\s*(\w+)\s*(\[?)", slip.code)
+    if not called or not call:
+        return None
+    kind = slip.type_of(call[2])
+    if kind in ("float", "double") and called[2] != "xchg":
+        start = f"OpenCL has no {called[1]} for a {kind}. Use a reduction in local memory"
+        if kind == "double" or called[2] not in ("add", "sub", "inc", "dec"):
+            return f"{start}."
+        above = " ".join(slip.listing.code[row] for row in slip.rows_above) + slip.code
+        space = "local" if re.search(rf"local\s+float[\s*]+{call[2]}\b", above) else "global"
+        function = _ADD_FLOAT.replace("SPACE", space)
+        return f"{start}, which is faster, or put this above the kernel and call it: {function}"
+    if call[3] and not call[1]:
+        return "An atomic takes an address: write &count[i], not count[i]."
+    return "An atomic takes the address of an int or a uint in global or local memory."
+
+
+def _printed_vector(slip: Slip) -> str | None:
+    vector = re.search(r"argument has type .*vector of (\d+) '(unsigned |u)?(\w+)'", slip.message)
+    if not vector or not slip.says("format specifies") or vector[3] not in _LENGTHS:
+        return None
+    count, unsigned, kind = vector.groups()
+    letter = "f" if kind in ("float", "double") else "u" if unsigned else "d"
+    name = f"{'u' if unsigned else ''}{kind}{count}"
+    return f"To print a vector of type {name}, the format is %v{count}{_LENGTHS[kind]}{letter}."
+
+
+def _undefined(slip: Slip) -> Advice | str | None:
+    name = slip.unknown
+    if not name or not re.search(rf"\b{re.escape(name)}\s*\(", slip.code):
+        return None
+    head = re.compile(rf"\s*(?:\w+[\s*]+)+{re.escape(name)}\s*\(")
+    code, depths = slip.listing.code, slip.listing.depths
+    rows = (*slip.rows_above, slip.row or 0, *slip.rows_below)
+    heads = [row for row in rows if depths[row] == 0 and head.match(code[row])]
+    bodies = [row for row in heads if not re.match(r"[^{]*;", code[row])]
+    if bodies and bodies[0] > (slip.row or 0) and heads == bodies:
+        line = slip.listing.line_number(bodies[0])
+        return f"C reads from the top. Move {name}, on line {line}, above the code that calls it."
+    if not slip.says("^undefined function"):
+        return None
+    if bodies and re.match(r"\s*inline\b", code[bodies[0]]):
+        line_text = f"static {slip.listing.text[bodies[0]].strip()}"
+        return write("In C, inline alone does not define a function.", line_text, bodies[0])
+    if heads and not bodies:
+        return f"{name} is called, but it is not defined anywhere. Give it a body in {{ and }}."
+    return None if heads else f"{name} is not defined in this code, and this device lacks it."

@@ -1,0 +1,147 @@
+"""Slips outside any function, and Python's comments and docstrings anywhere."""
+
+import re
+
+from .slip import NUMBER_TYPE, Advice, Slip, write
+
+_OWN_CELL = "This line is Python, and this is all OpenCL C. Move it to a cell of its own."
+_NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?f?"
+_ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*(?::\s*\w+\s*)?=\s*(.*?)[\s;]*$")
+_VARIABLE = re.compile(
+    rf"\s*((?:(?:static|const|(?:__)?(?:global|local|private))\s+)*)"
+    rf"((?:unsigned\s+)?{NUMBER_TYPE}|bool|size_t|sampler_t)\s+(?:const\s+)?(\w+)\s*(\[.*\])?\s*(=?)"
+)
+_PYTHON = re.compile(
+    r"\s*(?:[\w.]+(?:\[.*\])?\(.*\)\s*;?\s*$|(?:for|if|while|with|class|try)\b.*:\s*$"
+    r"|assert\s|\w+(?:\s*,\s*\w+)*\s*=[^=]|\w+\.\w)"
+)
+
+
+def advise(slip: Slip) -> Advice | str | None:
+    if not slip.is_error or slip.row is None:
+        return None
+    if found := _comment(slip) or _macro(slip, slip.row):
+        return found
+    listing, rows = slip.listing, [slip.row]
+    # With no semicolon to stop at, the compiler notices the slip on the next line.
+    above = slip.previous_row
+    if above is not None and listing.code[above].rstrip()[-1] not in ";{},":
+        rows.insert(0, above)
+    outside = (row for row in rows if listing.depths[row] == 0)
+    return next(filter(None, (_line(slip, row) for row in outside)), None)
+
+
+def _comment(slip: Slip) -> Advice | str | None:
+    for row in (slip.row or 0, *slip.rows_above[:1]):
+        text = slip.listing.text[row].strip()
+        if re.match(r"[rf]?(\"\"\"|''')", text) and not text[3:].lstrip().startswith("kernel"):
+            reason = "C has no docstrings."
+            if len(text) > 6 and text[-3:] == text[:3]:
+                return write(reason, f"// {text[3:-3]}", row)
+            if row == slip.row or slip.says("expected|unknown type|undeclared"):
+                return Advice(f"{reason} Put /* and */ round a comment of several lines.", row)
+    mark = re.search(r"#+", slip.code)
+    trailing = mark and re.search(r"[;{},)]\s*$", slip.code[: mark.start()])
+    prose = slip.says("preprocessor") and re.match(r"\s*# +\w+( +[a-z]+){2}", slip.code)
+    if mark and (slip.says("invalid preprocessing directive") or trailing or prose):
+        if re.match(r"\s*#\s*(def[a-z]{2,4}|inc[a-z]{3,5}|pra[a-z]{2,4})\s", slip.code, re.I):
+            return "C knows #define, #include and #pragma, spelt just so, in small letters."
+        if not re.match(r"\s*#\s*define", slip.code):
+            return write("A comment in C starts with //, not #.", slip.replaced(mark, "//"))
+    return None
+
+
+def _macro(slip: Slip, here: int) -> Advice | None:
+    """A slip in a #define shows only where the macro is used."""
+    if not slip.says("expected|extraneous|not assignable"):
+        return None
+    for row in (here, *slip.rows_above):
+        parts = re.match(
+            r"\s*#\s*define\s+(\w+)(\([^)]*\))?\s*([=:]?)\s*([^;#{}]*?)\s*(;?)\s*(#.*)?$",
+            slip.listing.code[row],
+        )
+        if not parts or not any(parts.group(3, 5, 6)):
+            continue
+        used = re.search(rf"\b{parts[1]}\b(\([^;]*\))?(\s*;)?", slip.code)
+        # A spare semicolon is harmless at the end of a statement.
+        ends_statement = used and used[2] and not re.search(r"\bfor\b", slip.code)
+        if used and (parts[3] or parts[6] or not ends_statement):
+            reason = f"{parts[1]} stands for all the text after it, so a #define has no "
+            reason += (
+                f"{parts[3]} sign." if parts[3] else "semicolon." if parts[5] else "# comment."
+            )
+            return write(reason, f"#define {parts[1]}{parts[2] or ''} {parts[4]}", row)
+    return None
+
+
+def _line(slip: Slip, row: int) -> Advice | None:
+    text, code = slip.listing.text[row], slip.listing.code[row]
+    if re.match(r"\s*%%cl\b", code):
+        return Advice(
+            "%%cl works only as a cell's first line. Delete this one, or start a new cell with it.",
+            row,
+        )
+    if re.match(r"\s*(%%?|!)\w", code):
+        return Advice(
+            "This line is for Jupyter, and this is all OpenCL C. Move it to a cell of its own.", row
+        )
+    if re.match(r"\s*(import\s+\w|from\s+[\w.]+\s+import\b)", code):
+        hint = "C has no import, and sqrt, exp and the rest are built in."
+        return Advice(f"{hint} Delete this line, or move it to a Python cell.", row)
+    if re.match(r"\s*@\w", code):
+        return Advice("C has no decorators: the word kernel marks a kernel. Delete this line.", row)
+    if re.match(r"\s*\w+\s*=\s*[rf]?(\"\"\"|''')", text):
+        return Advice(
+            "This line starts a Python string. Keep only the code between the quotes.", row
+        )
+    if macro := re.match(r"\s*define\s+\w+\s", code):
+        return write("define needs a # in front.", f"#{text[macro.start() :].strip()}", row)
+    if variable := _VARIABLE.match(code):
+        return _variable(slip, row, variable)
+    untyped = re.match(r"\s*(?:const|let|var|final)\s(?=\s*\w+\s*=)", code)
+    assignment = _ASSIGNMENT.match(code, untyped.end() if untyped else 0)
+    if assignment and (constant := _constant(*assignment.groups())):
+        return write("Outside a function, a value needs constant and a type.", constant, row)
+    if code.rstrip().endswith(";") and re.match(r"\s*(\w+\[.*\]\s*\S?=|(if|for|return)\b)", code):
+        return Advice("This line is outside any function. Is there a } too many above it?", row)
+    if _PYTHON.match(code) and not re.match(r"\s*(__attribute__|[A-Z_]+\()", code):
+        return Advice(_OWN_CELL, row)
+    return None
+
+
+def _constant(name: str, value: str) -> str | None:
+    if re.fullmatch(r"\d+( *[*+-] *\d+)+", value):
+        return f"constant int {name} = {value};"
+    many = value[:1] + value[-1:] in ("[]", "()")
+    items = [item.strip() for item in (value[1:-1].rstrip(", ").split(",") if many else [value])]
+    if not all(re.fullmatch(_NUMBER, item) for item in items):
+        return None
+    kind = "int" if all(item.lstrip("-").isdigit() for item in items) else "float"
+    if kind == "float":
+        items = [f"{float(item.rstrip('f'))}f" for item in items]
+    if many:
+        return f"constant {kind} {name}[] = {{{', '.join(items)}}};"
+    return f"constant {kind} {name} = {items[0]};"
+
+
+def _variable(slip: Slip, row: int, found: re.Match[str]) -> Advice | None:
+    words, kind, name, length, value = found.groups()
+    code = slip.listing.code[row].rstrip()
+    if (
+        not slip.says("program scope|address space|top level declarator|be initiali")
+        or row != slip.row
+    ):
+        return None
+    if "local" in words:
+        return Advice("Local memory belongs to a work-group. Declare it inside the kernel.")
+    below = "\n".join(slip.listing.code[row] for row in slip.rows_below)
+    changes = rf"\b{name}\s*(\[.*\])?\s*([-+*/|&^]?=[^=]|\+\+|--)|(\+\+|--|[(,]\s*&)\s*{name}\b"
+    if "const" not in found[0].split() and (not value or re.search(changes, below)):
+        return Advice(
+            "A variable outside a function cannot change on this device. Pass an array as the "
+            f'parameter "global {kind} *{name}"{"" if length else f", and use {name}[0]"}.'
+        )
+    line = f"constant {kind} {slip.text[found.start(3) : len(code)]}"
+    reason = "Outside a function, a value needs the word constant"
+    reason += ", which is not the same as const." if "const" in found[0].split() else "."
+    return write(reason, line if code[-1] in ";{,=" else f"{line};")

@@ -1,0 +1,108 @@
+"""Slips in the head of a function. The hint is the whole head, written again in C."""
+
+import re
+
+from .parameters import Rewriter
+from .slip import NUMBER_TYPE, Advice, Slip, write
+
+_HEAD = re.compile(
+    r"[ \t]*(?P<front>(?:\w+[ \t*]+){1,5})(?P<name>\w+)\s*\((?P<list>[^(){}]*)\)"
+    r"(?P<arrow>\s*->\s*[\w.]+)?(?P<end>\s*[:;{]?)"
+)
+_COMMA = re.compile(r"[,;](?![^\[]*\])")
+_RETURNS = re.compile(r"\breturn[ \t]*[^;\s]")
+_LONGEST_HEAD = 30  # lines
+
+
+def advise(slip: Slip) -> Advice | str | None:
+    # Older compilers only warn that they take a parameter with no type as an int.
+    if not (slip.is_error or slip.says("type specifier missing")) or slip.row is None:
+        return None
+    code, depths = slip.listing.code, slip.listing.depths
+    for row in (slip.row, *slip.rows_above):
+        if depths[row] == 0 and (head := _HEAD.match("\n".join(code[row : row + _LONGEST_HEAD]))):
+            break
+        if depths[row] == 0 and depths[row + 1] == 0 and "}" in code[row] and row != slip.row:
+            return None
+    else:
+        return None
+    last = row + head[0].rstrip().count("\n")
+    in_head = slip.row <= last
+    if slip.row == last and head["end"].endswith("{"):
+        in_head = slip.at < len(head[0].rpartition("\n")[2])
+    # If none has a type, they complain only of its use.
+    untyped = (
+        re.fullmatch(r"\s*\w+\s*(,\s*\w+\s*)*", head["list"]) and head["list"].strip() != "void"
+    )
+    no_brace = not head["end"].strip() and slip.previous_row == last and "kernel" in head["front"]
+    if not (in_head or no_brace or (untyped and depths[slip.row] > 0)):
+        return None
+    return _rewritten(slip, head, row)
+
+
+def _rewritten(slip: Slip, head: re.Match[str], row: int) -> Advice | None:
+    body = _body(slip, row)[head.end() :]
+    front, reasons = _front(head, bool(_RETURNS.search(body)))
+    if front is None:
+        return None
+    rewriter = Rewriter(body, "kernel" in front, slip.unknown)
+    written = " ".join(head["list"].split())
+    if ";" in written:
+        reasons.append("Commas go between the parameters.")
+    apart = re.sub(
+        rf"(\b{NUMBER_TYPE}[\s*]+(?!const\b)\w+) (?=(global|local|const|{NUMBER_TYPE})\b)",
+        r"\1, ",
+        written,
+    )
+    if apart != written:
+        reasons.append("A comma is missing between two parameters.")
+    parameters = [rewriter.rewrite(text) for text in (_COMMA.split(apart) if apart else [])]
+    reasons += rewriter.reasons
+    if head["arrow"]:
+        reasons.append("C has no ->: the type of the result comes before the name.")
+    end = head["end"].strip()
+    opens = body.lstrip().startswith("{")
+    if end == ":" or (not end and body.strip()):
+        reasons.append("The body goes between { and }, and each statement ends with a semicolon.")
+    elif end == ";" and opens:
+        reasons.append("No semicolon comes before the body.")
+    if not reasons:
+        return None
+    ending = ";" if end == ";" and not opens else " {"
+    line = f"{front} {head['name']}({', '.join(filter(None, parameters))}){ending}"
+    return write(
+        " ".join(list(dict.fromkeys(reasons))[:3]),
+        line,
+        row if slip.row != row and not _inside(slip, head, row) else None,
+    )
+
+
+def _inside(slip: Slip, head: re.Match[str], row: int) -> bool:
+    return (slip.row or 0) <= row + head[0].rstrip().count("\n")
+
+
+def _body(slip: Slip, row: int) -> str:
+    """The function from its head on. Without braces, it ends where the indenting does."""
+    code, depths = slip.listing.code, slip.listing.depths
+    rows = range(row + 1, min(row + 300, len(code)))
+    ends = (n for n in rows if depths[n] == 0 and re.match(r"\w", code[n]))
+    return "\n".join(code[row : next(ends, rows.stop)])
+
+
+def _front(head: re.Match[str], returns: bool) -> tuple[str | None, list[str]]:
+    """The words before the name, and why they changed. None if this is no function's head."""
+    front = " ".join(head["front"].split())
+    words = [word.strip("_").lower() for word in front.split()]
+    if head["name"] == "void":  # the name is missing
+        return None, []
+    if "def" in words or "function" in words:
+        result = (head["arrow"] or "").strip("-> \n")
+        helper = result if re.fullmatch(NUMBER_TYPE, result) else "float"
+        return helper if returns else "kernel void", ["A C function starts with its type."]
+    if words[0] in ("return", "else", "assert", "for", "if", "while", "with", "class", "print"):
+        return None, []
+    if returns or ("void" in front.split() and {"kernel", "__kernel"} & set(front.split())):
+        return front, []
+    if re.fullmatch(r"(ker[a-z]{2,4}|global) void|kernel( none)?", " ".join(words)):
+        return "kernel void", ["A kernel starts with the words kernel void."]
+    return front, []

@@ -1,0 +1,119 @@
+"""What a hint can look at: one message, its line, and the code round it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ..._base.diagnostic import Diagnostic
+from ..._devices.device import Device
+from ..directives import blank_comments
+from ..source import Source
+
+LONGEST_LINE = 400  # these two keep the patterns quick on generated code
+_NEARBY = 300  # lines
+NUMBER_TYPE = r"(?:u?(?:char|short|int|long)|float|double|half)(?:2|3|4|8|16)?"
+# Each compiler has its own words for a name that it does not know.
+_UNKNOWN = re.compile(
+    r"(?:undeclared identifier|(?:declaration of|undeclared|undefined)(?: library)? function"
+    r"|declaring library function|unknown type name) '([^']+)'"
+)
+
+
+class Advice(NamedTuple):
+    text: str
+    row: int | None = None  # of the listing, if the slip is not where the compiler noticed it
+
+
+def write(reason: str, code: str, row: int | None = None) -> Advice:
+    """Advice that ends with the learner's own line, corrected."""
+    return Advice(f"{reason} Write: {code.strip()}", row)
+
+
+class Listing:
+    """The lines of a source, with its headers. A row is an index into them."""
+
+    def __init__(self, source: Source) -> None:
+        self._places = [place for _, place in source.lines if place]
+        self._rows = {(p.file, p.line): row for row, p in enumerate(self._places)}
+        self.macros = source.defines
+        whole = blank_comments("\n".join(place.text for place in self._places)).split("\n")
+        self.text = [place.text[:LONGEST_LINE] for place in self._places]
+        self.code = [line[:LONGEST_LINE] for line in whole]  # without comments and strings
+        self.depths = [0]  # how many braces are open where each row starts
+        for line in whole:
+            self.depths.append(max(self.depths[-1] + line.count("{") - line.count("}"), 0))
+
+    def row_of(self, diagnostic: Diagnostic) -> int | None:
+        return self._rows.get((diagnostic.file, diagnostic.line or 0))
+
+    def line_number(self, row: int) -> int:
+        return self._places[row].line
+
+    def moved(self, diagnostic: Diagnostic, row: int) -> Diagnostic:
+        place = self._places[row]
+        column = len(place.text) - len(place.text.lstrip()) + 1
+        return replace(
+            diagnostic, file=place.file, line=place.line, column=column, source_line=place.text
+        )
+
+
+@dataclass
+class Slip:
+    diagnostic: Diagnostic
+    listing: Listing
+    device: Device | None
+
+    def __post_init__(self) -> None:
+        self.message = self.diagnostic.message
+        self.is_error = self.diagnostic.severity == "error"
+        self.row = self.listing.row_of(self.diagnostic)
+        self.text = "" if self.row is None else self.listing.text[self.row]
+        self.code = "" if self.row is None else self.listing.code[self.row]
+        self.at = (self.diagnostic.column or 1) - 1
+        unknown = _UNKNOWN.search(self.message)
+        self.unknown = unknown[1] if unknown else ""  # the name that the compiler does not know
+
+    def says(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.message))
+
+    @property
+    def rows_above(self) -> range:
+        """The nearest first."""
+        row = self.row or 0
+        return range(row - 1, max(row - _NEARBY, 0) - 1, -1)
+
+    @property
+    def rows_below(self) -> range:
+        row = self.row or 0
+        return range(row + 1, min(row + _NEARBY, len(self.listing.code)))
+
+    @cached_property
+    def previous_row(self) -> int | None:
+        """The nearest one above that has code."""
+        return next((row for row in self.rows_above if self.listing.code[row].strip()), None)
+
+    def replaced(self, found: re.Match[str], new: str) -> str:
+        """The line, with `new` for something that was found in it."""
+        return self.text[: found.start()] + new + self.text[found.end() :]
+
+    def type_of(self, name: str) -> str:
+        """The number type in the nearest declaration of a name, or of its elements; or ""."""
+        declaration = re.compile(
+            rf"\b({NUMBER_TYPE})\b(?:\s+const\b)?(?:[\s*]|restrict\b)+"
+            rf"(?:\w+(?:\s*=[^,;(){{}}]+)?,\s*)*{re.escape(name)}\b"
+        )
+        lines = [self.code, *(self.listing.code[row] for row in self.rows_above)]
+        return next((found[1] for found in map(declaration.search, lines) if found), "")
+
+
+class Rule(NamedTuple):
+    message: str  # a pattern in the compiler's words
+    hint: str
+    line: str = ""  # and one in the learner's line, without its comments
+
+
+def first_rule(rules: Iterable[Rule], slip: Slip) -> str | None:
+    fitting = (rule for rule in rules if slip.says(rule.message))
+    return next((rule.hint for rule in fitting if re.search(rule.line, slip.code)), None)
