@@ -4,7 +4,7 @@ Inside `with stop.held:` the signal's own handler still runs, but what it raises
 block ends. Code that waits there looks at `requested()`, and decides when to give up.
 """
 
-import contextlib
+import functools
 import os
 import signal
 import threading
@@ -12,14 +12,16 @@ import threading
 # `signal` wraps these two in conversions to enums, which cost a tenth of a tiny launch.
 from _signal import getsignal as _get_handler
 from _signal import signal as _set_handler
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .errors import brief_traceback
 
+NOTHING_TORN = "Stopped, with no array left half changed."
 # Test runners and markers end a slow cell by raising from an alarm.
 _SIGNALS = [int(getattr(signal, name)) for name in ("SIGINT", "SIGALRM") if hasattr(signal, name)]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _Hold:
@@ -59,7 +61,7 @@ class _Hold:
             self._depth, self._handlers = 0, {}
             kept, self.kept = self.kept, None
         if kept is not None and not isinstance(error, KeyboardInterrupt):
-            raise explained(kept, "Stopped, with no array left half changed.") from None
+            raise explained(kept, NOTHING_TORN) from None
 
     def _keep(self, number: int, frame: FrameType | None) -> None:
         try:
@@ -88,14 +90,21 @@ def explained(error: BaseException, sentence: str) -> BaseException:
     return error
 
 
-@contextlib.contextmanager
-def shown_as(sentence: str) -> Iterator[None]:
-    """For work that Stop may end at any moment. It can also decorate a function."""
-    try:
-        yield
-    except KeyboardInterrupt as error:
-        explained(error, sentence)
-        raise
+def shown_as(sentence: str) -> Callable[[_Function], _Function]:
+    """A decorator for a function that Stop may end at any moment."""
+
+    def decorate(function: _Function) -> _Function:
+        @functools.wraps(function)
+        def explaining(*arguments: Any, **named: Any) -> Any:
+            try:
+                return function(*arguments, **named)
+            except KeyboardInterrupt as error:
+                explained(error, sentence)
+                raise
+
+        return cast(_Function, explaining)
+
+    return decorate
 
 
 def _follow_fork() -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from .._base import stop
 from .._base.errors import ArgumentError
 from .._devices.device import Device, require_allocatable
 from .._devices.selection import current_device
@@ -60,6 +61,7 @@ class DeviceArray(ReadAsArray):
     def T(self) -> "DeviceArray":
         return self._viewed(self._view.ghost.T)
 
+    @stop.shown_as(stop.NOTHING_TORN)
     def get(self) -> np.ndarray:
         """The contents, as a new NumPy array."""
         if not self.nbytes:
@@ -107,10 +109,12 @@ class DeviceArray(ReadAsArray):
     def __iter__(self) -> Any:
         return iter(self.get())
 
+    @stop.shown_as(stop.NOTHING_TORN)
     def __getitem__(self, index: Any) -> Any:
         part = self._part(index)
         return part if part.shape else part.get()[()]
 
+    @stop.shown_as(stop.NOTHING_TORN)
     def __setitem__(self, index: Any, value: Any) -> None:
         part = self._part(index)
         if isinstance(value, DeviceArray):
@@ -173,6 +177,7 @@ def view_of(array: DeviceArray) -> View:
     return array._view
 
 
+@stop.shown_as(stop.NOTHING_TORN)
 def array(data: Any, dtype: Any = None) -> DeviceArray:
     """A copy of `data` on the current device."""
     require_unmasked(data, "The data")
@@ -186,6 +191,7 @@ def array(data: Any, dtype: Any = None) -> DeviceArray:
     return result
 
 
+@stop.shown_as(stop.NOTHING_TORN)
 def zeros(shape: Any, dtype: Any = np.float32) -> DeviceArray:
     """An array of zeros on the current device."""
     try:

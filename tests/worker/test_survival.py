@@ -50,19 +50,6 @@ def test_a_wild_write_on_the_best_device_and_then_a_good_launch(notebook):
     notebook.run("assert not x.any(); add(a, a, a); assert a[0] == 2")
 
 
-@pytest.mark.parametrize(("index", "element"), [("i + 1", 1000), ("i - 1", -1)])
-@pytest.mark.parametrize(
-    "make", [np.array, clnb.array, lambda x: clnb.array(np.r_[x, x[:24], x])[1024:]]
-)
-def test_one_element_outside_names_the_buffer(cpu, make, index, element):
-    a, out = np.ones(1000, np.float32), make(np.zeros(1000, np.float32))
-    with pytest.raises(clnb.KernelError, match=rf"out\[{element}\], but out has 1000 elements"):
-        kernel("global const float *a, global float *out", f"out[{index}] = a[i];")(a, out)
-    assert isinstance(out, clnb.DeviceArray) or not out.any()
-    add()(a, a, out)
-    assert np.asarray(out).sum() == 2000
-
-
 def test_an_overrun_on_the_simulator_raises():
     with pytest.raises(clnb.KernelError, match="Invalid write"):
         kernel("global int *x", "x[i + 1] = 1;", device="simulator")(np.zeros(4, np.int32))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
+from ..._base import stop
 from ..._base.display import Shown
 from ..._base.errors import ArgumentError
 from ..._devices.selection import current_device
@@ -56,6 +57,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
     def is_volume(self) -> bool:
         return self._volume
 
+    @stop.shown_as(stop.NOTHING_TORN)
     def get(self) -> np.ndarray:
         """The pixels, as a new NumPy array of the shape and dtype that were given."""
         return self._layout.given(self._region.stored()).reshape(self.shape)
@@ -73,6 +75,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
         pixels.flags.writeable = False  # it is a copy, so a write to it would be lost
         return pixels[index]
 
+    @stop.shown_as(stop.NOTHING_TORN)
     def __setitem__(self, index: Any, value: Any) -> None:
         part = self._part(index)
         if part is None:
@@ -147,6 +150,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
             self._region.copy_to_array(job, view_of(target))
 
 
+@stop.shown_as(stop.NOTHING_TORN)
 def image(
     data: Any = None,
     volume: bool = False,

@@ -57,6 +57,7 @@ class OpenCLBackend:
         self._on_host = kind == "cpu" and not os.environ.get("CLNB_CPU_AS_GPU")
         # Oclgrind finds overruns itself, and margins would hide them from it.
         self._is_gpu = not self._on_host and kind != "simulator"
+        self._is_pocl = "PoCL" in platform.version
         return self._on_host
 
     def properties(self, request: m.Properties) -> dict[str, Any]:
@@ -99,13 +100,10 @@ class OpenCLBackend:
         self._objects[identifier] = image
 
     def copy(self, request: m.Copy) -> list[m.Span]:
-        ends = [
-            self._objects[end].handle
-            if isinstance(end, int)
-            else self._objects[end.segment].bytes(end.nbytes)
-            for end in (request.target, request.source)
-        ]
-        self._enqueue(cl.enqueue_copy, *ends, **request.where)
+        where = dict(request.where)
+        target = self._copy_end(request.target, "dst", where)
+        source = self._copy_end(request.source, "src", where)
+        self._enqueue(cl.enqueue_copy, target, source, **where)
         self._queue.finish()
         return self._timings(request.timed)
 
@@ -156,6 +154,21 @@ class OpenCLBackend:
 
     def tidy(self) -> None:
         self._spent.clear()
+
+    def _copy_end(self, end: int | m.Staged, role: str, where: dict[str, Any]) -> Any:
+        if not isinstance(end, int):
+            return self._objects[end.segment].bytes(end.nbytes)
+        found = self._objects[end]
+        if self._is_pocl and isinstance(found, DeviceBuffer):
+            # PoCL 3 crashes on a sub-buffer that is copied with an image, or as a rectangle.
+            if "offset" in where:
+                where["offset"] += found.before
+                return found.whole
+            if f"{role}_pitches" in where:
+                x, *rest = where[f"{role}_origin"]
+                where[f"{role}_origin"] = x + found.before, *rest
+                return found.whole
+        return found.handle
 
     def _run(self, request: m.RunKernel) -> None:
         assert self._bound

@@ -76,23 +76,23 @@ class DeviceBuffer(Memory):
         after = max(after, MARGIN, min(nbytes // 16, MOST_REACH))
         if padded and before + nbytes + after <= device.max_mem_alloc_size:
             self.before, self.after = before, after
-        self._whole = cl.Buffer(queue.context, _READ_WRITE, self.before + nbytes + self.after)
+        self.whole = cl.Buffer(queue.context, _READ_WRITE, self.before + nbytes + self.after)
         self.nbytes = nbytes
         self.repaint(next(_paints))  # which also makes NVIDIA allocate, before the sub-buffer
-        self.handle = self._sub_buffer(0, nbytes) if self.after else self._whole
+        self.handle = self._sub_buffer(0, nbytes) if self.after else self.whole
 
     def read(self, start: int, end: int) -> bytes:
         contents = np.empty(end - start, np.uint8)
-        cl.enqueue_copy(self._queue, contents, self._whole, src_offset=self.before + start)
+        cl.enqueue_copy(self._queue, contents, self.whole, src_offset=self.before + start)
         return contents.tobytes()
 
     def write(self, start: int, contents: bytes) -> None:
         source = np.frombuffer(contents, np.uint8)
-        cl.enqueue_copy(self._queue, self._whole, source, dst_offset=self.before + start)
+        cl.enqueue_copy(self._queue, self.whole, source, dst_offset=self.before + start)
 
     def fill(self, start: int, end: int, byte: int) -> None:
         """NVIDIA hangs on a fill of 2 GiB or more, so one piece is filled and then copied."""
-        queue, whole, piece = self._queue, self._whole, min(end - start, _LARGEST_FILL)
+        queue, whole, piece = self._queue, self.whole, min(end - start, _LARGEST_FILL)
         start, end = self.before + start, self.before + end
         cl.enqueue_fill_buffer(queue, whole, np.full(1, byte, np.uint8), start, piece)
         for at in range(start + piece, end, piece):
@@ -107,7 +107,7 @@ class DeviceBuffer(Memory):
         return moved
 
     def _sub_buffer(self, offset: int, nbytes: int) -> Any:
-        return self._whole.get_sub_region(self.before + offset, nbytes)
+        return self.whole.get_sub_region(self.before + offset, nbytes)
 
 
 def host_buffer(context: Any, block: shared_memory.Block, movable: bool = False) -> Memory:
