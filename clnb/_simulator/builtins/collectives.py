@@ -80,6 +80,8 @@ def _fetch(call: Call, teams: Teams, x: Array, position: Array) -> Value:
     here = _is_here(teams, position)
     position = np.where(here, position, teams.position)
     value = teams.at(teams.rows(x, 0), position)
+    if not call.context.launch.watchers.unset:
+        return value
     own, *of_indices = call.unset
     for origins in of_indices:
         call.report_unset(origins)

@@ -16,6 +16,11 @@ def _dot(a: Array, b: Array) -> Array:
     return np.atleast_2d(a * b).sum(0)
 
 
+def _dot_product(a: Array, b: Array) -> Array:
+    """Some devices also take vectors of chars, whose sum is an int."""
+    return in_double(_dot)(a, b) if a.dtype.kind == "f" else _dot(a.astype(np.int32), b)
+
+
 def _length(v: Array) -> Array:
     v, exponent = _scaled(v)
     return np.ldexp(np.sqrt(_dot(v, v)), exponent)
@@ -40,7 +45,7 @@ def _cross(a: Array, b: Array) -> Array:
 GEOMETRIC: Table = {
     "cross": in_double(_cross),
     "distance": in_double(lambda a, b: _length(a - b)),
-    "dot": in_double(_dot),
+    "dot": _dot_product,
     "length": in_double(_length),
     "normalize": in_double(_normalize),
 }

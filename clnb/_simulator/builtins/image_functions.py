@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from ..regions import Region
-from ..values import spread
+from ..values import Unsupported, spread
 from .arrays import Array
 from .call import Builtin, Call
 from .conversions import convert
@@ -17,6 +17,7 @@ from .image import Image
 from .sampling import Sampler, blend, taps
 
 _RESULTS = {"f": "f4", "h": "f2", "i": "i4", "ui": "u4"}
+_EXTRAS = "an image with mipmaps, or with several samples in a pixel"
 
 
 def _image(region: Region) -> Image:
@@ -25,6 +26,8 @@ def _image(region: Region) -> Image:
 
 
 def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
+    if len(rest) != 1 + (call.parameters[1].name == "sampler"):
+        raise Unsupported(_EXTRAS)
     *samplers, coordinates = (spread(x, call.count) for x in rest)
     result = np.zeros((4, call.count), _RESULTS[suffix])
     for region, lanes in call.images(handle):
@@ -89,8 +92,10 @@ def _misuse(call: Call, sampler: Sampler, at: Array) -> tuple[str, str] | None:
     return None
 
 
-def _write(suffix: str, call: Call, handle: Array, coordinates: Array, colour: Array) -> None:
-    colour = np.broadcast_to(colour, (4, call.count))
+def _write(suffix: str, call: Call, handle: Array, coordinates: Array, *rest: Array) -> None:
+    if len(rest) != 1:
+        raise Unsupported(_EXTRAS)
+    colour = np.broadcast_to(rest[0], (4, call.count))
     for region, lanes in call.images(handle):
         image = _image(region)
         at = _coordinates(call, image, spread(coordinates, call.count), call.unset[1])

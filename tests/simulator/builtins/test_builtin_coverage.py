@@ -13,6 +13,7 @@ from engines import simulate
 
 from clnb._clang.compiler import CompileError, run_clang
 from clnb._simulator import builtins
+from clnb._simulator.builtins.image import Image
 from clnb._simulator.builtins.pure import PURE, TWO_RESULTS
 
 OURS = {*PURE, *TWO_RESULTS, *builtins.WITH_EFFECTS, *builtins.WORK_ITEMS}
@@ -42,11 +43,33 @@ def test_every_declared_function_is_in_a_table():
     assert sorted(n for n in OURS - found if not n.startswith(("llvm.", "__"))) == ["printf"]
 
 
-def test_a_function_that_is_in_no_table_is_named_with_its_line(monkeypatch):
-    monkeypatch.delitem(PURE, "cbrt")
-    source = "kernel void k(global float *a) {\n a[0] = 1;\n a[1] = cbrt(a[0]);\n}"
-    stop = simulate(source, np.zeros(2, "f4")).stopped
-    assert (stop.reason, stop.what, stop.location.line) == ("unsupported", "the function cbrt", 3)
+def with_extensions(statement):
+    """A check compiles with the macros of the real device, which may offer more."""
+    source = f"""kernel void k(global int *a, write_only image2d_t b, image2d_t c, sampler_t s) {{
+        {statement};
+    }}"""
+    macros = ["cl_khr_extended_bit_ops", "cl_khr_mipmap_image", "cl_khr_mipmap_image_writes"]
+    macros += ["__opencl_c_integer_dot_product_input_4x8bit"]
+    out, image = np.zeros(1, "i4"), Image(np.zeros(16, "u1"))
+    result = simulate(source, out, image, image, 0, options=" ".join(f"-D{m}" for m in macros))
+    return out[0], result.stopped
+
+
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [
+        ("a[0] = bit_reverse(a[0])", "bit_reverse"),
+        ("read_imagef(c, s, (float2)0, 1.f)", "mipmaps"),
+        ("write_imagef(b, (int2)0, 1, (float4)0)", "mipmaps"),
+    ],
+)
+def test_what_cannot_be_run_is_named_with_its_line(statement, name):
+    _, stop = with_extensions(statement)
+    assert (stop.reason, stop.location.line) == ("unsupported", 2) and name in stop.what
+
+
+def test_the_dot_product_of_chars_is_not_taken_for_that_of_floats():
+    assert with_extensions("a[0] = dot((uchar4)200, (char4)(-100))") == (-80000, None)
 
 
 def test_get_fence_follows_a_generic_pointer():

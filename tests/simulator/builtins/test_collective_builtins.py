@@ -225,3 +225,9 @@ def test_unset_values_go_only_to_those_who_get_them(expression, items):
     heard = Recorder()
     run([expression], heard=heard)
     assert [i for event in heard.unsets for i in event.lanes.items.tolist()] == items
+
+
+def test_a_shuffle_from_nobody_gives_the_own_value_as_on_a_gpu():
+    x = values_of("int")
+    model = {"1 + sub_group_shuffle_up(x, 1)": lambda i: 1 + x[max(i - 1, team(i, 32)[0])]}
+    assert_models(model)
