@@ -225,6 +225,9 @@ def test_unset_values_go_only_to_those_who_get_them(expression, items):
     heard = Recorder()
     run([expression], heard=heard)
     assert [i for event in heard.unsets for i in event.lanes.items.tolist()] == items
+    for event in heard.unsets:
+        variable = heard.setting.origins[event.origins[0]]
+        assert (variable and variable.name) == ("y" if "int y" in expression else None)
 
 
 def test_a_shuffle_from_nobody_gives_the_own_value_as_on_a_gpu():
