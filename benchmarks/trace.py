@@ -81,6 +81,13 @@ def main():
             f"(first time {first:.2f} s; {accesses:,} accesses)"
         )
 
+    big, result = np.ones((2, 96, 96), np.float32)
+    sizes = {"global_size": big.shape, "local_size": (16, 16)}
+    runs = [traced(lambda: program["matmul"](big, result, **sizes)) for _ in range(4)]
+    seconds, accesses = sorted(runs[1:])[1]
+    rate = accesses / seconds / 1e6
+    print(f"96 × 96 matrix product: {rate:.1f} million accesses a second (target: 2)")
+
     million = np.ones(1 << 20, np.float32)
     bounded = {
         "1,048,576 work-items": lambda: program["twice"](million, global_size=million.size),

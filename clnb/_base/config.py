@@ -9,9 +9,9 @@ class Config:
     build_seconds: float = 120.0
     check_work_items: int = 16384
     check_seconds: float = 10.0
-    trace_work_items: int = 4096
+    trace_work_items: int = 16384
     trace_groups: int = 4
-    trace_accesses: int = 300_000
+    trace_accesses: int = 2_000_000
     printf_bytes: int = 65536
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._building.diagnostics import parse_log
 from .._building.source_facts import macros_of
 from .._clang.compiler import CompileError
 from .._clang.ir import Module
@@ -11,6 +12,7 @@ from .._clang.modules import module_of
 from .._simulator import engine
 from .._simulator.builtins.image import Image
 from .._simulator.builtins.sampling import sampler_bits
+from .._simulator.events import Stop
 from .._simulator.lanes import Grid
 from .._worker.messages import LocalBytes, SameAs, Value
 from .arguments.argument import Argument, Plain
@@ -24,8 +26,7 @@ class Simulation:
     def __init__(self, launch: Launch) -> None:
         self.launch, self.source = launch, launch.kernel.build.source
         self.module = _module_for(launch)
-        geometry = launch.geometry
-        self.grid = Grid(geometry.global_size, geometry.local_size, geometry.global_offset)
+        self.grid = grid_of(launch)
 
     @property
     def array_bytes(self) -> int:
@@ -44,6 +45,32 @@ class Simulation:
         """`options` are those of `engine.run`. Without `arguments`, it takes new copies."""
         arguments = self.copies() if arguments is None else arguments
         return engine.run(self.module, self.launch.kernel.name, self.grid, arguments, **options)
+
+
+def grid_of(launch: Launch) -> Grid:
+    geometry = launch.geometry
+    return Grid(geometry.global_size, geometry.local_size, geometry.global_offset)
+
+
+def line_of(stop: Stop, launch: Launch) -> str:
+    """Such as " on line 3", or nothing if the place is not known."""
+    place = stop.location and launch.kernel.build.source.place(stop.location.line)
+    return f" on line {place.line}{f' of {place.file}' if place.file else ''}" if place else ""
+
+
+def why_not_built(error: CompileError, launch: Launch) -> str:
+    found = [d for d in parse_log(error.log, launch.kernel.build.source) if d.severity == "error"]
+    reason = f"{found[0].where}{found[0].message}" if found else error.log.strip().rstrip(".")
+    return f"It does not build on the simulator: {reason}."
+
+
+def why_not_run(stop: Stop, launch: Launch) -> str:
+    """For what the engine cannot do, whatever the limits."""
+    what = {
+        "recursion": f"the recursion of {stop.what}",
+        "private-memory": f"a private array as large as {stop.what}",
+    }.get(stop.reason, stop.what)
+    return f"The simulator cannot run {what}{line_of(stop, launch)}."
 
 
 def _module_for(launch: Launch) -> Module:

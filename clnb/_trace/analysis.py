@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from .._worker.recorder import ACCESS, ATOMIC, Recording
-from .lockstep import find_moments, label, seen_by_whole_warp
-from .model import Model, bank_conflicts, contention, distinct_units
-from .splits import Branch, measure_branches
+from .model import Model, bank_conflicts, contention, distinct_units, numbered
+from .recorder import KINDS, Place, Recorder, Visit
+from .splits import Branch
 
-KINDS = ("read", "write", "atomic")
+# `variable` is a place in the list of buffers, and `kind` one in KINDS.
+ACCESS = np.dtype(
+    [(name, "i4") for name in ("item", "line", "phase", "kind", "variable", "size")]
+    + [("offset", "i8")]
+)
 _USUAL = 0.6  # the share of neighbours that must be equally far apart for that to be the stride
 
 
@@ -47,76 +50,69 @@ class Site:
 
 @dataclass(frozen=True)
 class Analysis:
-    accesses: np.ndarray = field(default_factory=lambda: np.zeros(0, ACCESS))
+    """Work-items are numbered group after group, x fastest within each."""
+
     items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # those traced
     sites: list[Site] = field(default_factory=list)
     branches: list[Branch] = field(default_factory=list)
+    parts: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)  # moments, accesses
+
+    @cached_property
+    def accesses(self) -> np.ndarray:
+        """By phase, then by work-item, then in order."""
+        if not self.parts:
+            return np.zeros(0, ACCESS)
+        moment, accesses = map(np.concatenate, zip(*self.parts, strict=True))
+        place = accesses["phase"].astype(np.int64) * len(self.items) + accesses["item"]
+        return accesses.take(np.argsort(place * (moment.max() + 1) + moment))
 
 
 def analyse(
-    recording: Recording, buffers: list[Buffer], local_size: tuple[int, ...], model: Model
+    recorder: Recorder, buffers: list[Buffer], branches: list[Branch], group_size: int, model: Model
 ) -> Analysis:
-    """`buffers` describes each of the recording's variables."""
-    visits = recording.visits
-    group, place = np.divmod(np.arange(len(recording.stopped)), math.prod(local_size))
-    warp_of = label(group, place // model.warp_size)
-    together = label(warp_of[visits["item"]], find_moments(visits))
-    kept = seen_by_whole_warp(visits, together, warp_of, recording.stopped)
-
-    accesses = recording.accesses
-    accesses = _one_access_a_pixel(accesses[kept[accesses["visit"]] | _copied(accesses)], buffers)
-    accesses = accesses[np.argsort(accesses["item"], kind="stable")]
-    accesses = accesses[np.argsort(accesses["phase"], kind="stable")]
-    request = label(
-        warp_of[accesses["item"]],
-        np.where(_copied(accesses), -1 - accesses["turn"], together[accesses["visit"]]),
-        accesses["phase"],
-    )
-    lane = place[accesses["item"]] % model.warp_size
-
-    sites = []
-    site = label(accesses["instruction"], accesses["kind"], accesses["variable"], accesses["size"])
-    order = np.lexsort((lane, request, site))
-    for rows in np.split(order, np.flatnonzero(np.diff(site[order])) + 1) if len(order) else []:
-        sample = accesses[rows[0]]
-        line, buffer = int(recording.lines[sample["instruction"]]), buffers[sample["variable"]]
-        sites.append(_site(line, buffer, accesses[rows], label(request[rows]), lane[rows], model))
-
-    row_of = label(group, place // local_size[0])
-    branches = measure_branches(visits, recording.lines, together, kept, warp_of, row_of)
-    return Analysis(accesses, np.unique(visits["item"][kept]), sites, branches)
+    """`buffers` describes each of the recorder's regions."""
+    sites, parts = [], []
+    for place in sorted(recorder.visits, key=lambda place: (place.line, place.instruction)):
+        variable = recorder.regions.index(place.region)
+        moment, accesses = _table(place, variable, recorder.visits[place], group_size)
+        group, local = np.divmod(accesses["item"], group_size)
+        warp, lane = np.divmod(local, model.warp_size)
+        request, offset = numbered(moment, group, warp), accesses["offset"].copy()
+        sites.append(_site(place, buffers[variable], request, lane, offset, model))
+        parts.append((moment, accesses))
+    return Analysis(np.arange(recorder.started * group_size), sites, branches, parts)
 
 
-def _copied(accesses: np.ndarray) -> np.ndarray:
-    return accesses["visit"] < 0
-
-
-def _one_access_a_pixel(accesses: np.ndarray, buffers: list[Buffer]) -> np.ndarray:
-    """The simulator reads an image channel by channel."""
-    pixel_sizes = np.array([b.itemsize if b.space == "image" else 0 for b in buffers], np.int64)
-    rows = np.flatnonzero(pixel_sizes[accesses["variable"]])
-    size = pixel_sizes[accesses["variable"][rows]]
-    accesses["offset"][rows] -= accesses["offset"][rows] % size
-    accesses["size"][rows] = size
-    pixel = label(*(accesses[name][rows] for name in ("visit", "instruction", "offset")))
-    _, once = np.unique(pixel, return_index=True)
-    return np.delete(accesses, np.delete(rows, once))
+def _table(
+    place: Place, variable: int, visits: list[Visit], group_size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each access and its moment, by moment and then by work-item."""
+    moments = [visit.moment for visit in visits]
+    moment = np.repeat(moments, [len(visit.items) for visit in visits])
+    accesses = np.empty(len(moment), ACCESS)
+    accesses[...] = 0, place.line, 0, KINDS.index(place.kind), variable, place.size, 0
+    accesses["item"] = np.concatenate([visit.items for visit in visits])
+    accesses["offset"] = np.concatenate([visit.offsets for visit in visits])
+    accesses["phase"] = np.concatenate([v.phases[v.items // group_size] for v in visits])
+    if len(set(moments)) < len(moments):  # some work-items faulted, and the others did not
+        accesses = accesses[np.lexsort((accesses["item"], moment))]
+    return moment, accesses
 
 
 def _site(
-    line: int,
+    place: Place,
     buffer: Buffer,
-    accesses: np.ndarray,
     request: np.ndarray,
     lane: np.ndarray,
+    offset: np.ndarray,
     model: Model,
 ) -> Site:
-    offset, size, kind = accesses["offset"], accesses["size"], accesses["kind"][0]
+    size = place.size
     costs: dict[str, int] = {}
     costly = np.ones(request[-1] + 1, bool)
     if buffer.space == "global":
         sectors = distinct_units(request, offset, size, model.sector_bytes)
-        needed = -(-np.bincount(request) * size[0] // model.sector_bytes)
+        needed = -(-np.bincount(request) * size // model.sector_bytes)
         costly = sectors > needed
         costs["used"] = int(distinct_units(request, offset, size, 1).sum())
         costs["fetched"] = int(sectors.sum()) * model.sector_bytes
@@ -128,11 +124,11 @@ def _site(
         if len(buffer.shape) > 1:
             padded = offset + offset // (buffer.shape[-1] * buffer.itemsize) * buffer.itemsize
             costs["padded_conflict"] = int(bank_conflicts(request, lane, padded, size, model).max())
-    if kind == ATOMIC:
+    if place.kind == "atomic":
         costs["contention"] = int(contention(request, offset).max())
     neighbours = (request[1:] == request[:-1]) & costly[request[1:]]
     stride = _usual(np.diff(offset)[neighbours])
-    return Site(line, buffer, KINDS[kind], len(accesses), int(size[0]), stride, **costs)
+    return Site(place.line, buffer, place.kind, len(offset), size, stride, **costs)
 
 
 def _usual(gaps: np.ndarray) -> int | None:

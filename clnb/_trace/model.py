@@ -8,9 +8,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from .._base.errors import ArgumentError
-from .lockstep import label
 
 _LARGEST_SETTING = 1024
+_VALUE_BITS = 37  # of a sort key; the request has the rest
 _WIDEST_ACCESS = 16  # bytes; a GPU moves a larger struct in pieces of this size
 
 
@@ -35,45 +35,71 @@ class Model:
             object.__setattr__(self, field.name, operator.index(value))
 
 
-# In each function below, `request` numbers from 0 the accesses that a warp makes together, which
-# are all of one size. The result has an entry for each request.
+# In each function below, `request` numbers from 0, in rising order, the accesses that a warp makes
+# together, which are all of `size` bytes. The result has an entry for each request.
 
 
-def distinct_units(
-    request: np.ndarray, offset: np.ndarray, size: np.ndarray, unit: int
-) -> np.ndarray:
+def distinct_units(request: np.ndarray, offset: np.ndarray, size: int, unit: int) -> np.ndarray:
     """How many different aligned blocks of `unit` bytes each request touches."""
-    order = np.lexsort((offset, request))
-    request, first, last = request[order], offset[order] // unit, (offset + size - 1)[order] // unit
-    follows = np.flatnonzero(request[1:] == request[:-1]) + 1
-    first[follows] = np.maximum(first[follows], last[follows - 1] + 1)
-    return np.bincount(request, weights=last - first + 1).astype(np.int64)
+    offset = _sorted_within(request, offset)
+    first, last = offset // unit, (offset + size - 1) // unit
+    follows = request[1:] == request[:-1]
+    np.maximum(first[1:], last[:-1] + 1, out=first[1:], where=follows)
+    return np.add.reduceat(last - first + 1, run_starts(request))
 
 
 def bank_conflicts(
-    request: np.ndarray, lane: np.ndarray, offset: np.ndarray, size: np.ndarray, model: Model
+    request: np.ndarray, lane: np.ndarray, offset: np.ndarray, size: int, model: Model
 ) -> np.ndarray:
     """The most different words that each request asks of one bank at once."""
-    size = np.minimum(size, _WIDEST_ACCESS)
+    size = min(size, _WIDEST_ACCESS)
     # The banks serve as many work-items at once as fill them: half a warp of doubles, say.
-    padded = np.maximum(2 ** np.ceil(np.log2(size)).astype(np.int64), model.bank_bytes)
-    serving = label(request, lane // np.maximum(model.banks * model.bank_bytes // padded, 1))
+    padded = max(1 << (size - 1).bit_length(), model.bank_bytes)
+    serving = numbered(request, lane // max(model.banks * model.bank_bytes // padded, 1))
 
-    first = offset // model.bank_bytes
-    counts = (offset + size - 1) // model.bank_bytes - first + 1
-    access = np.repeat(np.arange(len(first)), counts)
-    word = first[access] + np.arange(len(access)) - np.repeat(np.cumsum(counts) - counts, counts)
-    _, once = np.unique(label(serving[access], word), return_index=True)  # a broadcast is free
-    access, word = access[once], word[once]
-    return _largest_crowd(request[access], label(serving[access], word % model.banks))
+    word = offset // model.bank_bytes
+    counts = (offset + size - 1) // model.bank_bytes - word + 1
+    if counts.max() > 1:
+        access = np.repeat(np.arange(len(word)), counts)
+        word = word[access] + np.arange(len(access)) - (np.cumsum(counts) - counts)[access]
+        request, serving = request[access], serving[access]
+    word = _sorted_within(serving, word)
+    once = run_starts(serving, word)  # a broadcast is free
+    return _largest_crowd(request[once], serving[once], word[once] % model.banks)
 
 
 def contention(request: np.ndarray, offset: np.ndarray) -> np.ndarray:
     """The most work-items in each request that use one address."""
-    return _largest_crowd(request, label(request, offset))
+    return _largest_crowd(request, request, offset)
 
 
-def _largest_crowd(request: np.ndarray, crowd: np.ndarray) -> np.ndarray:
-    largest = np.zeros(request.max(initial=-1) + 1, np.int64)
-    np.maximum.at(largest, request, np.bincount(crowd)[crowd])
-    return largest
+def run_starts(*columns: np.ndarray) -> np.ndarray:
+    """Where each run of equal rows begins."""
+    return np.flatnonzero(_changes(columns))
+
+
+def numbered(*columns: np.ndarray) -> np.ndarray:
+    """Number the runs of equal rows from 0."""
+    return np.cumsum(_changes(columns)) - 1
+
+
+def _changes(columns: tuple[np.ndarray, ...]) -> np.ndarray:
+    changes = np.zeros(len(columns[0]), bool)
+    changes[:1] = True
+    for column in columns:
+        changes[1:] |= column[1:] != column[:-1]
+    return changes
+
+
+def _sorted_within(part: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """One sort of a joint key is many times faster than a sort by two columns."""
+    half = 1 << _VALUE_BITS - 1
+    key = (part << _VALUE_BITS) + values.clip(-half, half - 1) + half
+    key.sort()
+    return (key & 2 * half - 1) - half
+
+
+def _largest_crowd(request: np.ndarray, part: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The most equal values in one part of each request."""
+    crowds = run_starts(part, _sorted_within(part, values))
+    return np.maximum.reduceat(np.diff(crowds, append=len(part)), run_starts(request[crowds]))

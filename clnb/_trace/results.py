@@ -12,10 +12,10 @@ import numpy as np
 from .._base.display import Shown, announce
 from .._base.errors import Error
 from .._building.source import Source
-from .._check.sampling import Sample
-from .._worker.recorder import READ, WRITE
-from .analysis import KINDS, Analysis, Buffer, Site
+from .._simulator.lanes import Grid
+from .analysis import Analysis, Buffer, Site
 from .model import Model
+from .recorder import KINDS, READ, WRITE
 from .splits import Branch
 from .verdicts import Verdict, all_clear, judge
 
@@ -71,13 +71,12 @@ class Traced:
     """Everything known of a launch's simulation. Line numbers are those of `source.text`."""
 
     source: Source
-    sample: Sample
+    grid: Grid
     model: Model
     analysis: Analysis = field(default_factory=Analysis)
     buffers: Sequence[Buffer] = ()
-    groups: Sequence[tuple[int, ...]] = ()
     barriers: Sequence[Sequence[int]] = ()  # for each group, the line of each one that it passed
-    lines: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # of each instruction
+    ran: frozenset[int] = frozenset()  # lines
     kernel_line: int = 0  # some line of the kernel's own body
 
     def locate(self, flat_line: int) -> tuple[str | None, int]:
@@ -86,12 +85,9 @@ class Traced:
 
     def ids(self, items: np.ndarray) -> np.ndarray:
         """The global ids of work-items, as rows of x, y and z."""
-        spare = 3 - len(self.sample.local_size)
-        size = (*self.sample.local_size, *[1] * spare)
-        group, *local = np.unravel_index(items, (max(len(self.groups), 1), *size[::-1]))
-        corners = np.array([(*ids, *[0] * spare) for ids in self.groups], np.int64).reshape(-1, 3)
-        offset = (*self.sample.global_offset, *[0] * spare)
-        return corners[group] * size + offset + np.stack(local[::-1], axis=1)
+        ids = np.zeros((len(items), 3), np.int64)
+        ids[:, : len(self.grid.global_size)] = self.grid.global_id(items).T
+        return ids
 
     def elements(self, accesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first element that each access touches, and how many."""
@@ -104,7 +100,7 @@ class TracePicture(Shown):
     """Work-items beside the elements that they touch."""
 
     def __init__(self, kernel: str, traced: Traced) -> None:
-        self._kernel, self._traced = kernel, traced
+        self.kernel, self.record = kernel, traced
 
 
 class LaunchTrace(Shown):
@@ -114,22 +110,22 @@ class LaunchTrace(Shown):
         self.kernel = kernel
         self.complete = complete
         self.notes = list(notes)
-        self._traced = traced
+        self.record = traced
 
     @property
     def traced(self) -> bool:
         """Whether any work-item was traced. If not, `notes` says why, and the counts raise."""
-        return len(self._traced.analysis.items) > 0
+        return len(self.record.analysis.items) > 0
 
     @property
     def _analysis(self) -> Analysis:
         if not self.traced:
             raise Error(" ".join([f"{self.kernel} was not traced.", *self.notes]))
-        return self._traced.analysis
+        return self.record.analysis
 
     @cached_property
     def lines(self) -> Lines:
-        traced = self._traced
+        traced = self.record
         home = traced.locate(traced.kernel_line)[0]
 
         def key(flat_line: int) -> LineKey:
@@ -152,14 +148,14 @@ class LaunchTrace(Shown):
     @property
     def barriers(self) -> int:
         """The most barriers that any work-group passed."""
-        groups = np.unique(self._analysis.items // np.prod(self._traced.sample.local_size))
-        return max(len(self._traced.barriers[group]) for group in groups)
+        groups = np.unique(self._analysis.items // self.record.grid.group_size)
+        return max(len(self.record.barriers[group]) for group in groups)
 
     @cached_property
     def work_items(self) -> np.recarray:
         """A row for each traced work-item: its global id and its counts."""
         items, accesses = self._analysis.items, self._analysis.accesses
-        local = np.array([b.space == "local" for b in self._traced.buffers], bool)
+        local = np.array([b.space == "local" for b in self.record.buffers], bool)
         local, kind = local[accesses["variable"]], accesses["kind"]
         counts = [
             np.bincount(accesses["item"][space & direction], minlength=items[-1] + 1)[items]
@@ -167,15 +163,16 @@ class LaunchTrace(Shown):
             for direction in (kind != WRITE, kind != READ)
         ]
         return _table(
-            dict(zip((*"xyz", *COUNTS), [*self._traced.ids(items).T, *counts], strict=True))
+            dict(zip((*"xyz", *COUNTS), [*self.record.ids(items).T, *counts], strict=True))
         )
 
     @cached_property
     def accesses(self) -> np.recarray:
         """A row for each access, by phase and then by work-item."""
-        traced, accesses = self._traced, self._analysis.accesses
+        traced, accesses = self.record, self._analysis.accesses
         buffers = np.array([(b.name, b.space) for b in traced.buffers], object).reshape(-1, 2)
-        places = np.array([traced.locate(int(line)) for line in traced.lines], object)
+        flat_lines = range(accesses["line"].max(initial=0) + 1)
+        places = np.array([traced.locate(line) for line in flat_lines], object)
         element, elements = traced.elements(accesses)
         return _table(
             dict(zip("xyz", traced.ids(accesses["item"]).T, strict=True))
@@ -185,15 +182,15 @@ class LaunchTrace(Shown):
                 "space": buffers[accesses["variable"], 1],
                 "element": element,
                 "elements": elements,
-                "file": places[accesses["instruction"], 0],
-                "line": places[accesses["instruction"], 1].astype(int),
+                "file": places[accesses["line"], 0],
+                "line": places[accesses["line"], 1].astype(int),
                 "phase": accesses["phase"],
             }
         )
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        return judge(self._analysis, self._traced.model, self._traced.locate)
+        return judge(self._analysis, self.record.model, self.record.locate)
 
     @property
     def verdict(self) -> str:
@@ -204,13 +201,10 @@ class LaunchTrace(Shown):
     def picture(self) -> TracePicture:
         if not self._analysis.sites:
             raise Error(f"{self.kernel} touched no memory, so there is nothing to draw.")
-        return TracePicture(self.kernel, self._traced)
+        return TracePicture(self.kernel, self.record)
 
     def _ipython_display_(self) -> None:
-        # A front end shows one form of each output, so the table and the picture are two.
-        announce(Listing(self))
-        if self._traced.analysis.sites:
-            announce(self.picture)
+        announce_launch(self)
 
 
 class Listing(Shown):
@@ -218,6 +212,13 @@ class Listing(Shown):
 
     def __init__(self, launch: LaunchTrace) -> None:
         self.launch = launch
+
+
+def announce_launch(launch: LaunchTrace) -> None:
+    """A front end shows one form of each output, so the table and the picture are two."""
+    announce(Listing(launch))
+    if launch.record.analysis.sites:
+        announce(launch.picture)
 
 
 def _table(columns: dict[str, np.ndarray]) -> np.recarray:

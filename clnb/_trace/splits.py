@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
-from .lockstep import find_branches, label
+from .._simulator import events
+from .._simulator.flow import Block
+from .._simulator.lanes import Lanes
+from .model import run_starts
 
 # In unoptimised instructions.
 _NOTHING = 1  # the jump of a bare return or continue
@@ -27,79 +31,126 @@ class Branch:
     is_guard: bool  # it only lets some work-items off, so no other order of work would help
 
 
-def measure_branches(
-    visits: np.ndarray,
-    lines: np.ndarray,
-    together: np.ndarray,
-    kept: np.ndarray,
-    warp_of: np.ndarray,
-    row_of: np.ndarray,
-) -> list[Branch]:
-    """`warp_of` and `row_of` label each work-item. A row is a group's run along dimension 0."""
-    jumps, split = find_branches(visits, together, kept)
-    item, length = visits["item"], (visits["last"] - visits["first"] + 1) * kept
-    instruction, warp = visits["last"][jumps], warp_of[item[jumps]]
-    if not split.any():
-        return []
-    _, moments = np.unique(together, return_index=True)
-    time = int((length[moments] * np.bincount(warp_of)[warp_of[item[moments]]]).sum())
-    elapsed = np.cumsum(length)
+class _Tally:
+    """One jump of the source, over the whole run."""
 
-    goes_on = np.append(item[1:] == item[:-1], False)
-    splitting = np.flatnonzero(np.isin(together, together[jumps[split]]) & kept & goes_on)
-    last_apart = _last_apart(item, together, splitting)
-    branches = []
-    for jump in np.unique(instruction[split]):
-        here, its = instruction == jump, visits["last"][splitting] == jump
-        start, end = splitting[its], last_apart[its]
-        moment, target = label(together[start]), visits["first"][start + 1]
-        waits, lesser, longest = _waits(moment, target, elapsed[end] - elapsed[start])
-        passes = np.cumsum(visits["last"] == jump)
-        loops = (passes[end] - passes[start]).max() > 1  # one more pass is only an array's tail
-        decisions, warps = int(here.sum()), len(np.unique(warp[here]))
-        cuts_off = lesser <= _DEFAULT_VALUE and _in_order(moment, row_of[item[start]], target)
-        brief = lesser <= _NOTHING and longest <= _ONE_STATEMENT and decisions == warps
-        branches.append(
-            Branch(
-                line=int(lines[jump]),
-                decisions=decisions,
-                splits=int(split[here].sum()),
-                warps=warps,
-                split_warps=len(np.unique(warp[here & split])),
-                waiting=min(waits / time, 1.0),
-                is_guard=not loops and (cuts_off or brief),
-            )
+    def __init__(self, line: int, items: int, warps: int) -> None:
+        self.line = line
+        self.passes = np.zeros(items, np.int32)
+        self.decisions, self.splits = np.zeros((2, warps), np.int64)
+        self.waits = self.lesser = self.longest = 0
+        self.loops, self.in_order = False, True
+
+
+@dataclass
+class _Split:
+    """The work-items of the warps that split at one moment, until they meet again."""
+
+    tally: _Tally
+    items: np.ndarray
+    ways: np.ndarray
+    steps: np.ndarray  # that each had taken then
+    passes: np.ndarray
+
+
+class SplitMeter(events.Observer):
+    """For the first `groups` work-groups. It stops the run after `most` blocks."""
+
+    def __init__(self, groups: int, warp_size: int, most: int) -> None:
+        self.lines: set[int] = set()  # that ran, once `branches` has been called
+        self._groups, self._warp_size, self._room = groups, warp_size, most
+        self._tallies: dict[int, _Tally] = {}
+        self._apart: dict[Block | None, list[_Split]] = defaultdict(list)  # by where they meet
+        self._ran: set[Block] = set()
+        self._lanes: Lanes | None = None
+        self._time = self._owed = 0
+
+    def start(self, setting: events.Setting) -> None:
+        self._meets = setting.flow.post_dominators
+        size, self._row = setting.grid.group_size, setting.grid.local_size[0]
+        group, local = np.divmod(np.arange(self._groups * size), size)
+        self._warp_of = group * -(-size // self._warp_size) + local // self._warp_size
+        self._widths = np.bincount(self._warp_of)
+        self._steps = np.zeros(len(group), np.int64)
+
+    def block(self, block: Block, lanes: Lanes) -> None:
+        self._room -= 1
+        if self._room < 0:
+            raise events.Stop("steps", loop=block.loop)
+        if lanes is not self._lanes or block in self._apart:
+            self._settle()
+            self._lanes, warps = lanes, self._warp_of[lanes.items]
+            self._warps = warps[run_starts(warps)]
+            for split in self._apart.pop(block, ()):
+                self._close(split)
+        self._ran.add(block)
+        self._owed += len(block.sites)
+
+    def branch(self, event: events.Branch) -> None:
+        site, items = event.site, event.lanes.items
+        tally = self._tallies.get(id(site.instruction))
+        if tally is None:
+            tally = _Tally(site.line, len(self._steps), len(self._widths))
+            self._tallies[id(site.instruction)] = tally
+        tally.passes[items] += 1
+        tally.decisions[self._warps] += 1
+        if len(event.ways) == 1:
+            return
+        ways = np.zeros(len(items), np.int64)
+        for number, (_, part) in enumerate(event.ways):
+            ways[np.searchsorted(items, part.items)] = number
+        warps, is_split = self._warp_of[items], np.zeros(len(self._widths), bool)
+        is_split[warps[1:][(np.diff(ways) != 0) & (np.diff(warps) == 0)]] = True
+        if is_split.any():
+            self._settle()
+            tally.splits += is_split
+            items, ways = items[is_split[warps]], ways[is_split[warps]]
+            split = _Split(tally, items, ways, self._steps[items], tally.passes[items])
+            self._apart[self._meets[site.block]].append(split)
+
+    def branches(self) -> list[Branch]:
+        """Call once, after the run."""
+        self._settle()
+        for split in (split for splits in self._apart.values() for split in splits):
+            self._close(split)
+        self.lines = {site.line for block in self._ran for site in block.sites}
+        tallies = sorted(self._tallies.values(), key=lambda tally: tally.line)
+        return [self._summary(tally) for tally in tallies if tally.splits.any()]
+
+    def _settle(self) -> None:
+        """Count the instructions that the same lanes have run since the last time."""
+        if self._lanes is not None and self._owed:
+            self._steps[self._lanes.items] += self._owed
+            self._time += self._owed * int(self._widths[self._warps].sum())
+            self._owed = 0
+
+    def _close(self, split: _Split) -> None:
+        """A warp runs one way after another, each for as long as its slowest work-item."""
+        tally, items, ways = split.tally, split.items, split.ways
+        warp = np.cumsum(np.diff(self._warp_of[items], prepend=-1) != 0) - 1
+        lengths = np.zeros((warp[-1] + 1, ways.max() + 1), np.int64)
+        np.maximum.at(lengths, (warp, ways), self._steps[items] - split.steps)
+        every, longest = lengths.sum(axis=1), lengths.max(axis=1)
+        tally.waits += int((every[warp] - lengths[warp, ways]).sum())
+        tally.lesser = max(tally.lesser, int((every - longest).max()))
+        tally.longest = max(tally.longest, int(longest.max()))
+        # One more pass is only an array's tail.
+        tally.loops |= bool((tally.passes[items] - split.passes).max() > 1)
+        # At an edge, neighbours disagree at one place in each row at most.
+        run = np.cumsum((np.diff(warp) != 0) | (np.diff(items // self._row) != 0))
+        changes = (np.diff(ways) != 0) & (np.diff(run, prepend=0) == 0)
+        tally.in_order &= bool(np.bincount(run[changes]).max(initial=0) <= 1)
+
+    def _summary(self, tally: _Tally) -> Branch:
+        decisions, warps = int(tally.decisions.sum()), int(np.count_nonzero(tally.decisions))
+        cuts_off = tally.lesser <= _DEFAULT_VALUE and tally.in_order
+        brief = tally.lesser <= _NOTHING and tally.longest <= _ONE_STATEMENT and decisions == warps
+        return Branch(
+            line=tally.line,
+            decisions=decisions,
+            splits=int(tally.splits.sum()),
+            warps=warps,
+            split_warps=int(np.count_nonzero(tally.splits)),
+            waiting=min(tally.waits / self._time, 1.0),
+            is_guard=not tally.loops and (cuts_off or brief),
         )
-    return branches
-
-
-def _last_apart(item: np.ndarray, together: np.ndarray, splitting: np.ndarray) -> np.ndarray:
-    """For each visit that ends in a split, its work-item's last before as many meet again."""
-    crowd = np.bincount(together)[together]
-    meets = np.searchsorted(item, item[splitting], side="right")
-    for size in np.unique(crowd[splitting]):
-        these, full = crowd[splitting] == size, np.append(np.flatnonzero(crowd >= size), len(item))
-        following = full[np.searchsorted(full, splitting[these], side="right")]
-        meets[these] = np.minimum(meets[these], following)
-    return meets - 1
-
-
-def _waits(moment: np.ndarray, target: np.ndarray, steps: np.ndarray) -> tuple[int, int, int]:
-    """The instructions sat out in all; the most beside a split's longest path; the longest path."""
-    path = label(moment, target)
-    _, one = np.unique(path, return_index=True)
-    length, longest = np.zeros(len(one), int), np.zeros(moment.max() + 1, int)
-    np.maximum.at(length, path, steps)
-    np.maximum.at(longest, moment, steps)
-    every = np.bincount(moment[one], weights=length)
-    waits = every[moment] - length[path]
-    return int(waits.sum()), int((every - longest).max()), int(longest.max())
-
-
-def _in_order(moment: np.ndarray, row: np.ndarray, target: np.ndarray) -> bool:
-    """Whether neighbours disagree at one place in each row at most, as they do at an edge."""
-    run = label(moment, row)
-    order = np.argsort(run, kind="stable")
-    run, target = run[order], target[order]
-    changes = (run[1:] == run[:-1]) & (target[1:] != target[:-1])
-    return bool(np.bincount(run[1:][changes]).max(initial=0) <= 1)

@@ -13,7 +13,7 @@ from .._check.auto_check import explain_crash
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .model import Model
-from .results import LaunchTrace, Lines
+from .results import LaunchTrace, Lines, announce_launch
 from .simulation import time_limit, trace_launch, untraced
 
 MOST_LAUNCHES = 100
@@ -42,28 +42,30 @@ class Trace(Shown):
             )
         return self.launches[0].lines
 
-    def _shown(self) -> list[LaunchTrace]:
-        """The first launch of each kernel: a loop of launches would bury the notebook."""
-        firsts: dict[object, LaunchTrace] = {}
-        for launch in self.launches:
-            firsts.setdefault((launch.kernel, launch._traced.source.text), launch)
-        return list(firsts.values())[:_KERNELS_SHOWN]
-
-    def _left_out(self) -> str:
-        shown = self._shown()
-        hidden = [n for n, launch in enumerate(self.launches) if launch not in shown]
-        if not hidden:
-            return ""
-        return (
-            f"Shown: {len(shown)} of {len(self.launches):,} launches. "
-            f"To see another, display the trace's .launches[{hidden[0]}]."
-        )
-
     def _ipython_display_(self) -> None:
-        for launch in self._shown():
-            launch._ipython_display_()
-        if remark := self._left_out() if self.launches else repr(self):
+        for launch in shown_launches(self):
+            announce_launch(launch)
+        if remark := left_out(self) if self.launches else repr(self):
             announce(Notice(remark, warning=False))
+
+
+def shown_launches(result: Trace) -> list[LaunchTrace]:
+    """The first launch of each kernel: a loop of launches would bury the notebook."""
+    firsts: dict[object, LaunchTrace] = {}
+    for launch in result.launches:
+        firsts.setdefault((launch.kernel, launch.record.source.text), launch)
+    return list(firsts.values())[:_KERNELS_SHOWN]
+
+
+def left_out(result: Trace) -> str:
+    shown = shown_launches(result)
+    hidden = [n for n, launch in enumerate(result.launches) if launch not in shown]
+    if not hidden:
+        return ""
+    return (
+        f"Shown: {len(shown)} of {len(result.launches):,} launches. "
+        f"To see another, display the trace's .launches[{hidden[0]}]."
+    )
 
 
 @contextlib.contextmanager

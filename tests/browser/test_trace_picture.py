@@ -75,8 +75,19 @@ def test_pointing_and_stepping(lab):
     expect(output.get_by_label("Next phase")).to_be_disabled()
     assert (lit()["tile"], lit()["a"]) == ({"read": [[5, 2]]}, {})
 
+    output.get_by_label("Phase", exact=True).press("ArrowUp")
+    expect(output.get_by_label("Phase", exact=True)).to_be_focused()
+    expect(output.get_by_label("Next phase")).to_be_enabled()
+
+    grid("out").click(position=square("out", 4, 3))
     grid("out").press("ArrowDown")
-    expect(story).to_contain_text("out[1][0]")
+    expect(story).to_contain_text("out[5][3]")
+
+    notebook.page.set_viewport_size({"width": 760, "height": 900})
+    output.get_by_label("Previous phase").click()
+    grid("work-items").click(position=square("work-items", 1, 1))
+    expect(story).to_contain_text("line 7 writes out[1][1]")
+    assert story.evaluate("p => p.scrollWidth <= p.clientWidth && p.scrollHeight <= p.clientHeight")
 
     saved = [set(output["data"]) for output in notebook.outputs(2)]
     assert saved[0] == {"text/plain", "text/html"}

@@ -1,13 +1,10 @@
-"""Large, endless and broken launches, and a simulator that cannot be trusted."""
+"""Large, endless and broken launches."""
 
 import numpy as np
 import pytest
 
 import clnb
-from clnb._check import oclgrind
-from clnb._trace import simulation
 from clnb._trace import trace as trace_module
-from clnb._worker import known_answer
 
 pytestmark = pytest.mark.usefixtures("cpu")  # some of these kernels crash or never end
 
@@ -34,7 +31,7 @@ def test_a_million_work_items_are_sampled_and_all_run():
 
 @pytest.mark.parametrize(
     "loop",
-    ["while (a[i] > 0) {}", "for (;;) { a[i]++; barrier(CLK_GLOBAL_MEM_FENCE); }"],
+    ["while (a[i] > 0) a[i]++;", "for (;;) { a[i]++; barrier(CLK_GLOBAL_MEM_FENCE); }"],
 )
 def test_an_endless_loop_gives_a_trace_and_then_an_error(loop, small_limits):
     source = f"kernel void k(volatile global float *a) {{ int i = get_global_id(0); {loop} }}"
@@ -91,45 +88,17 @@ def test_no_launch():
         _ = trace.lines
 
 
-class WithWrongAbi:
-    """Runs the known-answer launch in the worker with one offset of the ABI changed."""
-
-    def __init__(self, name, value):
-        self.code = (
-            "(lambda abi, test: lambda *arguments: ("
-            f"setattr(abi, {name!r}, {value}), test.mismatch(*arguments))[1])("
-            "*(__import__('importlib').import_module('clnb._worker.' + module)"
-            " for module in ('oclgrind_abi', 'known_answer')))"
-        )
-
-    def __reduce__(self):
-        return eval, (self.code,)
+def test_a_loop_that_cannot_end_is_named(small_limits):
+    source = "kernel void k(volatile global float *a) {\n    while (a[0] > 0) {}\n}"
+    with pytest.raises(clnb.KernelError), clnb.trace() as trace:
+        clnb.build(source)["k"](np.ones(4, np.float32))
+    assert not trace.complete and "never leave the loop on line 2" in trace.launches[0].notes[0]
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "reason"),
-    [("_ARRAY_LENGTH", 16, "wrong local arrays"), ("_DEBUG_LOCATION", 1 << 46, "crashed")],
-)
-def test_another_abi_turns_off_tracing_alone(name, value, reason, monkeypatch):
-    monkeypatch.setattr(known_answer, "mismatch", WithWrongAbi(name, value))
-    monkeypatch.setattr(simulation, "_known_answers", {})
-    a, kernel = np.ones(4, np.float32), clnb.build(DOUBLE)["twice"]
+def test_what_cannot_be_simulated_is_named_and_still_runs():
+    source = 'kernel void k(global float *a) {\n    __asm__ volatile("");\n    a[0] = 5;\n}'
+    a = np.zeros(1, np.float32)
     with clnb.trace() as trace:
-        kernel(a)
-    with clnb.check() as report:
-        kernel(a)
-    assert report.ok
-    assert (a == 4).all()
-    assert not trace.complete
-    assert reason in repr(trace)
-    with pytest.raises(clnb.Error, match="Tracing is off"):
-        _ = trace.lines
-
-
-def test_without_the_simulator_it_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(oclgrind, "installed", lambda: False)
-    a = np.ones(4, np.float32)
-    with clnb.trace() as trace:
-        clnb.build(DOUBLE)["twice"](a)
-    assert "pip install oclgrind" in repr(trace)
-    assert (a == 2).all()
+        clnb.build(source)["k"](a)
+    assert not trace.launches[0].traced and "line 2" in trace.launches[0].notes[0]
+    assert a[0] == 5

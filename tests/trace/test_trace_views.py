@@ -74,7 +74,7 @@ def test_a_large_array_is_drawn_around_what_was_touched():
     source = "kernel void k(global float *a) { a[512 * 200 + 96 + get_global_id(0)] = 0; }"
     with clnb.trace() as trace:
         clnb.build(source)["k"](np.ones((512, 512), np.float32), global_size=16)
-    [grid] = lay_out(trace.launches[0]._traced).buffers
+    [grid] = lay_out(trace.launches[0].record).buffers
     assert grid.rows == [GAP, *range(200, 208), GAP]
     assert grid.columns == [GAP, *range(96, 112), GAP]
 

@@ -77,8 +77,8 @@ class Layout:
 
 
 def lay_out(traced: Traced) -> Layout:
-    sample, notes = traced.sample, []
-    group_size = math.prod(sample.local_size)
+    launched, notes = traced.grid, []
+    group_size = launched.group_size
     items, accesses = traced.analysis.items, traced.analysis.accesses
 
     # Whole groups, for as long as the browser can bear them.
@@ -104,7 +104,7 @@ def lay_out(traced: Traced) -> Layout:
     )
     order = np.argsort(first_use)  # so that the data flow from left to right
     used, buffer = used[order], np.argsort(order)[buffer]
-    lines, line = np.unique(traced.lines[accesses["instruction"]], return_inverse=True)
+    lines, line = np.unique(accesses["line"], return_inverse=True)
     phases, phase = np.unique(accesses["phase"], return_inverse=True)
     touches = {
         "item": np.searchsorted(items, accesses["item"]),
@@ -122,10 +122,10 @@ def lay_out(traced: Traced) -> Layout:
         caption = f"{found.space}, {size}" + (", one for each group" if local else "")
         grid = _grid(found.name, caption, found.shape, element[buffer == index])
         grids.append(replace(grid, local=local, itemsize=found.itemsize))
-    ids = traced.ids(items)[:, : len(sample.global_size)] - sample.global_offset
-    shape = sample.global_size[::-1]
+    ids = traced.ids(items)[:, : len(launched.global_size)] - launched.offset
+    shape = launched.global_size[::-1]
     numbers = np.ravel_multi_index(tuple(ids.T[::-1]), shape)
-    sizes = [" × ".join(f"{n:,}" for n in size) for size in (shape[::-1], sample.local_size)]
+    sizes = [" × ".join(f"{n:,}" for n in size) for size in (shape[::-1], launched.local_size)]
     item_grid = _grid("work-items", "{} in groups of {}".format(*sizes), shape, numbers)
     if clipped := [grid.name for grid in (item_grid, *grids) if grid.clipped]:
         notes.append(f"Too large to draw whole: {', '.join(clipped)}.")

@@ -13,7 +13,7 @@ from ..._building.source import Place
 from ..analysis import Branch, Site
 from ..model import Model
 from ..results import LaunchTrace, Line, Listing, Traced
-from ..trace import Trace
+from ..trace import Trace, left_out, shown_launches
 from ..verdicts import wasteful
 
 _HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
 @render.text.register
 def _trace_text(trace: Trace) -> str:
-    parts = [*map(_launch_text, trace._shown()), trace._left_out()]
+    parts = [*map(_launch_text, shown_launches(trace)), left_out(trace)]
     return "\n\n".join(filter(None, parts)) or _NO_LAUNCH
 
 
@@ -51,7 +51,7 @@ def _launch_text(launch: LaunchTrace) -> str:
         return "\n".join(lines)
     for message, cure in _verdicts(launch):
         lines += [message, *[f"  {cure}"] * bool(cure)]
-    headings, rows = _table(launch._traced)
+    headings, rows = _table(launch.record)
     table, file = [["", "", *headings]], None
     for place, cells in rows:
         if place.file != file:
@@ -74,14 +74,14 @@ def _listing_html(listing: Listing) -> str:
             if cure:
                 body = markup.stacked([f"<b>{body}</b>", markup.muted(cure)])
             parts.append(markup.card(body, markup.AMBER if launch.verdicts else markup.GREEN))
-        parts += [_table_html(launch._traced), _glossary(launch._traced.model)]
+        parts += [_table_html(launch.record), _glossary(launch.record.model)]
     return markup.block("".join(parts))
 
 
 def _heading(launch: LaunchTrace) -> str:
     if not launch.traced:
         return f"{launch.kernel} was not traced."
-    traced = launch._traced
+    traced = launch.record
     items = len(traced.analysis.items)
     return (
         f"{launch.kernel}: {items:,} work-item{'s' * (items != 1)} traced. A GPU would run them "
@@ -111,7 +111,7 @@ def _table(traced: Traced) -> tuple[list[str], list[Row]]:
 
 
 def _functions_that_ran(traced: Traced) -> Iterator[int]:
-    ran = set(traced.lines.tolist())
+    ran = traced.ran
     code = _NOT_CODE.sub(lambda found: "\n" * found[0].count("\n"), traced.source.text)
     depth, start = 0, 1
     for number, text in enumerate(code.split("\n"), 1):

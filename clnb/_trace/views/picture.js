@@ -51,23 +51,21 @@ class Panel {
     const note = make("span", { className: "quiet" }, ` ${grid.caption}`);
     this.node = make("figure", {}, make("figcaption", {}, make("b", {}, grid.name), note), this.canvas);
 
-    const under = (event) =>
-      this.numberAt(
-        Math.floor((event.offsetY - MARGIN.top) / grid.square),
-        Math.floor((event.offsetX - MARGIN.left) / grid.square),
-      );
-    this.canvas.onmousemove = (event) => onPoint(under(event), false);
+    const under = (event) => [
+      Math.floor((event.offsetY - MARGIN.top) / grid.square),
+      Math.floor((event.offsetX - MARGIN.left) / grid.square),
+    ];
+    let [row, column] = [0, 0]; // where the arrow keys go on from
+    this.canvas.onmousemove = (event) => onPoint(this.numberAt(...under(event)), false);
     this.canvas.onmouseleave = () => onPoint(null, false);
-    this.canvas.onclick = (event) => onPoint(under(event), true);
-    let [row, column] = [0, 0];
-    this.canvas.dataset.lmSuppressShortcuts = "true"; // or JupyterLab moves to the next cell
+    this.canvas.onclick = (event) => onPoint(this.numberAt(...([row, column] = under(event))), true);
     this.canvas.onkeydown = (event) => {
       const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
       if (!move) return;
       event.preventDefault();
-      row = Math.max(0, Math.min(grid.rows.length - 1, row + move[0]));
-      column = Math.max(0, Math.min(grid.columns.length - 1, column + move[1]));
-      onPoint(this.numberAt(row, column), true);
+      const step = (axis, at, by) => (axis[at + by] === GAP ? at + 2 * by : at + by);
+      const next = [step(grid.rows, row, move[0]), step(grid.columns, column, move[1])];
+      if (this.numberAt(...next) !== null) onPoint(this.numberAt(...([row, column] = next)), true);
     };
   }
 
@@ -220,11 +218,14 @@ function render({ model, el }) {
       return `${key.split("\0")[0]}${plural} ${some([...names])}`;
     });
     story.textContent = [title, ...(sentences.length ? sentences : [nothing])].join("\n");
+    // It never shrinks, or the grids below would move up and down under the pointer.
+    if (story.isConnected) story.style.minHeight = getComputedStyle(story).height;
   }
 
   const swatch = ([colour, text]) => make("span", {}, make("i", { style: `background: ${colour}` }), text);
   const phases = make("span", {}, "Show", phase, back, forward);
   el.classList.add("clnb-trace-picture");
+  el.dataset.lmSuppressShortcuts = "true"; // or the arrow keys move to the next cell
   el.replaceChildren(
     make("p", {}, make("b", {}, "Point at a square; click to keep it. "), data.guide),
     make("div", { className: "controls" }, ...(data.phases.length > 1 ? [phases] : []), make("span", {}, "Lines", line)),

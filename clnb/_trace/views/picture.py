@@ -9,9 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import numpy as np
-import traitlets
 from PIL import Image, ImageDraw, ImageFont
 
 from ..._base import render
@@ -35,21 +33,19 @@ _PAGE, _PADDING, _LEFT, _TOP, _TEXT = 1000, 10, 44, 34, 18
 _INK, _QUIET = "#222222", "#666666"
 
 
-class TraceWidget(anywidget.AnyWidget):
-    _esm = Path(__file__).with_suffix(".js")
-    _css = Path(__file__).with_suffix(".css")
-    picture = traitlets.Dict().tag(sync=True)
-
-
 @render.text.register
 def _text(picture: TracePicture) -> str:
-    names = listed(grid.name for grid in lay_out(picture._traced).buffers)
-    return f"[A picture of the work-items of {picture._kernel} beside the elements of {names}]"
+    names = listed(grid.name for grid in lay_out(picture.record).buffers)
+    return f"[A picture of the work-items of {picture.kernel} beside the elements of {names}]"
 
 
 @render.widget.register
-def _widget(picture: TracePicture) -> TraceWidget:
-    traced, layout = picture._traced, lay_out(picture._traced)
+def _widget(picture: TracePicture) -> Any:
+    from .widget import TraceWidget  # anywidget is slow to import
+
+    traced, layout = picture.record, lay_out(picture.record)
+
+    group_ids = traced.grid.group_id(np.arange(layout.groups.max() + 1))
 
     def described(grid: Grid) -> dict[str, Any]:
         return asdict(grid) | {"square": grid.square, "labels": grid.labels}
@@ -59,9 +55,9 @@ def _widget(picture: TracePicture) -> TraceWidget:
             "items": described(layout.items),
             "buffers": [described(grid) for grid in layout.buffers],
             "numbers": layout.numbers.tolist(),
-            "offset": list(traced.sample.global_offset),
+            "offset": list(traced.grid.offset),
             "groups": layout.groups.tolist(),
-            "groupNames": [size_text(group) for group in traced.groups],
+            "groupNames": [size_text(group) for group in group_ids.T.tolist()],
             "warps": layout.warps.tolist(),
             "touches": {name: column.tolist() for name, column in layout.touches.items()},
             "lines": layout.lines,
@@ -89,11 +85,11 @@ def _widget(picture: TracePicture) -> TraceWidget:
 
 @render.png.register
 def _png(picture: TracePicture) -> bytes:
-    layout = lay_out(picture._traced)
+    layout = lay_out(picture.record)
     font = _font()
     heading = textwrap.wrap(
-        f"What one warp of {picture._kernel} touches. A warp is up to "
-        f"{picture._traced.model.warp_size} neighbouring work-items that a GPU runs in step. "
+        f"What one warp of {picture.kernel} touches. A warp is up to "
+        f"{picture.record.model.warp_size} neighbouring work-items that a GPU runs in step. "
         + " ".join([_advice(layout), *layout.notes]),
         width=135,
     )

@@ -1,0 +1,93 @@
+"""Watches a simulated launch: every access, and the barriers that each work-group passes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._simulator.events import Access, Barrier, Fault, Observer, Setting, Stop
+from .._simulator.flow import Site
+from .._simulator.lanes import Batch, Lanes
+from .._simulator.regions import Region
+
+KINDS = ("read", "write", "atomic")
+READ, WRITE, ATOMIC = range(3)
+
+
+@dataclass(frozen=True)
+class Place:
+    """Accesses of one kind and size, by one instruction, to one array."""
+
+    instruction: int
+    line: int
+    region: Region
+    kind: str
+    size: int
+
+
+class Visit(NamedTuple):
+    """Work-items at one place at one moment. Those of a warp make one request."""
+
+    moment: int
+    items: np.ndarray
+    offsets: np.ndarray
+    phases: np.ndarray  # of every work-group
+
+
+class Recorder(Observer):
+    """For the first `groups` work-groups. It stops the run after `most` accesses."""
+
+    def __init__(self, groups: int, most: int) -> None:
+        self.visits: dict[Place, list[Visit]] = defaultdict(list)
+        self.barriers: list[list[int]] = [[] for _ in range(groups)]  # their lines
+        self.started = 0  # work-groups
+        self.overrun: dict[Region, None] = {}
+        self._phases = np.zeros(groups, np.int32)
+        self._room, self._moment = most, 0
+        self._instructions: dict[int, int] = {}
+
+    def start(self, setting: Setting) -> None:
+        self.regions = [r for r in setting.regions if r.space in self.spaces and r.name]
+        # An array that is passed twice goes by its first name.
+        self._named = {region: setting.regions[region.storage] for region in self.regions}
+
+    def start_batch(self, batch: Batch) -> None:
+        self.started += len(batch.groups)
+
+    def access(self, event: Access) -> None:
+        self._keep(event.site, event.lanes, event.region, event.kind, event.size, event.offsets)
+        self._moment += 1
+
+    def fault(self, event: Fault) -> None:
+        """What the engine refused is still part of the request that follows."""
+        facts, region = event.facts, event.region
+        if event.kind in ("out-of-bounds", "misaligned", "read-only") and region in self._named:
+            assert region
+            self._keep(
+                event.site, event.lanes, region, facts["access"], facts["size"], facts["offsets"]
+            )
+            if event.kind == "out-of-bounds":
+                self.overrun[region] = None
+
+    def barrier(self, event: Barrier) -> None:
+        if event.scope == "group":
+            groups = np.flatnonzero(np.bincount(event.lanes.groups))
+            self._phases = self._phases.copy()  # earlier visits keep theirs
+            self._phases[groups] += 1
+            for group in groups.tolist():
+                self.barriers[group].append(event.site.line)
+
+    def _keep(
+        self, site: Site, lanes: Lanes, region: Region, kind: str, size: int, offsets: np.ndarray
+    ) -> None:
+        if region not in self._named:  # a string, or a private array's first contents
+            return
+        self._room -= lanes.count
+        if self._room < 0:
+            raise Stop("accesses", loop=site.block.loop)
+        number = self._instructions.setdefault(id(site.instruction), len(self._instructions))
+        place = Place(number, site.line, self._named[region], kind, int(size))
+        self.visits[place].append(Visit(self._moment, lanes.items, offsets, self._phases))
