@@ -12,7 +12,7 @@ from .._base.words import counted
 from .._clang import debug_info
 from .._clang.facts import KernelFacts, ProgramFacts
 from .._clang.ir import KernelParameter
-from .._devices.device import Device, session_for
+from .._devices.device import Device, facts_of, session_for
 from .._devices.session import Session
 from .._worker.client import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
@@ -24,6 +24,7 @@ from .options import for_driver
 from .parameters import Parameter
 from .source import Source
 from .source_facts import evaluate, facts_of_source, macros_of
+from .warps import compute_capability, for_compiler
 
 _REMEMBERED = 64
 _OBJECT_TYPES = {
@@ -41,6 +42,9 @@ class Build:
     def __init__(self, source: Source, options: str, device: Device) -> None:
         source = source.settled(macros_of(device, options).view, options)
         self.source, self.options, self.device = source, options, device
+        # Only the driver gets this one, and the lines of its log are this one's.
+        source = for_compiler(source, options, compute_capability(device), lambda: self.found)
+        self.driver_source = source
         key = device, source.text, options
         answer = _answers.get(key)
         if answer is None:
@@ -79,7 +83,7 @@ class Build:
 
     def _measured(self, name: str, declared: debug_info.CType | None, declaration: str) -> CType:
         def after_source(probe: str, count: int) -> Any:
-            return evaluate(self.device, self.options, f"{self.source.text}\n{probe}", count)
+            return evaluate(self.device, self.options, f"{self.driver_source.text}\n{probe}", count)
 
         try:
             found = resolve(name, declared, after_source, self.source.macro_names)
@@ -135,6 +139,9 @@ class BuiltKernel:
     @cached_property
     def local_bytes(self) -> int:
         size: int = self.facts["local_mem_size"]
+        if compute_capability(self.device) and size > facts_of(self.device)["local_mem_size"]:
+            # NVIDIA counts some padding of its own, and yet runs a kernel that fills the memory.
+            return self.found.local_bytes or size
         if size > 1:  # NVIDIA says 1 for none, and PoCL 5 says 0 for every kernel
             return size
         return self.found.local_bytes if self.build.source.may_name("local") else 0
@@ -176,7 +183,7 @@ def diagnose(
         found = [replace(d, severity="error") if d.severity == "warning" else d for d in found]
         built = False
     if not built:
-        found = with_calls(found, log, source, device, options)
+        found = with_calls(found, log, replace(source, prelude=""), device, options)
     if not built and not any(diagnostic.severity == "error" for diagnostic in found):
         last_words = " ".join(log.split())[-300:] or "the compiler gave no reason"
         found.append(Diagnostic("error", None, None, None, last_words))

@@ -92,5 +92,7 @@ def located(severity: str, message: str, source: Source, line: int, byte: int) -
 
 
 def _as_written(message: str) -> str:
-    """Without PoCL's prefix on built-ins, the unsaid address space, or a warning's flag."""
-    return re.sub(r"\b_cl_(?=\w)|\b__private ?| \[-W[\w,=+#-]+\]$", "", message).strip()
+    """Without a prefix on built-ins, the unsaid address space, or a warning's flag."""
+    return re.sub(
+        r"\b(?:_cl_|__clnb_(?=\w*group))(?=\w)|\b__private ?| \[-W[\w,=+#-]+\]$", "", message
+    ).strip()

@@ -11,6 +11,7 @@ from .._base.errors import BuildError
 from .directives import tidy
 
 MOST_BYTES = 16 << 20
+INCLUDE = Path(__file__).with_name("include")  # clnb's own headers
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Headers:
         folders = [beside, *self._folders, Path()] if quoted else [*self._folders, beside]
         if package := importlib.util.find_spec("pyopencl"):  # for pyopencl-complex.h and its like
             folders.append(Path(package.origin or "").with_name("cl"))
+        folders.append(INCLUDE)
         name = spelling[1:-1].replace("\\", "/")
         return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
 

@@ -10,9 +10,12 @@ from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError
 from .._worker.opencl.compiler import compile_program, evaluate, kernels_of
 from .._worker.opencl.pocl_cpu import name_unknown_cpu
+from .._worker.opencl.queries import compute_capability
 from .builds import diagnose
 from .driver_macros import DriverMacros
 from .source import Source
+from .source_facts import facts_with
+from .warps import feature_macros, for_compiler
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,17 @@ def build_in(context: Any, source: Source, options: str) -> BuiltInProcess:
         )
     for device in context.devices:
         name_unknown_cpu(device)
-    macros = DriverMacros(functools.partial(_evaluate, context, options), options)
+    capability = min(map(compute_capability, context.devices))
+    added = feature_macros(capability, options)
+    macros = DriverMacros(functools.partial(_evaluate, context, options, added), options)
     source = source.settled(macros.view, options)
+    extensions = context.devices[0].extensions.split()
+    found = functools.partial(facts_with, macros, source.text, options, extensions)
+    source = for_compiler(source, options, capability, found)
     program, log = compile_program(context, source.text, options)
     diagnostics = diagnose(log, source, None, built=program is not None)
     return BuiltInProcess(kernels_of(program), diagnostics, log)
 
 
-def _evaluate(context: Any, options: str, text: str, count: int) -> list[int] | str:
-    return evaluate(pyopencl.CommandQueue(context), text, options, count)
+def _evaluate(context: Any, options: str, added: str, text: str, count: int) -> list[int] | str:
+    return evaluate(pyopencl.CommandQueue(context), added + text, options, count)

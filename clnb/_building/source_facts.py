@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Collection
 from typing import Any
 
 from .._clang.compiler import CompileError
@@ -11,6 +12,7 @@ from .._devices.device import Device, session_for
 from .._worker.messages import Evaluate
 from .driver_macros import DriverMacros
 from .options import for_driver
+from .warps import compute_capability, feature_macros
 
 
 def evaluate(device: Device, options: str, text: str, count: int) -> Any:
@@ -20,12 +22,18 @@ def evaluate(device: Device, options: str, text: str, count: int) -> Any:
 
 @functools.lru_cache(32)
 def macros_of(device: Device, options: str) -> DriverMacros:
-    return DriverMacros(functools.partial(evaluate, device, options), options)
+    added = feature_macros(compute_capability(device), options)
+    return DriverMacros(lambda text, count: evaluate(device, options, added + text, count), options)
 
 
 @functools.lru_cache(64)
 def facts_of_source(device: Device, text: str, options: str) -> ProgramFacts:
-    macros = macros_of(device, options)
+    return facts_with(macros_of(device, options), text, options, device.extensions)
+
+
+def facts_with(
+    macros: DriverMacros, text: str, options: str, extensions: Collection[str]
+) -> ProgramFacts:
     with contextlib.suppress(CompileError):
-        return survey(macros.view(text), macros.pinned(text), options, device.extensions)
+        return survey(macros.view(text), macros.pinned(text), options, extensions)
     return ProgramFacts()

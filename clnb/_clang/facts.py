@@ -38,6 +38,7 @@ class ProgramFacts:
     kernels: Mapping[str, KernelFacts] = field(default_factory=dict)
     like_kernels: tuple[str, ...] = ()  # functions that lack only the word "kernel"
     others: KernelFacts = KernelFacts()  # what holds for a kernel that is not in `kernels`
+    undefined: frozenset[str] | None = None  # functions that it uses, but has no body for
 
 
 def read_facts(module: ir.Module) -> ProgramFacts:
@@ -50,7 +51,8 @@ def read_facts(module: ir.Module) -> ProgramFacts:
         and function.result == VOID
         and any(parameter.type == PointerType(GLOBAL) for parameter in function.parameters)
     ]
-    return ProgramFacts(kernels, tuple(like_kernels))
+    undefined = {demangle(name).name for name, one in module.functions.items() if not one.blocks}
+    return ProgramFacts(kernels, tuple(like_kernels), undefined=frozenset(undefined))
 
 
 def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:

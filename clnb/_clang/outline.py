@@ -33,7 +33,7 @@ def outline_facts(text: str, options: str) -> ProgramFacts:
         name: replace(_from_words(_reached(name, words)), parameters=kernel.parameters)
         for name, kernel in facts.kernels.items()
     }
-    return replace(facts, kernels=kernels)
+    return replace(facts, kernels=kernels, undefined=None)
 
 
 def _without_bodies(code: str) -> tuple[str, list[list[str]]]:

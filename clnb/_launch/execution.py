@@ -38,7 +38,7 @@ def execute(
     Stop takes effect before the kernel starts, by ending it, or once all its results are stored.
     """
     build, for_tool = launch.kernel.build, session is not None
-    source, prints = source or build.source, launch.kernel.prints
+    source, prints = source or build.driver_source, launch.kernel.prints
     allocations = [
         allocation for argument in launch.arguments for allocation in argument.allocations
     ]

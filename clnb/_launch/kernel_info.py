@@ -37,7 +37,11 @@ class Column:
     def figures(self) -> dict[str, Any]:
         names = "max_work_group_size preferred_multiple required_size local_mem_size"
         figures = {name: self.facts[name] for name in (*names.split(), "private_mem_size")}
-        return figures | _assembler_figures(self.log, self.kernel_name)
+        figures |= _assembler_figures(self.log, self.kernel_name)
+        # The assembler's figure can hold padding too, which does not count against the limit.
+        return figures | {
+            "local_mem_size": min(figures["local_mem_size"], self.facts["local_mem_size"])
+        }
 
 
 class KernelInfo(Shown):

@@ -17,6 +17,8 @@ from .regions import Region
 from .values import Array, Value, spread
 
 LOCAL_FENCE, GLOBAL_FENCE, IMAGE_FENCE = 1, 2, 4
+# The `operation` of the second of the two writes that a cp_async_16 makes. It moves no more bytes.
+ARRIVAL = "arrival"
 
 
 class Stop(Exception):

@@ -62,7 +62,15 @@ class Memory:
             parts.append((chosen, value))
         return _assemble(parts, kind, count, lanes)
 
-    def store(self, site: Site, lanes: Lanes, pointer: Value, value: Value, align: int) -> None:
+    def store(
+        self,
+        site: Site,
+        lanes: Lanes,
+        pointer: Value,
+        value: Value,
+        align: int,
+        operation: str = "",
+    ) -> None:
         whole, whole_origin = split(value)
         width = whole.dtype.itemsize
         size, aligned = width * (len(whole) if whole.ndim == 2 else 1), align >= width
@@ -78,7 +86,7 @@ class Memory:
                 )
             at = storage.place(some, offsets)
             if self._watchers[region.space]:
-                self.tell(site, some, "write", region, size, offsets, value)
+                self.tell(site, some, "write", region, size, offsets, value, operation)
             if origin is not None and region.space == "global":
                 self.launch.unset(site, some, "write", origin, region, np.int64(offsets))
             if self.launch.reverse and region.space != "private":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._simulator.events import Access, Barrier, Fault, Observer, Setting, Stop
+from .._simulator.events import ARRIVAL, Access, Barrier, Fault, Observer, Setting, Stop
 from .._simulator.flow import Site
 from .._simulator.lanes import Batch, Lanes
 from .._simulator.regions import Region
@@ -58,6 +58,8 @@ class Recorder(Observer):
         self.started += len(batch.groups)
 
     def access(self, event: Access) -> None:
+        if event.operation == ARRIVAL:  # the copy was counted when it started
+            return
         self._keep(event.site, event.lanes, event.region, event.kind, event.size, event.offsets)
         self._moment += 1
 

@@ -3,17 +3,15 @@
 import re
 
 from ..._devices.selection import devices
+from ..warps import WARP_FUNCTIONS
 from .slip import Advice, Slip, write
 
 _MATHS = (
     "a?(?:sin|cos|tan)h?|atan2|r?sqrt|cbrt|exp(?:2|10|m1)?|log(?:2|10|1p)?|pow|hypot|erfc?|"
     "fabs|fm(?:in|ax|od|a)|floor|ceil|round|rint|trunc|copysign"
 )
-_COLLECTIVE = re.compile(
-    r"(work|sub)_group_(all|any|broadcast|(reduce|scan_(in|ex)clusive)_(add|min|max))"
-    r"|sub_group_(barrier|ballot|shuffle(_xor|_up|_down)?)"
-    r"|get_(sub_group_(size|id|local_id)|(num_sub_groups|max_sub_group_size))"
-)
+_RARER_COLLECTIVE = re.compile(r"sub_group_(elect$|rotate$|non_uniform_|clustered_)")
+_TENSOR_CORES = r"'(?:mma_m16n8k16|ldmatrix_x4(?:_trans)?|cp_async_(?:16|commit|wait))'"
 _ADD_FLOAT = (
     "void add_float(volatile SPACE float *sum, float x) { int old, seen = 0; do { old = seen; "
     "seen = atomic_cmpxchg((volatile SPACE int *)sum, old, as_int(as_float(old) + x)); } "
@@ -23,7 +21,7 @@ _LENGTHS = {"char": "hh", "short": "h", "int": "hl", "long": "l", "float": "hl",
 
 
 def advise(slip: Slip) -> Advice | str | None:
-    finders = _maths, _collective, _doubles, _atomic, _printed_vector, _undefined
+    finders = _maths, _collective, _tensor_cores, _doubles, _atomic, _printed_vector, _undefined
     return next(filter(None, (find(slip) for find in finders)), None)
 
 
@@ -37,7 +35,7 @@ def _collective(slip: Slip) -> str | None:
     name = slip.unknown
     if name == "work_group_barrier":
         return "This device lacks that name, which came with OpenCL 2.0. Write barrier."
-    if not _COLLECTIVE.fullmatch(name):
+    if name not in WARP_FUNCTIONS and not _RARER_COLLECTIVE.match(name):
         return None
     cure = "Reduce" if "reduce" in name else "Share the values"
     cure = f"{cure} in local memory, with a barrier between the steps"
@@ -47,6 +45,16 @@ def _collective(slip: Slip) -> str | None:
     able = [d for d in devices("simulator", extension="cl_khr_subgroups") if d != slip.device]
     other = ", or switch to the simulator, which has it: %cl_device simulator" if able else "."
     return f"{name} is optional in OpenCL, and this device's compiler lacks it. {cure}{other}"
+
+
+def _tensor_cores(slip: Slip) -> str | None:
+    if not slip.says(_TENSOR_CORES):
+        return None
+    if slip.says("undeclared|undefined|implicit declaration"):
+        return "Put #include <tensor_cores.h> above the kernel."
+    if slip.says("unavailable"):
+        return "Switch to the simulator, which needs no GPU: %cl_device simulator"
+    return None
 
 
 def _doubles(slip: Slip) -> str | None:

@@ -26,14 +26,16 @@ from .ballots import BALLOTS
 from .barriers import BARRIERS
 from .call import Builtin, Call, as_array
 from .collectives import COLLECTIVES
+from .cp_async import CP_ASYNC
 from .image_functions import IMAGE_FUNCTIONS
 from .printf import PRINTF
 from .pure import PURE, TWO_RESULTS, UNSET
+from .tensor_cores import TENSOR_CORES
 from .vector_memory import VECTOR_MEMORY
 from .work_items import WORK_ITEMS
 
 WITH_EFFECTS: dict[str, Builtin] = (ASYNC_COPIES | ATOMICS | BARRIERS | intrinsics.MEMORY) | (
-    BALLOTS | COLLECTIVES | IMAGE_FUNCTIONS | PRINTF | VECTOR_MEMORY
+    BALLOTS | COLLECTIVES | CP_ASYNC | TENSOR_CORES | IMAGE_FUNCTIONS | PRINTF | VECTOR_MEMORY
 )
 
 _UNSIGNED = {"uchar": np.uint8, "ushort": np.uint16, "uint": np.uint32, "ulong": np.uint64}

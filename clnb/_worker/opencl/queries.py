@@ -52,12 +52,20 @@ def describe_device(device: Any) -> dict[str, Any]:
         kind = "gpu"
     else:
         kind = "cpu" if device.type & cl.device_type.CPU else "accelerator"
+    facts = {name: getattr(device, name) for name in _LIMITS.split()}
     return {
         "name": device.name.strip(),
         "type": kind,
         "extensions": frozenset(device.extensions.split()),
-        "facts": {name: getattr(device, name) for name in _LIMITS.split()},
+        "facts": facts | {"compute_capability": compute_capability(device)},
     }
+
+
+def compute_capability(device: Any) -> int:
+    """NVIDIA's number for a generation of GPUs, as 90 for 9.0. Other devices have 0."""
+    if "cl_nv_compiler_options" not in device.extensions.split():
+        return 0
+    return int(10 * device.compute_capability_major_nv + device.compute_capability_minor_nv)
 
 
 def chosen_by_pyopencl() -> tuple[str, str, int] | str:
