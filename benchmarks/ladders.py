@@ -1,6 +1,6 @@
 """Every step of clnb.ladders beside its peer, in one run.
 
-The CPU rows always run. The GPU rows need an NVIDIA GPU, and PyTorch for the peers. Times are
+The CPU rows need a CPU driver, and the GPU rows an NVIDIA GPU and PyTorch for the peers. Times are
 medians, from device events wherever there is a device. A step's result is compared with float64
 before its time is printed. The last table has each target beside its figure.
 """
@@ -65,7 +65,7 @@ def random(*shape, seed=0):
 def time_products(steps, a, b, row, targets):
     # c v = a (b v) for a random v tests every element of c, without a product in float64.
     v = random(len(a), seed=2).astype(np.float64)
-    expected = a @ (b @ v)
+    expected = a.astype(np.float64) @ (b.astype(np.float64) @ v)
     a_device, b_device = clnb.array(a), clnb.array(b)
     for name, step in steps.items():
         c = clnb.zeros(a.shape, np.float32)
@@ -97,7 +97,34 @@ def gpu_sgemm(n=4096):
     title = f"SGEMM {n}², {clnb.current_device().name}"
     row = heading(title, "cuBLAS fp32, TF32 off", seconds, 2 * n**3, "GFLOP/s")
     steps = {name: step for name, step in ladders.sgemm.items() if name != "cpu"}
-    time_products(steps, a, b, row, {"tuned": 0.85})
+    time_products(steps, a, b, row, {"tuned": 0.96})
+
+
+def gpu_hgemm(n=4096):
+    import torch
+
+    torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False  # fp32 sums
+    a, b = random(n, n).astype(np.float16), random(n, n, seed=1).astype(np.float16)
+    seconds = torch_seconds(partial(torch.mm, torch.tensor(a).cuda(), torch.tensor(b).cuda()))
+    title = f"fp16 product {n}², {clnb.current_device().name}"
+    row = heading(title, "cuBLAS fp16", seconds, 2 * n**3, "GFLOP/s")
+    time_products(ladders.hgemm, a, b, row, {"swizzled": 0.55})
+
+
+def gpu_softmax(x):
+    import torch
+
+    source = torch.from_numpy(x).cuda()
+    seconds = torch_seconds(partial(torch.softmax, source, dim=1))
+    title = f"Softmax {len(x)}², {clnb.current_device().name}"
+    row = heading(title, "torch.softmax", seconds, 2 * x.nbytes, "GB/s")
+    expected, x_device = torch.softmax(source.double(), dim=1), clnb.array(x)
+    for name, step in ladders.softmax.items():
+        out = clnb.zeros(x.shape, np.float32)
+        step(x_device, out)
+        error = (torch.from_numpy(out.get()).cuda() / expected - 1).abs().max()
+        assert error < 1e-5, f"{name} is wrong by {error}"
+        row(name, kernel_seconds(step, x_device, out), 1.0 if name == "vectorised" else None)
 
 
 def gpu_sum(x):
@@ -162,23 +189,28 @@ def print_ceilings():
 
 def main():
     clnb.config.auto_check = False
-    cpu = clnb.use("cpu")
+    cpus = clnb.devices("cpu")
     gpus = clnb.devices(type="gpu", platform="NVIDIA") if importlib.util.find_spec("torch") else []
     try:
-        print_ceilings()
-        cpu_sgemm()
+        if cpus:
+            clnb.use(cpus[0])
+            print_ceilings()
+            cpu_sgemm()
         if gpus:
             clnb.use(gpus[0])
             print_ceilings()
             gpu_sgemm()
+            gpu_hgemm()
             a = random(16384, 16384)
             gpu_sum(a.ravel())
             gpu_transpose(a)
+            gpu_softmax(a)
             against_raw_events(2048)  # before the CPU's: PyOpenCL looks for drivers only once
         else:
             print("\nThe GPU rows need an NVIDIA GPU and PyTorch.")
-        clnb.use(cpu)
-        against_raw_events(256)
+        if cpus:
+            clnb.use(cpus[0])
+            against_raw_events(256)
     finally:
         widths = [max(map(len, column)) for column in zip(*summary, strict=True)]
         print("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in summary), sep="\n")

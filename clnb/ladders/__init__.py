@@ -1,13 +1,13 @@
-"""Step-by-step kernels for transpose, sum and matrix product, from naive to fast.
+"""Step-by-step kernels for transpose, sum, matrix product and softmax, from naive to fast.
 
 Each ladder maps the names of its steps, in order, to a `Step`.
 """
 
 from ._ladder import Ladder as _Ladder
-from ._launchers import Product, Sum, Transpose
+from ._launchers import HalfProduct, Product, Softmax, Sum, Transpose
 from ._step import Step
 
-__all__ = ["Step", "reduction", "sgemm", "transpose"]
+__all__ = ["Step", "hgemm", "reduction", "sgemm", "softmax", "transpose"]
 
 transpose = _Ladder(
     Transpose("naive", "transpose_naive"),
@@ -20,6 +20,7 @@ reduction = _Ladder(
     Sum("sequential", "reduction_sequential"),
     Sum("coarsened", "reduction_coarsened"),
     Sum("vectorised", "reduction_vectorised", floats_per_load=4),
+    Sum("shuffled", "reduction_shuffled", floats_per_load=4),
 )
 
 sgemm = _Ladder(
@@ -33,4 +34,17 @@ sgemm = _Ladder(
     # The fastest sizes on an H100 among those that fit every GPU's 32 KB of local memory.
     Product("tuned", "sgemm_double_buffered", (("ITEM_N", 16), ("LANES_N", 8)), whole_tiles=True),
     Product("cpu", "sgemm_cpu", whole_tiles=True),
+)
+
+hgemm = _Ladder(
+    HalfProduct("plain", "hgemm_plain"),
+    HalfProduct("tiled", "hgemm_tiled", whole_tiles=True),
+    HalfProduct("pipelined", "hgemm_pipelined", whole_tiles=True),
+    HalfProduct("swizzled", "hgemm_swizzled", whole_tiles=True),
+)
+
+softmax = _Ladder(
+    Softmax("three_passes", "softmax_three_passes"),
+    Softmax("online", "softmax_online"),
+    Softmax("vectorised", "softmax_vectorised"),
 )

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class Sum(Step):
 class Product(Step):
     rows_first: bool = False  # dimension 0 of the launch runs down c, not across
     whole_tiles: bool = False  # the kernel does not test for edges
+    any_size_step: ClassVar[str] = "register_blocked"
 
     def __call__(self, a: Any, b: Any, c: Any) -> None:
         """Write the matrix product of `a` and `b` to `c`."""
@@ -56,7 +57,7 @@ class Product(Step):
         _check_output("c", c, (m, n), a=a, b=b)
 
         defines = self.defines
-        tile_m, tile_n, tile_k = (defines.get("TILE") or defines[f"TILE_{s}"] for s in "MNK")
+        tile_m, tile_n, tile_k = (defines.get(f"TILE_{s}", defines.get("TILE", 1)) for s in "MNK")
         down, across = math.ceil(m / tile_m), math.ceil(n / tile_n)
         if self.whole_tiles and (m % tile_m or n % tile_n or k % tile_k):
             padded_k = math.ceil(k / tile_k) * tile_k
@@ -64,9 +65,25 @@ class Product(Step):
                 f"The {self.name} step needs m, n and k to be multiples of {tile_m}, {tile_n} and "
                 f"{tile_k}, but they are {m}, {n} and {k}. Pad a with zeros to "
                 f"{(down * tile_m, padded_k)} and b to {(padded_k, across * tile_n)}, or use the "
-                "register_blocked step, which takes any size."
+                f"{self.any_size_step} step, which takes any size."
             )
         self._launch(a, b, c, m, n, k, groups=(down, across) if self.rows_first else (across, down))
+
+
+@dataclass(frozen=True, repr=False)
+class HalfProduct(Product):
+    """`a` and `b` hold float16, and `c` float32."""
+
+    any_size_step: ClassVar[str] = "plain"
+
+
+@dataclass(frozen=True, repr=False)
+class Softmax(Step):
+    def __call__(self, x: Any, out: Any) -> None:
+        """Write the softmax of each row of the matrix `x` to `out`."""
+        rows, cols = _shape("x", x, dimensions=2)
+        _check_output("out", out, (rows, cols), x=x)
+        self._launch(x, out, cols, groups=(rows,))
 
 
 def _shape(name: str, array: Any, dimensions: int) -> tuple[int, ...]:

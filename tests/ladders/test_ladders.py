@@ -172,7 +172,8 @@ def test_bad_arguments(ladder, arguments, complaint):
 
 
 def test_every_file_is_a_step():
-    steps = [*ladders.transpose.values(), *ladders.reduction.values(), *ladders.sgemm.values()]
+    names = [name for name in ladders.__all__ if name != "Step"]
+    steps = [step for name in names for step in getattr(ladders, name).values()]
     assert {step.path for step in steps} == set(steps[0].path.parent.iterdir())
 
 
