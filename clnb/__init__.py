@@ -18,6 +18,7 @@ if _TYPE_CHECKING:
     from ._live.live import live
     from ._memory.device_array import DeviceArray, array, zeros
     from ._memory.images.image import Image, image
+    from ._memory.images.picture import picture
     from ._memory.images.samplers import sampler
     from ._notebook.picker import picker
     from ._notebook.show import show
@@ -32,7 +33,7 @@ __all__ = [
     "ArgumentError", "BuildError", "Device", "DeviceArray", "DeviceError", "Diagnostic", "Error",
     "Exercise", "Image", "Kernel", "KernelError", "LaunchError", "Program", "array", "benchmark",
     "build", "check", "compare", "config", "current_device", "devices", "image", "live", "local",
-    "picker", "profile", "sampler", "show", "trace", "tune", "use", "zeros",
+    "picker", "picture", "profile", "sampler", "show", "trace", "tune", "use", "zeros",
 ]  # fmt: skip
 
 
@@ -50,6 +51,8 @@ def __getattr__(name: str) -> _Any:
             from ._memory import device_array as home
         case "Image" | "image":
             from ._memory.images import image as home
+        case "picture":
+            from ._memory.images import picture as home
         case "sampler":
             from ._memory.images import samplers as home
         case "Kernel" | "Program" | "build":

@@ -1,37 +1,38 @@
 """`clnb.live`: a picture that follows its sliders and a clock."""
 
-import io
 import os
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import ipywidgets
-import numpy as np
 import PIL.Image
 
-from .._base import render
+from .._base import render, stop
 from .._base.display import Shown
 from .._base.errors import ArgumentError, brief_traceback
 from .._launch.listeners import default_timeout, unobserved
 from .._memory.images.view import encoded, fitted, with_notes
 from .controls import controls_for, name_of
+from .frame import frame_of
+from .gif import frame_count, gif_of
+from .messages import after_this_message, sender, stoppable
 from .reloading import watch_kernels
-from .screen import Frame, Screen
+from .screen import Screen
 
-# Stop does not reach the thread on which Jupyter runs widgets, so an endless kernel needs a limit.
+# Jupyter may run widgets on a thread that Stop does not reach, so an endless kernel needs a limit.
 LAUNCH_SECONDS = 10
 GIF_SECONDS = 10
-MOST_GIF_FRAMES = 1000
 FRAME_SECONDS = 1 / 60
 BURST_SECONDS = 0.08  # sliders and Pause wait for a burst of frames to end
-DRAG_SECONDS = 0.2  # a control that changes again this soon is being dragged
 
 
+@stop.shown_as("Stopped while the first frame was drawn.")
 def live(draw: Callable[..., Any], /, **controls: Any) -> "Live":
     """Shows the picture that `draw(**values)` returns, again whenever a control changes.
 
@@ -50,14 +51,14 @@ class Live(Shown):
         self._lock = threading.RLock()  # the browser's requests may run beside a cell
         self._frames_drawn = 0
         self._updating = False
-        self._last_change = -DRAG_SECONDS
-        self._resume_when_mended = False
+        self._changed = False  # a control has, since the last moving frame
+        self._resume_when_fixed = False
         self._draw_frame()
 
         clock = self._clock
         span = clock and {"start": clock.start, "stop": clock.stop, "step": clock.step}
         self._screen = Screen(span=span, playing=clock is not None)
-        self._show_still()
+        self._screen.show_still(self._frame, **self._caption)
         widgets = [c for c in self.controls.values() if isinstance(c, ipywidgets.DOMWidget)]
         self._box = ipywidgets.VBox([self._screen, *widgets])
         for control in self.controls.values():
@@ -67,8 +68,8 @@ class Live(Shown):
         self._stop_watching = watch_kernels(self._on_kernels_changed)
 
     @property
-    def frame(self) -> np.ndarray:
-        """A copy of what `draw` last returned."""
+    def frame(self) -> Any:
+        """A NumPy copy of what `draw` last returned, or a list of them."""
         return self._frame.values
 
     @property
@@ -82,6 +83,7 @@ class Live(Shown):
     def pause(self) -> None:
         self._screen.playing = False
 
+    @stop.shown_as("Stopped while the view was drawing.")
     def update(self, /, **values: Any) -> None:
         """Sets some controls, or `time`, and draws a frame now."""
         if unknown := [name for name in values if name not in self._values()]:
@@ -90,9 +92,8 @@ class Live(Shown):
                 f"The controls are: {', '.join(self._values()) or 'none'}."
             )
         with self._lock:
-            if self._clock and "time" in values:
-                self._clock.value = float(values.pop("time"))
-                self._clock.rest()
+            if "time" in values:
+                self._seek(values.pop("time"))
             self._updating = True
             try:
                 for name, value in values.items():
@@ -102,6 +103,7 @@ class Live(Shown):
             self._draw_frame()
             self._show_still()
 
+    @stop.shown_as("Stopped, so no GIF was written.")
     def save_gif(
         self, path: str | os.PathLike[str], *, seconds: float | None = None, fps: float = 20
     ) -> None:
@@ -115,6 +117,7 @@ class Live(Shown):
             self._stop_watching()
             for control in self.controls.values():
                 control.unobserve(self._on_control, "value")
+            render.update_saved(self._box, None)
             self._box.close()
             self._screen.close()
 
@@ -122,18 +125,28 @@ class Live(Shown):
         values = {name: control.get_interact_value() for name, control in self.controls.items()}
         return {"time": self._clock.value} | values if self._clock else values
 
-    def _call_draw(self, values: dict[str, Any]) -> Frame:
-        with unobserved():
-            return Frame.of(self._draw(**values))
+    def _seek(self, seconds: float) -> None:
+        clock = self._need_clock("set the time")
+        clock.value = float(seconds)
+        clock.rest()
 
-    def _draw_frame(self) -> None:
-        values = self._values()
-        self._frame = self._call_draw(values)
+    def _draw_frame(self, **instead: Any) -> None:
+        values = self._values() | instead
+        with unobserved():
+            self._frame = frame_of(self._draw(**values))
         self._frames_drawn += 1
         self._caption = {"number": self._frames_drawn, "time": values.get("time")}
 
     def _show_still(self) -> None:
         self._screen.show_still(self._frame, **self._caption)
+        render.update_saved(self._box, self)
+
+    def _show_changed(self) -> None:
+        """Draws a quick frame. The browser asks for a still if no other change follows soon."""
+        with self._errors_on_screen():
+            self._changed = False
+            self._draw_frame()
+            self._screen.show_moving(self._frame, **self._caption, changed=True)
 
     def _need_clock(self, action: str) -> Any:
         if self._clock is None:
@@ -147,26 +160,28 @@ class Live(Shown):
         start = clock.value if clock.stop is None else clock.start
         if seconds is None:
             seconds = GIF_SECONDS if clock.stop is None else min(clock.stop - start, GIF_SECONDS)
-        if not (0 < fps <= 50 and 0 < seconds * fps <= MOST_GIF_FRAMES):
-            raise ArgumentError(
-                f"A GIF has 1 to {MOST_GIF_FRAMES:,} frames, at up to 50 a second, "
-                f"not {seconds:g} s at {fps:g} a second."
-            )
-        count = max(round(seconds * fps), 1)
-        drawings = []
-        with self._lock:
-            values = self._values()
+        count = frame_count(seconds, fps)
+
+        def drawings() -> Iterator[PIL.Image.Image]:
             for number in range(count):
-                frame = self._call_draw(values | {"time": clock.wrapped(start + number / fps)})
-                drawing = fitted(frame.drawing)
-                drawings.append(drawing.quantize(method=PIL.Image.Quantize.FASTOCTREE))
+                self._draw_frame(time=clock.wrapped(start + number / fps))
+                yield self._frame.drawing
                 if on_progress:
                     on_progress((number + 1) / count)
-            clock.rest()
-        file = io.BytesIO()
-        first, *rest = drawings
-        first.save(file, "gif", save_all=True, append_images=rest, duration=1000 / fps, loop=0)
-        return file.getvalue()
+
+        # A simulation moves on with each call of draw, so the view must not keep its old frame.
+        with self._lock:
+            before = self._frame.drawing
+            try:
+                gif = gif_of(drawings(), fps)
+                self._draw_frame()
+                if not self.playing and self._frame.drawing != before:
+                    note = f"The picture moved on, as the GIF called draw {count + 1:,} times."
+                    self._frame = replace(self._frame, notes=[*self._frame.notes, note])
+            finally:
+                clock.rest()
+                self._show_still()
+        return gif
 
     @contextmanager
     def _errors_on_screen(self) -> Iterator[None]:
@@ -174,32 +189,39 @@ class Live(Shown):
         screen = self._screen
         with self._lock:
             try:
-                with default_timeout(LAUNCH_SECONDS):
+                with stoppable(), default_timeout(LAUNCH_SECONDS):
                     yield
-            except (Exception, KeyboardInterrupt) as error:
-                self._resume_when_mended |= screen.playing
+            except KeyboardInterrupt:
+                if sender() is None:  # the cell that set a control must end too
+                    raise
+                self._on_stop()
+            except Exception as error:
+                self._resume_when_fixed |= screen.playing
                 self.pause()
                 screen.error = _described(error)
             else:
                 screen.error = ""
-                if self._resume_when_mended:
+                if self._resume_when_fixed:
                     self.play()
 
+    def _on_stop(self) -> None:
+        self.pause()
+        cure = "Press Play" if self._clock else "Move a control"
+        self._screen.error = f"Stopped. {cure} to go on."
+
     def _on_control(self, change: Any) -> None:
-        if not (self.playing or self._updating):
-            with self._errors_on_screen():
-                is_dragged = time.monotonic() - self._last_change < DRAG_SECONDS
-                self._draw_frame()
-                if is_dragged:  # the browser asks for a still once the control rests
-                    self._screen.show_moving(self._frame, **self._caption, dragged=True)
-                else:
-                    self._show_still()
-                self._last_change = time.monotonic()
+        self._changed = True
+        if self.playing or self._updating:
+            return
+        if sender() == getattr(change.owner, "model_id", ""):
+            after_this_message(lambda: self._show_changed() if self._changed else None)
+        else:
+            self._show_changed()
 
     def _on_play_or_pause(self, change: Any) -> None:
         with self._lock:
             if self.playing:
-                self._resume_when_mended = False
+                self._resume_when_fixed = False
             else:
                 self._need_clock("pause").rest()
                 self._show_still()  # not drawn again, as that would step a simulation
@@ -209,27 +231,34 @@ class Live(Shown):
             self._screen.send({"kind": "stale"})
 
     def _on_request(self, screen: Screen, request: dict[str, Any], buffers: Any) -> None:
-        if request["kind"] == "gif":
-            with self._errors_on_screen():
-                gif = self._gif(
-                    None, 20, lambda done: screen.send({"kind": "saving", "done": done})
-                )
-                name = f"{name_of(self._draw)}.gif"
-                screen.send({"kind": "gif", "name": name, "view": request["view"]}, [gif])
-        elif request["kind"] == "redraw":
-            with self._errors_on_screen():
-                self.update(**request["values"])
-        elif request["kind"] == "still":
-            with self._lock:
-                self._show_still()
-        elif self._play_briefly(request["view"]):
-            return
-        screen.send({"kind": "answered", "view": request["view"]})
+        answer = {"view": request["view"], "serial": request["serial"]}
+        try:
+            match request["kind"]:
+                case "frames" if self._play_briefly(answer):
+                    return
+                case "redraw":
+                    if request["time"] is not None:
+                        self._seek(request["time"])
+                    self._show_changed()
+                case "still":
+                    with self._lock:
+                        self._show_still()
+                case "gif":
+                    self._send_gif(request["view"])
+        except KeyboardInterrupt:  # between two frames
+            self._on_stop()
+        screen.send({"kind": "answered", "answer": answer})
 
-    def _play_briefly(self, view: float) -> bool:
+    def _send_gif(self, view: float) -> None:
+        send = self._screen.send
+        with self._errors_on_screen():
+            gif = self._gif(None, 20, lambda done: send({"kind": "saving", "done": done}))
+            send({"kind": "gif", "name": f"{name_of(self._draw)}.gif", "view": view}, [gif])
+
+    def _play_briefly(self, answer: dict[str, Any]) -> bool:
         """Sends frames for a moment, as a request for each would cost more than most frames do.
 
-        Returns whether one of them has told `view` to ask again.
+        Returns whether one of them has carried the answer, which tells the browser to ask again.
         """
         deadline, answered = time.monotonic() + BURST_SECONDS, False
         while self._clock and self.playing:
@@ -238,11 +267,12 @@ class Live(Shown):
                 if not self.playing:  # a cell has paused it, and its still must stay
                     break
                 self._clock.tick()
+                changed, self._changed = self._changed, False
                 self._draw_frame()
                 now = time.monotonic()
-                answer = {"view": view} if now > deadline and not answered else {}
-                self._screen.show_moving(self._frame, **self._caption, **answer)
-                answered = answered or bool(answer)
+                due = answer if now > deadline and not answered else None
+                self._screen.show_moving(self._frame, **self._caption, changed=changed, answer=due)
+                answered = answered or bool(due)
                 # One more quick frame covers the round trip. A slow one would only add lag.
                 is_last = is_last or now - started > BURST_SECONDS
             time.sleep(max(started + FRAME_SECONDS - time.monotonic(), 0))
@@ -273,5 +303,5 @@ def _png(view: Live) -> bytes:
 def _widget(view: Live) -> ipywidgets.Widget:
     with view._lock:
         if view._screen.still["number"] != view._frames_drawn:
-            view._show_still()
+            view._screen.show_still(view._frame, **view._caption)
     return view._box

@@ -3,8 +3,10 @@
 
 // Changing text lays the whole notebook out again, which costs more than painting a frame.
 const CAPTION_MILLISECONDS = 200;
-// A slider that has been still for this long gets a lossless picture.
-const SETTLE_MILLISECONDS = 200;
+// This long after the last change, the picture is sent again: lossless, and for saving.
+const SETTLE_MILLISECONDS = 400;
+// After this long with no word from Python, a request may have been lost with the connection.
+const SILENCE_MILLISECONDS = 2000;
 
 const MARKUP = `
   <div class="clnb-live-picture">
@@ -47,40 +49,53 @@ function render({ model, el }) {
   const canvas = el.querySelector("canvas");
   const view = Math.random(); // one model may be shown in several outputs
 
-  let unanswered = 0;
+  // Requests are numbered. Python takes them in order, so an answer settles the earlier ones too.
+  let lastAsked = 0;
+  let awaited = 0;
+  let lastAnswered = 0;
+  let lastHeard = 0;
   let onScreen = false;
-  let redrawWith = null;
+  let redrawRequest = null;
   let newestPainted = -1;
   let paintTimes = [];
   let scheduled = null;
   let captioned = 0;
   let settling = null;
 
+  function send(request) {
+    lastHeard = performance.now();
+    model.send({ ...request, view, serial: ++lastAsked });
+  }
+
   function ask(request) {
-    unanswered += 1;
-    model.send({ ...request, view });
+    send(request);
+    awaited = lastAsked;
   }
 
   function askWhenDue() {
     scheduled ??= requestAnimationFrame(() => {
       scheduled = null;
-      if (!onScreen || unanswered) return;
-      if (redrawWith) {
-        ask({ kind: "redraw", values: redrawWith });
-        redrawWith = null;
-      } else if (model.get("playing")) {
+      if (lastAnswered < awaited) return;
+      if (redrawRequest) {
+        ask(redrawRequest); // off screen too, or the saved picture would be out of date
+        redrawRequest = null;
+      } else if (onScreen && model.get("playing")) {
         ask({ kind: "frames" });
       }
     });
   }
 
-  function askForStill() {
-    ask({ kind: "still" });
+  function redraw(time = null) {
+    redrawRequest = { kind: "redraw", time: time ?? redrawRequest?.time ?? null };
+    askWhenDue();
   }
 
-  function redraw(values) {
-    redrawWith = { ...redrawWith, ...values };
-    askWhenDue();
+  // A ping costs Python nothing, however many pile up behind a long cell.
+  function pingIfSilent() {
+    if (lastAnswered >= awaited || performance.now() - lastHeard < SILENCE_MILLISECONDS) return;
+    paintTimes = [];
+    part("counter").textContent = `frame ${Math.floor(newestPainted / 2)} · waiting for Python`;
+    send({ kind: "ping" });
   }
 
   async function paint(data, frame, isStill) {
@@ -121,19 +136,24 @@ function render({ model, el }) {
   const onMessage = {
     frame(message, [data]) {
       paint(data, message, false);
-      clearTimeout(settling);
-      if (message.view) onMessage.answered(message);
-      if (message.dragged) settling = setTimeout(askForStill, SETTLE_MILLISECONDS);
+      if (message.answer) onMessage.answered(message);
+      if (message.changed) {
+        clearTimeout(settling);
+        settling = setTimeout(() => ask({ kind: "still" }), SETTLE_MILLISECONDS);
+      }
     },
-    stale: () => model.get("playing") || redraw({}),
+    stale: () => redraw(),
     saving: ({ done }) => (part("save").textContent = `${Math.round(100 * done)}%`),
     gif: (message, [data]) => message.view === view && download(message.name, data),
-    answered(message) {
-      if (message.view === view) {
-        unanswered = Math.max(unanswered - 1, 0);
+    answered({ answer }) {
+      if (answer.view === view) {
+        lastAnswered = Math.max(lastAnswered, answer.serial);
         askWhenDue();
       }
-      if (part("save").textContent !== "Save GIF") {
+      if (part("counter").textContent.includes("waiting")) {
+        part("counter").textContent = `frame ${Math.floor(newestPainted / 2)}`;
+      }
+      if (part("save").disabled || part("save").textContent !== "Save GIF") {
         Object.assign(part("save"), { textContent: "Save GIF", disabled: false });
       }
     },
@@ -143,11 +163,13 @@ function render({ model, el }) {
     error: (error) => (part("error").textContent = error),
     playing(playing) {
       part("play").textContent = playing ? "Pause" : "Play";
-      if (playing) unanswered = 0; // so that Play recovers from answers lost with the connection
       askWhenDue();
     },
   };
-  model.on("msg:custom", (message, buffers) => onMessage[message.kind](message, buffers));
+  model.on("msg:custom", (message, buffers) => {
+    lastHeard = performance.now();
+    onMessage[message.kind](message, buffers);
+  });
   for (const [name, apply] of Object.entries(onChange)) {
     model.on(`change:${name}`, () => apply(model.get(name)));
     apply(model.get(name));
@@ -160,7 +182,7 @@ function render({ model, el }) {
   part("play").onclick = () => setPlaying(!model.get("playing"));
   part("seek").oninput = () => {
     setPlaying(false);
-    redraw({ time: part("seek").valueAsNumber });
+    redraw(part("seek").valueAsNumber);
   };
   part("save").onclick = () => {
     part("save").disabled = true;
@@ -172,10 +194,12 @@ function render({ model, el }) {
     askWhenDue();
   });
   watcher.observe(el);
+  const listening = setInterval(pingIfSilent, SILENCE_MILLISECONDS / 4);
   return () => {
+    clearInterval(listening);
     watcher.disconnect();
     clearTimeout(settling);
-    onScreen = false;
+    cancelAnimationFrame(scheduled);
   };
 }
 

@@ -4,20 +4,20 @@ import math
 import numbers
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._base.errors import ArgumentError
-from .._memory.images.pixels import NAN_COLOUR, Pixels, picture_of
+from .._memory.images.panels import columns_for
+from .._memory.images.picture import Picture, colour_map, is_several, require_range
+from .._memory.images.pixels import Pixels, pixels_in
 from .._memory.images.view import NOTE_COLOURS
 
-COLUMNS = 4
 MOST_PANELS = 64
 FIGURE_INCHES = 10
 PANEL_INCHES = 4.2
@@ -29,6 +29,7 @@ class _Panel:
     title: str
     limits: tuple[float, float]
     notes: list[str]
+    colour_map: Any
 
 
 def show(
@@ -41,26 +42,23 @@ def show(
     slices: int | Sequence[int] = 4,
     ax: Any = None,
 ) -> None:
-    """Draws images side by side: clnb's, PyOpenCL's, Pillow's, or arrays.
+    """Draws images side by side: clnb's, PyOpenCL's, Pillow's, arrays, or lists of them.
 
     One channel gets a colour bar, in `cmap` if given. `vmin` and `vmax` set the ends of the scale.
     A volume is drawn as `slices`: a count, or a list of z. `volume=True` says that 3-D arrays are
     volumes. `ax` is the Axes to draw in, or one for each panel. A note under a picture counts its
     NaN and out-of-range pixels.
     """
+    images = tuple(one for item in images for one in (item if is_several(item) else [item]))
     if not images:
         raise ArgumentError("show() needs at least one image or array.")
-    titles = [titles] if isinstance(titles, str) else titles
+    titles = [titles] if isinstance(titles, str) else None if titles is None else list(titles)
     if titles is not None and len(titles) != len(images):
         raise ArgumentError(f"Give one title for each image: {len(images)}, not {len(titles)}.")
-    colour_map = matplotlib.colormaps.get_cmap("gray" if cmap is None else cmap)
-    colour_map = colour_map.with_extremes(bad=f"#{bytes(NAN_COLOUR).hex()}")
 
-    panels = []
-    for image, title in zip(images, [""] * len(images) if titles is None else titles, strict=True):
-        picture, notes = picture_of(image, volume=volume).visible()
-        limits, expected = _scale(picture, vmin, vmax, is_data=cmap is not None)
-        panels += _panels(picture, str(title), limits, notes + picture.notes(expected), slices)
+    panels, style = [], {"cmap": cmap, "vmin": vmin, "vmax": vmax}
+    for number, image in enumerate(images):
+        panels += _panels(image, None if titles is None else titles[number], style, volume, slices)
     if len(panels) > MOST_PANELS:
         raise ArgumentError(f"show() draws at most {MOST_PANELS} panels, not {len(panels)}.")
 
@@ -68,40 +66,28 @@ def show(
     if len(all_axes) < len(panels):
         raise ArgumentError(f"There are {len(panels)} panels to draw, but ax has {len(all_axes)}.")
     for panel, axes in zip(panels, all_axes, strict=False):
-        _draw(panel, axes, colour_map)
+        _draw(panel, axes)
     if ax is None:
         plt.show()
 
 
-def _scale(
-    picture: Pixels, vmin: float | None, vmax: float | None, *, is_data: bool
-) -> tuple[tuple[float, float], tuple[float, float] | None]:
-    """The ends of the scale, and the range outside which a pixel earns a note."""
-    expected: tuple[float, float] | None = picture.limits()
-    low, high = picture.limits()
-    if picture.channels == 1:  # the colour bar can stretch, so nothing need be clipped
-        least, most = picture.extremes()
-        if is_data or picture.holds_counts:
-            low, high, expected = least, most, None
-        elif picture.notes(expected):
-            low, high = min(low, least), max(high, most)
-    if vmin is None and vmax is None:
-        return (low, high), expected
-    limits = (low if vmin is None else vmin, high if vmax is None else vmax)
-    if not limits[0] <= limits[1]:
-        raise ArgumentError(f"vmin ({limits[0]:g}) must not be above vmax ({limits[1]:g}).")
-    return limits, limits
-
-
 def _panels(
-    picture: Pixels,
-    title: str,
-    limits: tuple[float, float],
-    notes: list[str],
-    slices: int | Sequence[int],
+    image: Any, title: str | None, style: dict[str, Any], volume: bool, slices: int | Sequence[int]
 ) -> list[_Panel]:
+    if isinstance(image, Picture):
+        own = {name: getattr(image, name) for name in style}
+        style = style | {name: value for name, value in own.items() if value is not None}
+        image, title, volume = image.data, image.title if title is None else title, False
+    cmap, vmin, vmax = style["cmap"], style["vmin"], style["vmax"]
+    require_range(vmin, vmax)
+    picture, notes = pixels_in(image, volume=volume).visible()
+    if vmin is not None or vmax is not None:  # the scale is for the colours, and not for alpha
+        picture = picture.opaque()
+    limits, expected = picture.scale(vmin, vmax, is_data=cmap is not None)
+    title = "" if title is None else str(title)
+    whole = _Panel(picture, title, limits, notes + picture.notes(expected), colour_map(cmap))
     if not picture.is_volume:
-        return [_Panel(picture, title, limits, notes)]
+        return [whole]
     depth = len(picture.values)
     if isinstance(slices, int | np.integer):
         chosen = picture.slice_numbers(max(int(slices), 0))
@@ -111,28 +97,37 @@ def _panels(
         raise ArgumentError(f"slices is a count, or a list of z from 0 to {depth - 1}: {slices!r}.")
     return [
         # The notes are about the whole volume, so they stand once.
-        _Panel(Pixels(picture.values[z]), f"{title} z = {z}".strip(), limits, [] if i else notes)
+        replace(
+            whole,
+            picture=Pixels(picture.values[z]),
+            title=f"{title} z = {z}".strip(),
+            notes=[] if i else whole.notes,
+        )
         for i, z in enumerate(chosen)
     ]
 
 
 def _new_axes(panels: list[_Panel]) -> list[Axes]:
-    rows = math.ceil(len(panels) / COLUMNS)
-    columns = math.ceil(len(panels) / rows)
+    columns = columns_for(len(panels))
+    rows = math.ceil(len(panels) / columns)
     width = min(PANEL_INCHES, FIGURE_INCHES / columns)
     aspect = max(panel.picture.values.shape[0] / panel.picture.values.shape[1] for panel in panels)
-    margin = 0.5 + 0.35 * max(len(panel.notes) for panel in panels)
+    margin = 0.5 + 0.175 * max(len(_note_lines(panel)) for panel in panels)
     height = 0.8 * width * min(max(aspect, 0.25), 1.5) + margin
     figure = plt.figure(figsize=(width * columns, height * rows), layout="constrained")
     return [figure.add_subplot(rows, columns, number + 1) for number in range(len(panels))]
 
 
-def _draw(panel: _Panel, axes: Axes, colour_map: Any) -> None:
+def _note_lines(panel: _Panel) -> list[str]:
+    return [line for note in panel.notes for line in textwrap.wrap(note, 36)]
+
+
+def _draw(panel: _Panel, axes: Axes) -> None:
     picture, (low, high) = panel.picture, panel.limits
     if picture.channels == 1:
         # Unclipped, an infinity would get NaN's colour.
         values = np.clip(picture.values[..., 0].astype(float), low, high)
-        drawn = axes.imshow(values, cmap=colour_map, vmin=low, vmax=high)
+        drawn = axes.imshow(values, cmap=panel.colour_map, vmin=low, vmax=high)
         bar = axes.figure.colorbar(drawn, cax=axes.inset_axes((1.03, 0, 0.04, 1)))
         bar.ax.tick_params(labelsize="small")
     else:
@@ -144,7 +139,7 @@ def _draw(panel: _Panel, axes: Axes, colour_map: Any) -> None:
         axes.set_title(panel.title, fontsize="medium")
     if panel.notes:
         axes.set_xlabel(
-            "\n".join(textwrap.fill(note, 36) for note in panel.notes),
+            "\n".join(_note_lines(panel)),
             color=NOTE_COLOURS["ink"],
             backgroundcolor=NOTE_COLOURS["paper"],
             fontsize="small",

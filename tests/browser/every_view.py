@@ -43,6 +43,12 @@ rows"""
 TUNE = """def launch(SCALE):
     transpose.define(SCALE=SCALE)(a, out, **grid)
 clnb.tune(launch, {"SCALE": [1, 2]})"""
+PANELS = """import matplotlib.pyplot as plt
+def draw(k):
+    figure, axes = plt.subplots(figsize=(2.5, 1.8), layout="constrained")
+    axes.plot(np.sin(k * ramp[0]))
+    return [clnb.picture(np.sin(k * ramp), "RdBu", -1, 1, title="wave"), ramp / 2, figure]
+clnb.live(draw, k=(0.0, 20.0))"""
 
 # The cells run in this order, in one notebook.
 VIEWS = {
@@ -64,6 +70,8 @@ VIEWS = {
     "task": View("exercises.double_it", ("Starter",)),
     "grade": View("exercises.double_it.grade(double_it)", ("expected", "actual"), raises=True),
     "image": View("clnb.image(np.float32(ramp / 2))", pictures=1),
-    "show": View("clnb.show(ramp, cmap='magma')", pictures=1),
+    "show": View("clnb.show([clnb.picture(ramp, 'magma'), ramp / 2])", pictures=1),
     "live": View("clnb.live(lambda k: ramp * k, k=(0.0, 1.0))", pictures=1, widget="canvas"),
+    "picture": View("clnb.picture(ramp, 'viridis', title='heat')", pictures=1),
+    "live panels": View(PANELS, pictures=1, widget="canvas"),
 }

@@ -1,9 +1,13 @@
 import base64
 import io
+import re
+import time
 
+import nbformat
 import numpy as np
 import PIL.Image
 import pytest
+from jupyter_lab import PATIENCE_SECONDS
 from playwright.sync_api import expect
 
 SETUP = """\
@@ -151,7 +155,7 @@ def test_a_slider_that_comes_to_rest_is_lossless(page):
     assert_lossless(page, view)
 
 
-def test_an_error_pauses_it_until_the_kernel_is_mended(page):
+def test_an_error_pauses_it_until_the_kernel_is_fixed(page):
     view = show(page, "clnb.live(draw, level=(0, 10), time=0)")
     page.run(KERNEL, PAINT.format(body="*(volatile global int *)8 = 1;", colour="0, 0, 0"))
     expect(view.get_by_role("alert")).to_contain_text("KernelError")
@@ -177,7 +181,64 @@ def test_an_error_is_text_and_has_the_learners_line(page):
     expect(view.locator(".clnb-live-error")).to_be_hidden()
 
 
-def test_static_html_shows_the_picture(page):
-    show(page, "clnb.live(draw, level=(0, 10))")
-    with page.export_html() as static:
-        expect(static.locator(".jp-RenderedImage img")).to_have_js_property("naturalWidth", 200)
+def wait_until(page, condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        page.page.wait_for_timeout(50)
+
+
+def wait_for_saved_colour(page, colour):
+    def saved():
+        png = base64.b64decode(page.outputs(VIEW)[0]["data"]["image/png"])
+        return PIL.Image.open(io.BytesIO(png)).getpixel((50, 50))
+
+    wait_until(page, lambda: saved() == colour)
+
+
+def test_the_saved_picture_follows_sliders_and_kernels_while_it_plays(page):
+    view = show(page, "clnb.live(draw, level=(0, 10), time=0)")
+    canvas = view.locator("canvas").element_handle()
+    drag_slider(page, view, 300)
+    wait_for_saved_colour(page, (255, 0, 0))
+    canvas.evaluate("canvas => canvas.closest('.clnb-live').hidden = true")  # as if scrolled away
+    page.run(KERNEL, BLUE)
+    wait_for_saved_colour(page, (0, 0, 255))
+    assert canvas.evaluate("canvas => canvas.isConnected")
+    page.save()
+    assert nbformat.read(page.path, 4).cells[VIEW].outputs == page.outputs(VIEW)
+
+    page.run(OTHER, "view.close()")
+    expect(view.locator("canvas, img")).to_have_count(0)
+    assert not page.outputs(VIEW)[0]["data"]
+
+
+def test_it_says_that_it_waits_and_goes_on_after_an_answer_is_lost(page):
+    view = show(page, "clnb.live(draw, level=(0, 10), time=0)")
+    wait_for_frames(page, view, 3)
+    page.run(OTHER, "view._screen.send = lambda *message: None")
+    expect(view.locator(".clnb-live-counter")).to_have_text(re.compile(r"frame \d+ · waiting.*"))
+    page.reconnect()
+    page.run(OTHER, "del view._screen.send")
+    expect(view.locator(".clnb-live-counter")).to_contain_text("a second")
+
+
+@pytest.mark.parametrize(("clock", "cure"), [("", "Move a control"), (", time=0", "Press Play")])
+def test_stop_ends_an_endless_draw_and_says_so(page, clock, cure):
+    endless = """def endless(level, time=0):
+    if level == 10:
+        open("drawing", "w").close()
+        while True: clock.sleep(0.01)
+    return draw(level)"""
+    page.run(OTHER, endless)
+    view = show(page, f"clnb.live(endless, level=(0, 10){clock})")
+    view.locator(".noUi-target").evaluate("slider => slider.noUiSlider.set(10)")
+    drawing = page.path.with_name("drawing")
+    wait_until(page, drawing.exists)
+    drawing.unlink()
+    page.press_stop()
+    expect(view.get_by_role("alert")).to_have_text(f"Stopped. {cure} to go on.")
+    expect(view.get_by_role("button", name="Pause")).to_have_count(0)
+    drag_slider(page, view, -300)
+    wait_for_colour(page, view, [0, 0, 0])
+    expect(view.locator(".clnb-live-error")).to_be_hidden()

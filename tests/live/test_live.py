@@ -9,10 +9,15 @@ import PIL.ImageSequence
 import pytest
 
 import clnb
+from clnb._base import render
 
 
 def flat(level):
     return np.full((130, 200), level, np.float32)
+
+
+def screen_of(view):
+    return render.widget(view).children[0]
 
 
 def test_controls_are_abbreviated_as_in_interact():
@@ -77,6 +82,51 @@ def test_a_gif_is_one_loop_of_time(tmp_path):
     assert levels == [0, 51, 102, 153, 204]
 
 
+def test_a_gif_keeps_every_grey_and_its_length(tmp_path):
+    greys = np.tile(np.arange(50, 192, dtype=np.uint8), (130, 1))
+    view = clnb.live(lambda time: np.roll(greys, round(30 * time), 1), time=(0, 2))
+    view.save_gif(tmp_path / "ramp.gif", fps=30)
+    with PIL.Image.open(tmp_path / "ramp.gif") as gif:
+        np.testing.assert_array_equal(gif.convert("L"), greys)
+        lengths = [frame.info["duration"] for frame in PIL.ImageSequence.Iterator(gif)]
+    assert (len(lengths), sum(lengths), set(lengths)) == (60, 2000, {30, 40})
+
+
+def test_a_gif_of_many_colours_stays_close(tmp_path):
+    y, x = np.mgrid[:200, :200]
+    colours = np.dstack([x, y, (x + y) // 2]).astype(np.uint8)
+    clnb.live(lambda time: colours).save_gif(tmp_path / "many.gif", seconds=0.05)
+    with PIL.Image.open(tmp_path / "many.gif") as gif:
+        assert abs(np.int16(gif.convert("RGB")) - colours).mean() < 3.5
+
+
+def test_after_a_gif_the_view_shows_where_the_simulation_is(tmp_path):
+    state = flat(0)
+
+    def step(time):
+        state[:] += 1 / 256
+        return state
+
+    simulation, clock = clnb.live(step), clnb.live(lambda time: flat(time), time=(0, 1))
+    for view in simulation, clock:
+        view.pause()
+        view.update(time=0.25)
+        view.save_gif(tmp_path / "a.gif", seconds=1)
+    np.testing.assert_array_equal(simulation.frame, state)
+    assert "21 times" in screen_of(simulation).still["notes"][0]
+    assert (clock.frame == 0.25).all() and not screen_of(clock).still["notes"]
+
+
+def test_stop_in_a_cell_shows_none_of_our_frames(notebook):
+    notebook.run(
+        "import signal\nstop = lambda: signal.raise_signal(signal.SIGINT)\n"
+        "view = clnb.live(lambda time, n=0: stop() if n or time else np.eye(3), time=0, n=(0, 1))"
+    )
+    for cell in "clnb.live(lambda: stop())", "view.save_gif('a.gif')", "view.update(n=1)":
+        shown = notebook.run(cell, raises="KeyboardInterrupt").text
+        assert "KeyboardInterrupt: Stopped" in shown and len(shown.splitlines()) <= 3
+
+
 def test_a_gif_that_fails_keeps_the_old_file(tmp_path):
     path = tmp_path / "kept.gif"
     path.write_bytes(b"old")
@@ -125,6 +175,8 @@ def test_a_closed_view_no_longer_draws():
         (lambda time: flat(0), {"time": (3, 3)}, "span of seconds"),
         (lambda time: flat(0), {"time": [1, 2]}, "span of seconds"),
         (lambda: None, {}, "returned None"),
+        (lambda: [flat(0), None], {}, "returned None"),
+        (lambda: [flat(0)] * 17, {}, "most is 16"),
         (lambda: np.zeros(9), {}, "reshape"),
         (lambda: np.zeros((2, 2, 2, 4)), {}, "one slice"),
     ],

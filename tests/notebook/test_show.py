@@ -85,6 +85,45 @@ def test_an_alpha_that_was_never_set_does_not_hide_the_picture():
     assert "Alpha is 0" in axes.get_xlabel()
 
 
+def test_a_photo_multiplied_alpha_and_all_is_darker_and_not_paler():
+    dimmed = 0.3 * np.tile(np.float32([1, 0.5, 0.5, 1]), (130, 130, 1))
+    (axes,) = shown(dimmed)
+    assert painted(axes, 9, 9) == [77, 38, 38]
+    text, picture = displayed(clnb.image(dimmed))
+    assert picture[9, 9].tolist() == [77, 38, 38, 255]
+    assert "Alpha is 0.3" in axes.get_xlabel() and "Alpha is 0.3" in text
+    dimmed[0, 0, 3] = 0  # a cut-out has an alpha that means something
+    assert "Alpha is at most 0.3" in shown(dimmed)[0].get_xlabel()
+
+
+def test_a_grey_photo_that_turns_red_gets_a_note_whose_advice_works(cpu, tmp_path):
+    copy = clnb.build(
+        """kernel void copy(read_only image2d_t photo, write_only image2d_t out) {
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            write_imagef(out, at, read_imagef(photo, at));
+        }"""
+    )["copy"]
+    PIL.Image.fromarray(noise(16, 16, dtype=np.uint8)).save(tmp_path / "grey.jpg")
+    out = clnb.image(width=16, height=16)
+    copy(clnb.image(tmp_path / "grey.jpg"), out)
+    assert 'order="RGBA"' in shown(out)[0].get_xlabel() and 'order="RGBA"' in displayed(out)[0]
+    copy(clnb.image(tmp_path / "grey.jpg", order="RGBA"), out)
+    assert not shown(out)[0].get_xlabel() and len(set(painted(plt.gca(), 3, 3))) == 1
+    red_ramp = np.linspace([[0, 0, 0]] * 9, [[1, 0, 0]] * 9, 9)
+    assert not shown(red_ramp)[0].get_xlabel()
+
+
+def test_a_list_is_several_pictures_and_each_keeps_its_own_colours():
+    a, b = noise(3, 5), noise(4, 2)
+    own = clnb.picture(b, "magma", vmax=7, title="b")
+    left, right = shown([a, own], cmap="Blues", vmin=-1, vmax=1)
+    assert [axes.images[0].get_cmap().name for axes in (left, right)] == ["Blues", "magma"]
+    assert [axes.images[0].get_clim() for axes in (left, right)] == [(-1, 1), (-1, 7)]
+    assert right.get_title() == "b"
+    assert [axes.get_title() for axes in shown((a, a), titles=["1", "2"])] == ["1", "2"]
+    assert len(shown([[0, 1], [1, 0]])) == 1
+
+
 def test_slices_of_a_volume():
     volume = noise(7, 3, 4)
     panels = shown(clnb.image(volume, volume=True))
@@ -143,6 +182,8 @@ for order, shape, positions in [
         ([np.zeros((5, 6, 7))], {}, "volume=True"),
         ([np.zeros((0, 6))], {}, "no pixels"),
         ([np.zeros((2, 2), complex)], {}, "complex128"),
+        ([[[0, 1], [1]]], {}, "same length"),
+        ([np.eye(2)], {"cmap": "virdis"}, "viridis"),
         ([None], {}, "NoneType"),
         ([np.eye(2)], {"titles": ["a", "b"]}, "one title for each"),
         ([np.eye(2)], {"vmin": 3, "vmax": 1}, "vmin"),

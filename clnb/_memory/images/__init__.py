@@ -1,3 +1,3 @@
 """Images and samplers."""
 
-from . import view  # noqa: F401  (registers the views)
+from . import panels, view  # noqa: F401  (registers the views)

@@ -1,5 +1,6 @@
 """Turns anything that holds pixels into an array, and an array into 8-bit colour."""
 
+import functools
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,8 @@ from .files import pixels_of
 from .layout import as_numbers
 
 NAN_COLOUR = (255, 0, 255)
+_SLACK = 1 / 600  # of the scale: a rounding error, which changes no level and earns no note
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,50 @@ class Pixels:
             return 0, 1
         return 0, np.iinfo(dtype).max if dtype.itemsize <= 2 else 255
 
+    @functools.cached_property
+    def _span(self) -> tuple[float, float]:
+        """The least and greatest value, or NaN if any is."""
+        ends = np.array([(block.min(), block.max()) for block in _blocks(self.values)], float)
+        return float(ends.min()), float(ends.max())
+
+    def _fits(self, low: float, high: float) -> bool:
+        slack = (high - low) * _SLACK
+        return low - slack <= self._span[0] and self._span[1] <= high + slack
+
     def extremes(self) -> tuple[float, float]:
+        if np.isfinite(self._span).all():
+            return self._span
         finite = self.values[np.isfinite(self.values)]
         return (float(finite.min()), float(finite.max())) if finite.size else (0, 1)
+
+    def scale(
+        self, vmin: float | None, vmax: float | None, is_data: bool
+    ) -> tuple[tuple[float, float], tuple[float, float] | None]:
+        """The ends of a colour bar, and the range outside which a pixel earns a note."""
+        if vmin is not None and vmax is not None:
+            return (vmin, vmax), (vmin, vmax)
+        expected: tuple[float, float] | None = self.limits()
+        low, high = self.limits()
+        if self.channels == 1:  # the colour bar can stretch, so nothing need be clipped
+            least, most = self.extremes()
+            if is_data or self.holds_counts:
+                low, high, expected = least, most, None
+            elif self.notes(expected):
+                low, high = min(low, least), max(high, most)
+        if vmin is not None:
+            low, high = expected = vmin, max(high, vmin)
+        elif vmax is not None:
+            low, high = expected = min(low, vmax), vmax
+        return (low, high), expected
 
     def notes(self, limits: tuple[float, float] | None) -> list[str]:
         """What drawing would hide: NaN, and values beyond `limits` (or else infinite ones)."""
         low, high = limits or self.extremes()
-        slack = (high - low) / 512  # a rounding error is not worth a note
+        if self._fits(low, high):
+            return []
+        slack = (high - low) * _SLACK
         low, high = np.float64(low - slack), np.float64(high + slack)
         values = self.values
-        if values.min() >= low and values.max() <= high:
-            return []
         notes = []
         if nans := np.isnan(values).any(axis=-1).sum():
             notes.append(f"{_pixels_are(nans)} NaN, shown in magenta.")
@@ -68,24 +103,57 @@ class Pixels:
         return Pixels(self.values[..., :3]) if self.channels == 4 else self
 
     def visible(self) -> tuple["Pixels", list[str]]:
-        """Drops an alpha channel that the kernel never set, and says so."""
-        if self.channels == 4 and not self.values[..., 3].any() and self.values.any():
-            return self.opaque(), ["Alpha is 0 everywhere, so it is ignored here."]
-        return self, []
+        """Drops an alpha that a kernel never set, or scaled with the colours, and says so."""
+        notes = self.red_only()
+        if self.channels < 4 or not self.values.any():
+            return self, notes
+        alpha, opaque = self.values[..., 3], self.limits()[1]
+        least, most, slack = float(alpha.min()), float(alpha.max()), opaque / 256
+        cure = "To change only the colour, change .xyz and keep .w."
+        if least == most == 0:
+            return self.opaque(), ["Alpha is 0 everywhere, so it is ignored here.", *notes]
+        if most - least <= slack < abs(most - opaque):
+            ignored = f"Alpha is {most:.3g} everywhere, so it is ignored here. {cure}"
+            return self.opaque(), [ignored, *notes]
+        if most < 0.75 * opaque:
+            notes.insert(0, f"Alpha is at most {most:.3g}, so the page shows through. {cure}")
+        return self, notes
 
-    def to_bytes(self, limits: tuple[float, float]) -> np.ndarray:
-        """RGB or RGBA in uint8, clipped to `limits`. Two channels are red and green."""
+    def red_only(self) -> list[str]:
+        """A note for a grey photo that has been through a kernel written for colour."""
+        if self.channels < 3:
+            return []
+        red, others = self.values[..., 0], self.values[..., 1:3]
+        if others[..., ::8, ::8, :].any() or others.any():  # the first test is the quick one
+            return []
+        if (red == red[..., :1]).all() or (red == red[..., :1, :]).all():  # a ramp is on purpose
+            return []
+        return [
+            "Only red is set. A grey image reads as (v, 0, 0, 1). If you wanted grey, make the "
+            'source with clnb.image(..., order="RGBA").'
+        ]
+
+    def levels(self, limits: tuple[float, float]) -> np.ndarray:
+        """Each value as 0 to 255, clipped to `limits`. NaN gives any level."""
         low, high = limits
         values = self.values
         if values.dtype == np.uint8 and limits == (0, 255):
-            return _as_colour(values)
+            return values
+        levels = np.empty(values.shape, np.uint8)
+        dtype, fits = np.result_type(values, np.float32), self._fits(low, high)
         with np.errstate(all="ignore"):
-            scaled = np.subtract(values, low, dtype=np.result_type(values, np.float32), order="C")
-            scaled *= 255 / (high - low or 1)
-            scaled += 0.5
-            colours = _as_colour(np.clip(scaled, 0, 255, out=scaled).astype(np.uint8))
-        if np.isnan(scaled.max()):
-            colours[np.isnan(scaled).any(axis=-1)] = (*NAN_COLOUR, 255)[: colours.shape[-1]]
+            for block, target in zip(_blocks(values), _blocks(levels), strict=True):
+                shifted = np.subtract(block, low, dtype=dtype) if low else block
+                scaled = np.multiply(shifted, 255 / (high - low or 1), dtype=dtype)
+                scaled += 0.5
+                target[...] = scaled if fits else np.clip(scaled, 0, 255, out=scaled)
+        return levels
+
+    def to_bytes(self, limits: tuple[float, float]) -> np.ndarray:
+        """RGB or RGBA in uint8, clipped to `limits`. Two channels are red and green."""
+        colours = _as_colour(self.levels(limits))
+        if np.isnan(self._span[1]):
+            colours[np.isnan(self.values).any(axis=-1)] = (*NAN_COLOUR, 255)[: colours.shape[-1]]
         return colours
 
     def slice_numbers(self, count: int) -> list[int]:
@@ -94,7 +162,7 @@ class Pixels:
         return np.linspace(0, depth - 1, min(count, depth)).round().astype(int).tolist()
 
 
-def picture_of(source: Any, *, volume: bool = False) -> Pixels:
+def pixels_in(source: Any, *, volume: bool = False) -> Pixels:
     values, is_volume = array_of(source), volume or _says_it_is_a_volume(source)
     shape = values.shape
     axes = 3 if is_volume or values.ndim == 4 else 2
@@ -125,11 +193,20 @@ def array_of(source: Any) -> np.ndarray:
         source = pixels_of(source)
     elif type(source).__module__ == "pyopencl.array":
         source = source.get()
-    values = as_numbers(np.asarray(source))
+    try:
+        values = as_numbers(np.asarray(source))
+    except ValueError:
+        raise ArgumentError("The rows of a picture must all have the same length.") from None
     if values.dtype.kind not in "biuf":
         what = f"an array of {source.dtype}" if hasattr(source, "dtype") else type(source).__name__
         raise ArgumentError(f"A picture is an image or an array of real numbers, not {what}.")
     return values
+
+
+def _blocks(values: np.ndarray) -> list[np.ndarray]:
+    """Groups of rows that stay in the cache for several passes, which halves a frame's cost."""
+    rows = _BLOCK // values[0].size + 1
+    return [values[start : start + rows] for start in range(0, len(values), rows)]
 
 
 def _says_it_is_a_volume(source: Any) -> bool:

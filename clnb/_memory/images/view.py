@@ -1,6 +1,7 @@
 """How an Image displays itself: a PNG, and a line of text."""
 
 import io
+import textwrap
 
 import PIL.Image
 import PIL.ImageDraw
@@ -8,13 +9,14 @@ import PIL.ImageFont
 
 from ..._base import render
 from .image import Image, pixel_shape, region_of
-from .pixels import Pixels, picture_of
+from .pixels import Pixels, pixels_in
 
 SMALLEST_SIDE = 128  # a smaller picture is enlarged, so that its pixels can be told apart
 LARGEST_SIDE = 1024  # a larger one is reduced, so that a photo does not bloat the notebook
 SLICES = 6
 SLICE_GAP = 6
 CAPTION_HEIGHT = 20
+NOTE_WIDTH = 80
 NOTE_COLOURS = {"paper": "#fff3cd", "ink": "#5c4400"}
 
 
@@ -25,15 +27,15 @@ def _text(image: Image) -> str:
     title = f"Image {size}, {channels}, {image.dtype}"
     if region_of(image).storage.lost:
         return f"{title}, contents lost"
-    picture = picture_of(image)
-    return "\n".join([title, *picture.notes(picture.limits())])
+    picture, notes = pixels_in(image).visible()
+    return "\n".join([title, *notes, *picture.notes(picture.limits())])
 
 
 @render.png.register
 def _png(image: Image) -> bytes | None:
     if region_of(image).storage.lost:
         return None
-    picture, notes = picture_of(image).visible()
+    picture, notes = pixels_in(image).visible()
     limits = picture.limits()
     if picture.is_volume:
         drawing = _row_of_slices(picture, limits)
@@ -65,6 +67,7 @@ def with_notes(drawing: PIL.Image.Image, notes: list[str]) -> PIL.Image.Image:
     """Writes notes under the picture, because a front end that shows a PNG hides the text."""
     if not notes:
         return drawing
+    notes = [line for note in notes for line in textwrap.wrap(note, NOTE_WIDTH)]
     font = PIL.ImageFont.load_default(13)
     width = max(drawing.width, *(int(font.getlength(note)) + 12 for note in notes))
     sheet = PIL.Image.new("RGBA", (width, drawing.height + CAPTION_HEIGHT * len(notes)))
