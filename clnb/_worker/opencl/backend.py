@@ -24,6 +24,7 @@ class _Bound:
     request: m.RunKernel
     values: list[Any]
     watches: list[margins.Watch]
+    staged: list[tuple[Segment, margins.Padded]]  # whose buffers come and go
     kind: Hashable | None  # the kernel and its sizes, if `Budget` may skip the watches
 
 
@@ -190,8 +191,10 @@ class OpenCLBackend:
             last
             and last.request.arguments is request.arguments
             and last.request[1:6] == request[1:6]  # the kernel and its sizes
-            and m.Staged not in map(type, request.arguments)  # whose buffers come and go
+            and not (last.staged and any(s.current is not array for s, array in last.staged))
         ):
+            for _, array in last.staged if self._on_host else ():
+                array.repaint(array.paint)  # a transfer of another size may have covered them
             return last
         self._bound = None
         kernel = self._objects[request.program][request.name]
@@ -206,7 +209,9 @@ class OpenCLBackend:
         # What lies beside a slice is the learner's data, so it is always watched.
         always = self._on_host or not watches or any(w.expected is None for w in watches)
         kind = None if always else (request[1:6], *[use.nbytes for use in uses])
-        self._bound = _Bound(kernel, request, values, watches, kind)
+        segments = [self._objects[a.segment] for a in request.arguments if type(a) is m.Staged]
+        staged = [(segment, segment.current) for segment in segments]
+        self._bound = _Bound(kernel, request, values, watches, staged, kind)
         return self._bound
 
     def _uses(self, request: m.RunKernel) -> list[margins.Use]:

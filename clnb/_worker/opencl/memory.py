@@ -57,7 +57,8 @@ class HostMemory(Memory):
         self._bytes[start : start + len(contents)] = contents
 
     def fill(self, start: int, end: int, byte: int) -> None:
-        self.write(start, bytes([byte]) * (end - start))
+        origin = self._block.start
+        self._bytes[origin + start : origin + end] = bytes((byte,)) * (end - start)
 
     def wider(self, after: int) -> Memory:
         if not self._movable or self.nbytes > _LARGEST_MOVED:
@@ -130,7 +131,7 @@ class Segment:
 
     def __init__(self, queue: Any, memory: np.ndarray, on_host: bool, is_gpu: bool) -> None:
         self._queue, self._memory, self._on_host, self._is_gpu = queue, memory, on_host, is_gpu
-        self._buffer: Memory | None = None
+        self.current: Memory | None = None
         self._mapping: Any = None
         if is_gpu:  # a mapped buffer is page-locked, which makes copies ten times faster
             pinned = cl.Buffer(queue.context, _IN_PLACE, hostbuf=memory)
@@ -151,15 +152,15 @@ class Segment:
 
     def buffer(self, nbytes: int, after: int = 0) -> Memory:
         """What a kernel gets: this very memory on a CPU, and a twin on the device elsewhere."""
-        if self._buffer is None or self._buffer.nbytes != nbytes:
-            self._buffer = None
+        if self.current is None or self.current.nbytes != nbytes:
+            self.current = None
             if self._on_host:
                 block = shared_memory.block_in(self._memory, nbytes)
-                self._buffer = host_buffer(self._queue.context, block)
+                self.current = host_buffer(self._queue.context, block)
             else:
-                self._buffer = DeviceBuffer(self._queue, nbytes, padded=self._is_gpu)
+                self.current = DeviceBuffer(self._queue, nbytes, padded=self._is_gpu)
         if self._on_host:
-            self._buffer.paint = 0  # a transfer of another size may have covered the margins
-        elif after > self._buffer.after:
-            self._buffer = self._buffer.wider(after)
-        return self._buffer
+            self.current.paint = 0  # a transfer of another size may have covered the margins
+        elif after > self.current.after:
+            self.current = self.current.wider(after)
+        return self.current
