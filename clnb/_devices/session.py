@@ -109,14 +109,14 @@ class Session:
         worker = self._worker
         assert worker
         number, self._kernel = worker.send(request, marked), request
-        started = time.monotonic()
+        deadline = timeout and time.monotonic() + timeout
         try:
             try:
                 return worker.wait(number, timeout, _GRACE)
             except Stopped:
                 if not worker.holds_arrays:
                     raise
-                left = timeout and timeout - (time.monotonic() - started)
+                left = deadline and deadline - time.monotonic()
                 return worker.wait(number, left, _GRACE_FOR_ARRAYS - _GRACE)
         except Stopped:
             worker.kill(f"{request.name} was stopped")

@@ -2,11 +2,15 @@
 
 import functools
 import weakref
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._memory.device_array import DeviceArray
+from .._memory.allocation import Allocation
+from .._memory.buffers import View
+from .._memory.device_array import DeviceArray, view_of
+from .._memory.transfers import Job
+from .._worker.messages import KernelArgument
 from .arguments.argument import Argument, Local, Plain
 from .arguments.device_arrays import DeviceArgument
 from .geometry import Geometry
@@ -16,26 +20,56 @@ _CALLS = 16
 _UNCHANGING = (DeviceArray, Local, int, float, np.number, type(None))
 
 
-class _Entry(NamedTuple):
-    arguments: list[Argument]  # without their arrays, which must be free to go
-    arrays: list[int]  # which arguments those are
-    geometry: Geometry
-    # The other values, so that no id can be used again. An array that goes takes the entry along.
-    held: list[Any]
+class _WeakValue:
+    """An argument that leaves its array free to go. During a call, the caller holds that."""
+
+    def __init__(self, argument: Argument) -> None:
+        strong = ("value", "view", "allocations", "_stand_in")
+        vars(self).update({k: v for k, v in vars(argument).items() if k not in strong})
+        self._value = weakref.ref(argument.value)
+
+    @property
+    def value(self) -> Any:
+        return self._value()
 
 
-_known: dict[tuple[int, ...], _Entry] = {}  # by the identity of each value
+class _WeakAlias(_WeakValue, Plain):
+    pass
+
+
+class _WeakArray(_WeakValue, DeviceArgument):  # type: ignore[override]
+    def __init__(self, argument: DeviceArgument) -> None:
+        super().__init__(argument)
+        self._storage: Any = weakref.ref(argument.view.storage)
+        self._sent_to: object = None
+        self._sent: Any = None  # the last message, which holds while the array stays put
+
+    @property
+    def view(self) -> View:  # type: ignore[override]
+        return view_of(self.value)
+
+    @property
+    def allocations(self) -> tuple[Allocation, ...]:  # type: ignore[override]
+        return (self._storage(),)
+
+    def send(self, job: Job) -> KernelArgument:
+        if self._sent_to is job.worker and self._storage().is_in(job.worker, self._sent.identifier):
+            return self._sent
+        self._sent_to = None
+        self._sent = message = super().send(job)
+        if self.nbytes and self._stand_in is None:
+            self._sent_to = job.worker
+        return message
+
+
+# By the identity of each value. The entry holds the values, so that no id can be used again, but
+# for the arrays: one that goes takes the entry along.
+_known: dict[tuple[int, ...], tuple[Prepared, list[Any]]] = {}
 
 
 def recall(call: tuple[Any, ...]) -> Prepared | None:
     entry = _known.get(tuple(map(id, call)))
-    if entry is None:
-        return None
-    arguments = entry.arguments.copy()
-    first = len(call) - len(arguments)
-    for place in entry.arrays:
-        arguments[place] = arguments[place].with_value(call[first + place])
-    return tuple(arguments), entry.geometry
+    return entry[0] if entry else None
 
 
 def remember(call: tuple[Any, ...], prepared: Prepared) -> None:
@@ -49,13 +83,14 @@ def remember(call: tuple[Any, ...], prepared: Prepared) -> None:
         _known.clear()
     key = tuple(map(id, call))
     drop = functools.partial(_known.pop, key)  # in C, where it cannot swallow a Stop
-    arrays = [n for n, argument in enumerate(arguments) if type(argument.value) is DeviceArray]
-    _known[key] = _Entry(
-        [a.with_value(None) if n in arrays else a for n, a in enumerate(arguments)],
-        arrays,
-        geometry,
-        [weakref.ref(value, drop) if type(value) is DeviceArray else value for value in call],
-    )
+    held = [weakref.ref(value, drop) if type(value) is DeviceArray else value for value in call]
+    _known[key] = (tuple(map(_weakened, arguments)), geometry), held
+
+
+def _weakened(argument: Argument) -> Argument:
+    if isinstance(argument, DeviceArgument):
+        return _WeakArray(argument)
+    return _WeakAlias(argument) if isinstance(argument.value, DeviceArray) else argument
 
 
 def _cannot_change(value: Any) -> bool:

@@ -49,7 +49,7 @@ def execute(
         messages = [argument.send(job) for argument in launch.arguments]
         if job.timed:
             job.command("launch", launch.kernel.name)
-        if stop.requested():
+        if stop.held.kept:
             stop.raise_if_requested(f"Stopped before {launch.kernel.name} ran, so nothing changed.")
         results = [] if for_tool else [a for a in launch.arguments if a.written]
         for argument in results:
@@ -59,7 +59,7 @@ def execute(
             argument.check_result()
         for argument in results:
             argument.collect(job)
-        if stop.requested():
+        if stop.held.kept:
             stop.raise_if_requested(f"Stopped after {launch.kernel.name} had finished its work.")
     return outcome
 

@@ -50,6 +50,9 @@ class Allocation:
     def lost(self) -> bool:
         return self.host is None and self._worker is not None and not self._worker.alive
 
+    def is_in(self, worker: Worker, identifier: int) -> bool:
+        return self._worker is worker and self._identifier == identifier
+
     def on(self, job: Job, overwrite: bool = False) -> int:
         """The object's id in the job's worker. With `overwrite`, its contents are dropped."""
         if self._worker is job.worker:

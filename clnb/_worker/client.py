@@ -49,6 +49,7 @@ class Worker:
         self.output = Captured("", 0), ""  # stdout and stderr of the last marked request
         self.failed_request = 0  # the number of the request whose failure was last raised
         self._channel = self.process.channel
+        self._packer = messages.Packer()
         self._ids = itertools.count()
         self._sending = threading.Lock()
         self._sent = self._asked = self._answered = self._abandoned = 0  # numbers of requests
@@ -142,7 +143,7 @@ class Worker:
 
     def _send(self, request: Request, wants_reply: bool, marked: bool) -> int:
         self._sent += 1
-        packed = messages.pack_request(self._sent, wants_reply, marked, request)
+        packed = self._packer.pack(self._sent, wants_reply, marked, request)
         try:
             with self._sending:
                 if self._garbage.waiting:  # first, as the request may need the room
@@ -159,7 +160,7 @@ class Worker:
 
     def _send_garbage(self) -> None:
         forget = messages.Forget(self._garbage.take())
-        self._channel.send(messages.pack_request(0, False, False, forget))
+        self._channel.send(self._packer.pack(0, False, False, forget))
 
     def _receive(self, grace: float) -> None:
         if not self._channel.spin():

@@ -39,6 +39,10 @@ class Padded:
     def read(self, start: int, end: int) -> bytes:
         raise NotImplementedError
 
+    def window(self, start: int, end: int) -> memoryview | None:
+        """The bytes themselves, if this process can see them."""
+        return None
+
     def write(self, start: int, contents: bytes) -> None:
         raise NotImplementedError
 
@@ -71,6 +75,7 @@ class Watch(NamedTuple):
     start: int
     end: int
     expected: bytes | None  # None for bytes that are saved anew before each launch
+    window: memoryview | None
 
 
 def paint_apart(uses: Sequence[Use]) -> None:
@@ -95,19 +100,22 @@ def watches_for(uses: Sequence[Use]) -> list[Watch]:
             if low < high:
                 whole = use.nbytes == array.nbytes
                 painted = bytes([array.paint]) * (high - low) if whole else None
-                watches.append(Watch(use, low, high, painted))
+                watches.append(Watch(use, low, high, painted, array.window(low, high)))
     return watches
 
 
 def save(watches: list[Watch]) -> list[bytes]:
     """What each watched place must still hold after the launch."""
-    return [expected or use.array.read(start, end) for use, start, end, expected in watches]
+    return [expected or use.array.read(start, end) for use, start, end, expected, _ in watches]
 
 
 def first_stray_write(watches: list[Watch], saved: list[bytes]) -> StrayWrite | None:
     """Undoes all of them."""
     found = []
-    for (use, start, end, _), expected in zip(watches, saved, strict=True):
+    for watch, expected in zip(watches, saved, strict=True):
+        if watch.window is not None and expected.startswith(watch.window):  # with no copy
+            continue
+        use, start, end = watch[:3]
         if (now := use.array.read(start, end)) != expected:
             changed = start + np.flatnonzero(
                 np.frombuffer(now, np.uint8) != np.frombuffer(expected, np.uint8)

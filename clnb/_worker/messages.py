@@ -1,6 +1,5 @@
 """What a worker can be asked, and what it answers. `Backend` has a method for each request."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -176,13 +175,6 @@ class DriverFailure(Exception):
         self.routine, self.code, self.notices, self.running = routine, code, notices, running
 
 
-class Envelope(NamedTuple):
-    number: int
-    wants_reply: bool
-    marked: bool  # the worker marks the end of this request's output on both pipes
-    request: Request
-
-
 class Reply(NamedTuple):
     number: int  # of the request that it answers
     marked: bool
@@ -195,27 +187,38 @@ class Reply(NamedTuple):
 # Pickling classes by name would add a third to a tiny launch, so they travel as numbered tuples.
 _KINDS: tuple[Any, ...] = (*Request.__args__, *KernelArgument.__args__)
 _CODES = {kind: code for code, kind in enumerate(_KINDS)}
+_AGAIN = -1  # the code for the last launch once more
 _make: Callable[..., Any] = tuple.__new__
 
 
-def pack_request(number: int, wants_reply: bool, marked: bool, request: Request) -> Any:
-    fields: tuple[Any, ...] = request[:]
-    if type(request) is RunKernel:
-        fields = tuple([(_CODES[type(a)], a[:]) for a in request.arguments]), *fields[1:]
-    return number, wants_reply, marked, _CODES[type(request)], fields
+class Packer:
+    """Each end of a channel has one, as a launch that equals the last travels as just that.
 
+    It comes out as the very same object, so that a backend can see a repeat with `is`.
+    """
 
-def unpack_request(packed: Any) -> Envelope:
-    number, wants_reply, marked, code, fields = packed
-    if _KINDS[code] is RunKernel:
-        fields = _unpack_arguments(fields[0]), *fields[1:]
-    return _make(Envelope, (number, wants_reply, marked, _make(_KINDS[code], fields)))
+    _launch: Any = None
 
+    def pack(self, number: int, wants_reply: bool, marked: bool, request: Request) -> Any:
+        fields: tuple[Any, ...] = request[:]
+        if type(request) is RunKernel:
+            if request.observer is None and request == self._launch:
+                return number, wants_reply, marked, _AGAIN, None
+            self._launch = request
+            fields = [(_CODES[type(a)], a[:]) for a in request.arguments], *fields[1:]
+        return number, wants_reply, marked, _CODES[type(request)], fields
 
-@functools.lru_cache(maxsize=16)
-def _unpack_arguments(packed: Any) -> tuple[KernelArgument, ...]:
-    """Equal arguments come out as one object, so that a backend can see a repeat with `is`."""
-    return tuple(_make(_KINDS[code], fields) for code, fields in packed)
+    def unpack(self, packed: Any) -> tuple[int, bool, bool, Request]:
+        """The request's number, whether it wants a reply and its output marked, and itself."""
+        number, wants_reply, marked, code, fields = packed
+        if code == _AGAIN:
+            request = self._launch
+        elif _KINDS[code] is RunKernel:
+            arguments = [_make(_KINDS[kind], parts) for kind, parts in fields[0]]
+            request = self._launch = _make(RunKernel, (arguments, *fields[1:]))
+        else:
+            request = _make(_KINDS[code], fields)
+        return number, wants_reply, marked, request
 
 
 def pack_reply(

@@ -31,10 +31,11 @@ def run(load_backend: Callable[[], Backend]) -> NoReturn:
 
 def _serve(channel: Channel, descriptors: socket.socket, backend: Backend) -> None:
     handlers = _handlers(backend, descriptors)
+    packer = m.Packer()
     failure: tuple[int, Exception] | None = None
     while True:
         channel.spin()
-        number, wants_reply, marked, request = m.unpack_request(channel.receive())
+        number, wants_reply, marked, request = packer.unpack(channel.receive())
         if type(request) is m.Forget:
             with contextlib.suppress(Exception):  # a broken driver will fail the next request too
                 backend.forget(request)

@@ -147,3 +147,15 @@ def test_a_cache_folder_that_cannot_be_made(tmp_path):
     (file := tmp_path / "file").touch()
     folders = {"XDG_CACHE_HOME": str(file / "cache"), "POCL_CACHE_DIR": str(file / "pocl")}
     assert printed_by(f"{PRELUDE}inc(x := np.zeros(1, 'i4')); print(x[0])", **folders) == ["1"]
+
+
+def test_a_repeated_call_follows_its_array_from_device_to_device():
+    bump, x = kernel("global int *x, global int *same", "x[i] += 1;"), clnb.zeros(80, np.int32)
+    part, before = x[32:], clnb.current_device()
+    try:
+        for name in ["cpu", "cpu", "simulator", "simulator"] * 2:
+            clnb.use(name)
+            bump(part, part)
+    finally:
+        clnb.use(before)
+    assert x.get().tolist() == [0] * 32 + [8] * 48

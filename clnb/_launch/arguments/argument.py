@@ -4,8 +4,6 @@ import operator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from ..._base.errors import ArgumentError
 from ..._building.parameters import Parameter
 from ..._memory.allocation import Allocation
@@ -35,19 +33,6 @@ class Argument:
 
     def collect(self, job: Job) -> None:
         """Called, if `written`, once the kernel has run well."""
-
-    def with_value(self, value: Any) -> "Argument":
-        """A twin for the same `DeviceArray`, or for None, which keeps no array alive."""
-        twin = object.__new__(type(self))
-        twin.__dict__ = {**self.__dict__, "value": value}
-        return twin
-
-    def contents(self) -> np.ndarray:
-        """A new array of an array's or an image's elements, laid out as on the device.
-
-        Contents that were lost become zeros.
-        """
-        raise NotImplementedError
 
     def on_copy(self) -> "Argument":
         """The same contents for a tool's worker, which gets no call but `send`.

@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -39,20 +38,10 @@ class DeviceArgument(Argument):
         self.shape = known[1]
         self.itemsize = self.nbytes and self.nbytes // math.prod(known[1])
 
-    def with_value(self, value: Any) -> Argument:
-        twin = object.__new__(DeviceArgument)
-        twin.parameter, twin.value, twin.written = self.parameter, value, self.written
-        twin.shape, twin.nbytes, twin.itemsize = self.shape, self.nbytes, self.itemsize
-        twin.needs_stand_in = self.needs_stand_in
-        if value is not None:
-            twin.view = view = view_of(value)
-            twin.allocations = (view.storage,)
-        return twin
-
     def send(self, job: Job) -> KernelArgument:
         if not self.nbytes:
             return Value(None)
-        view = self.view
+        view, self._stand_in = self.view, None
         try:
             identifier = view.storage.on(job)
         except DeviceError as error:

@@ -24,6 +24,7 @@ class _Bound:
     request: m.RunKernel
     values: list[Any]
     watches: list[margins.Watch]
+    saved: list[bytes] | None  # what they hold, if that is the same before each launch
     staged: list[tuple[Segment, margins.Padded]]  # whose buffers come and go
     kind: Hashable | None  # the kernel and its sizes, if `Budget` may skip the watches
 
@@ -123,7 +124,7 @@ class OpenCLBackend:
             return m.Ran(None, self._timings(request.timed), observed)
         watches, stray = bound.watches, None
         if bound.kind is None:
-            saved = margins.save(watches)
+            saved = margins.save(watches) if bound.saved is None else bound.saved
             self._run(request)
             stray = margins.first_stray_write(watches, saved)
         else:
@@ -189,8 +190,7 @@ class OpenCLBackend:
         last = self._bound
         if (
             last
-            and last.request.arguments is request.arguments
-            and last.request[1:6] == request[1:6]  # the kernel and its sizes
+            and last.request is request
             and not (last.staged and any(s.current is not array for s, array in last.staged))
         ):
             for _, array in last.staged if self._on_host else ():
@@ -207,11 +207,13 @@ class OpenCLBackend:
         margins.paint_apart(uses)
         watches = margins.watches_for(uses)
         # What lies beside a slice is the learner's data, so it is always watched.
-        always = self._on_host or not watches or any(w.expected is None for w in watches)
+        sliced = any(watch.expected is None for watch in watches)
+        saved = None if sliced else margins.save(watches)
+        always = self._on_host or sliced or not watches
         kind = None if always else (request[1:6], *[use.nbytes for use in uses])
         segments = [self._objects[a.segment] for a in request.arguments if type(a) is m.Staged]
         staged = [(segment, segment.current) for segment in segments]
-        self._bound = _Bound(kernel, request, values, watches, staged, kind)
+        self._bound = _Bound(kernel, request, values, watches, saved, staged, kind)
         return self._bound
 
     def _uses(self, request: m.RunKernel) -> list[margins.Use]:

@@ -48,17 +48,18 @@ class HostMemory(Memory):
         self._block, self._bytes, self._movable = block, block.memory.data, movable
         self.before, self.after, self.guarded = block.before, block.after, block.guarded
 
-    def read(self, start: int, end: int) -> bytes:
+    def window(self, start: int, end: int) -> memoryview:
         origin = self._block.start
-        return self._bytes[origin + start : origin + end].tobytes()
+        return self._bytes[origin + start : origin + end]
+
+    def read(self, start: int, end: int) -> bytes:
+        return self.window(start, end).tobytes()
 
     def write(self, start: int, contents: bytes) -> None:
-        start += self._block.start
-        self._bytes[start : start + len(contents)] = contents
+        self.window(start, start + len(contents))[:] = contents
 
     def fill(self, start: int, end: int, byte: int) -> None:
-        origin = self._block.start
-        self._bytes[origin + start : origin + end] = bytes((byte,)) * (end - start)
+        self.window(start, end)[:] = bytes((byte,)) * (end - start)
 
     def wider(self, after: int) -> Memory:
         if not self._movable or self.nbytes > _LARGEST_MOVED:
