@@ -4,6 +4,8 @@ import operator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..._base.errors import ArgumentError
 from ..._building.parameters import Parameter
 from ..._memory.allocation import Allocation
@@ -33,6 +35,13 @@ class Argument:
 
     def collect(self, job: Job) -> None:
         """Called, if `written`, once the kernel has run well."""
+
+    def contents(self) -> np.ndarray:
+        """A new array of an array's or an image's elements, laid out as on the device.
+
+        Contents that were lost become zeros.
+        """
+        raise NotImplementedError
 
     def on_copy(self) -> "Argument":
         """The same contents for a tool's worker, which gets no call but `send`.
