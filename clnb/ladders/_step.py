@@ -21,13 +21,13 @@ class Step:
     """A kernel that knows its own launch geometry. Call it with arrays."""
 
     name: str
-    _kernel_name: str
+    _file: str  # inside kernels/, without .cl
     _overrides: tuple[tuple[str, int], ...] = ()
 
     @property
     def path(self) -> Path:
         """The `.cl` file, which holds one kernel, named as the file is."""
-        return _KERNELS / f"{self._kernel_name}.cl"
+        return _KERNELS / f"{self._file}.cl"
 
     @functools.cached_property
     def source(self) -> str:
@@ -50,7 +50,7 @@ class Step:
         for macro, value in macros.items():
             if macro not in defines:
                 raise ArgumentError(
-                    f"{self._kernel_name} has no macro {macro}. It has {', '.join(defines)}."
+                    f"{self.path.stem} has no macro {macro}. It has {', '.join(defines)}."
                 )
             if not isinstance(value, numbers.Integral) or value < 1:
                 raise ArgumentError(f"{macro} must be a positive integer, not {value!r}.")
@@ -71,5 +71,5 @@ class Step:
 @functools.lru_cache(maxsize=256)
 def _build(step: Step) -> tuple[Any, tuple[int, ...]]:
     """The step's kernel, and the work-group size that its source asks for."""
-    kernel = build(step.source, defines=step.defines)[step._kernel_name]
+    kernel = build(step.source, defines=step.defines)[step.path.stem]
     return kernel, kernel.info().required_size or ()

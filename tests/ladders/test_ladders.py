@@ -174,7 +174,7 @@ def test_bad_arguments(ladder, arguments, complaint):
 def test_every_file_is_a_step():
     names = [name for name in ladders.__all__ if name != "Step"]
     steps = [step for name in names for step in getattr(ladders, name).values()]
-    assert {step.path for step in steps} == set(steps[0].path.parent.iterdir())
+    assert {step.path for step in steps} == set(steps[0].path.parent.rglob("*.cl"))
 
 
 def test_a_step_can_travel_to_a_tuning_worker():
