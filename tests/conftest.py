@@ -20,15 +20,19 @@ def plain_settings(monkeypatch):
     monkeypatch.setattr(clnb.config, "auto_check", False)
 
 
-@pytest.fixture(params=["gpu", "cpu", "simulator"] if clnb.devices("gpu") else ["cpu", "simulator"])
+HARDWARE = [kind for kind in ("gpu", "cpu") if clnb.devices(kind)]
+OCLGRIND = ["oclgrind"] if clnb.devices(platform="oclgrind") else []
+
+
+@pytest.fixture(params=[*HARDWARE, "simulator", *OCLGRIND])
 def device(request):
-    """Each type of device in turn, as the current one."""
+    """Each device that this machine has in turn, as the current one."""
     yield from _using(request.param)
 
 
-@pytest.fixture(params=["gpu", "cpu"] if clnb.devices("gpu") else ["cpu"])
+@pytest.fixture(params=HARDWARE)
 def hardware(request):
-    """As `device`, without the simulator."""
+    """As `device`, without the simulators."""
     yield from _using(request.param)
 
 

@@ -53,13 +53,13 @@ class Simulation:
 
 
 def installed() -> bool:
-    return bool(devices(type="simulator"))
+    return bool(devices(platform="oclgrind"))
 
 
 def device() -> Device:
     if not installed():
         raise DeviceError(MISSING)
-    return devices(type="simulator")[0]
+    return devices(platform="oclgrind")[0]
 
 
 @functools.cache

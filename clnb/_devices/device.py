@@ -13,7 +13,7 @@ from .._base.errors import DeviceError
 from .._base.words import byte_size, listed
 from .._worker.messages import Divide, ImageFormats, Properties
 from . import image_formats, properties
-from .drivers import Address
+from .drivers import SIMULATOR, Address
 from .session import Session
 
 _EQUALLY, _BY_COUNTS, _BY_AFFINITY = 0x1086, 0x1087, 0x1088
@@ -66,6 +66,7 @@ class Device(Shown):
         affinity: str | None = None,
     ) -> list["Device"]:
         """Sub-devices of `equally` compute units each, of `counts` units, or by a shared cache."""
+        require_driver(self, "partition()")
         request = self._partition_request(equally, counts, affinity)
         parts = session_for(self).ask(Divide(request))
         address = self._address
@@ -81,6 +82,7 @@ class Device(Shown):
 
     def to_pyopencl(self) -> Any:
         """The same device as a `pyopencl.Device` in this process, with no protection."""
+        require_driver(self, "to_pyopencl()")
         address, driver = self._address, self._address.driver
         if not driver.listed and driver.library:
             os.environ.setdefault("OCL_ICD_FILENAMES", driver.library)
@@ -135,6 +137,19 @@ def facts_of(device: Device) -> dict[str, Any]:
 
 def address_of(device: Device) -> Address:
     return device._address
+
+
+def is_own_simulator(device: Device) -> bool:
+    """Oclgrind is a simulator too, but comes as a driver."""
+    return device._address.driver == SIMULATOR
+
+
+def require_driver(device: Device, what: str) -> None:
+    if is_own_simulator(device):
+        raise DeviceError(
+            f"{what} needs a real OpenCL driver, and clnb's simulator has none. Choose another "
+            "device. %cl_doctor lists them, or says how to get a driver."
+        )
 
 
 def require_allocatable(device: Device, nbytes: int, what: str) -> None:

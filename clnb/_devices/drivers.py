@@ -6,6 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._worker.client import OPENCL
+
 _NVIDIA = "libnvidia-opencl.so.1"
 _NVIDIA_NODES = ("/dev/nvidiactl", "/dev/dxg")  # the second is WSL's
 
@@ -14,12 +16,16 @@ _NVIDIA_NODES = ("/dev/nvidiactl", "/dev/dxg")  # the second is WSL's
 class DriverLibrary:
     library: str | None  # None where the system's loader cannot be told to load only one
     listed: bool = True  # False if it was found without an ICD file
+    worker: str = OPENCL  # the module that serves it
 
     @property
     def env(self) -> dict[str, str]:
         if self.library is None:
             return {}
         return {"OCL_ICD_VENDORS": self.library, "OCL_ICD_FILENAMES": self.library}
+
+
+SIMULATOR = DriverLibrary(None, worker="clnb._worker.simulator")
 
 
 @dataclass(frozen=True)

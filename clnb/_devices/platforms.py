@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import sys
 import zlib
@@ -13,8 +14,9 @@ from typing import Any
 from .._base.errors import DeviceError
 from .._worker.client import Worker, WorkerEnded
 from .._worker.messages import Evaluate, ListPlatforms, Request
-from .device import Device, address_of, session_for
-from .drivers import Address, DriverLibrary, installed_drivers
+from .._worker.simulator import description
+from .device import Device, address_of, is_own_simulator, session_for
+from .drivers import SIMULATOR, Address, DriverLibrary, installed_drivers
 from .session import START_SECONDS, how_it_ended
 
 _INSTALL_A_DRIVER = {
@@ -26,6 +28,9 @@ _INSTALL_A_LINKER = (
     "PoCL needs the system's linker and C library: install them with `sudo apt install gcc` or "
     "`sudo dnf install gcc`, or use `conda install -c conda-forge pocl`, which has its own."
 )
+_IMPORT_ERROR = re.compile(r"^(?:Import|ModuleNotFound)Error: (.*)", re.MULTILINE)
+_REINSTALL_PYOPENCL = "Every driver needs it. Run `pip install --force-reinstall pyopencl`."
+_REINSTALL_COMPILER = "Install clnb again, which brings the compiler that it needs."
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ def platforms() -> tuple[Platform, ...]:
     """Every platform once, broken ones included."""
     with ThreadPoolExecutor() as pool:
         listings = list(pool.map(_platforms_of, installed_drivers()))
+    listings.append(_listed(SIMULATOR, description.listing()))
     unique: dict[tuple[str, str], Platform] = {}
     for listing in listings:
         for platform in listing:
@@ -72,10 +78,17 @@ def _platforms_of(driver: DriverLibrary) -> list[Platform]:
     try:
         listing = ask_new_worker(driver.env, ListPlatforms())
     except WorkerEnded as ended:
+        if failed := _IMPORT_ERROR.search(ended.messages):
+            problem = f"It cannot be imported: {failed[1].strip()}\n{_REINSTALL_PYOPENCL}"
+            return [Platform("PyOpenCL", problem=problem, crashed=True)]
         problem = f"While loading, it {how_it_ended(ended)} Reinstall it, or remove its .icd file."
         return [Platform(label, problem=problem, crashed=True)]
     if not listing:
         return [Platform(label, problem="The library is missing, or it found no hardware.")]
+    return _listed(driver, listing)
+
+
+def _listed(driver: DriverLibrary, listing: list[dict[str, Any]]) -> list[Platform]:
     found = []
     for place, entry in enumerate(listing):
         name, version = entry["name"], entry["version"]
@@ -97,10 +110,12 @@ def problem_with(device: Device) -> str | None:
     try:
         answer = session_for(device).ask(Evaluate(source, "", 1))
     except DeviceError as error:
-        is_pocl = "PoCL" in address_of(device).version
-        return f"{error}\n{_INSTALL_A_LINKER}" if is_pocl else f"{error}\nReinstall the driver."
+        cure = _REINSTALL_COMPILER if is_own_simulator(device) else "Reinstall the driver."
+        return f"{error}\n{_INSTALL_A_LINKER if 'PoCL' in address_of(device).version else cure}"
     if answer == [number]:
         return None
     session_for(device).close()
     what = f"cannot compile: {answer.strip()}" if isinstance(answer, str) else "computes wrongly."
+    if is_own_simulator(device):
+        return f"{device.name} {what}\n{_REINSTALL_COMPILER}"
     return f"{device.name} {what}\nIts driver may be older than the hardware. {_INSTALL_A_DRIVER}"

@@ -10,7 +10,7 @@ from .._base.errors import DeviceError
 from .._base.words import listed
 from .._worker.client import WorkerEnded
 from .._worker.messages import ChosenByPyOpenCL
-from .device import Device, address_of, facts_of
+from .device import Device, address_of, facts_of, is_own_simulator
 from .platforms import ask_new_worker, how_to_get_a_driver, platforms, problem_with
 from .session import how_it_ended
 
@@ -38,7 +38,7 @@ def devices(
         and (extension is None or extension in device.extensions)
         and (where is None or where(device))
     ]
-    return sorted(matching, key=lambda d: (TYPES.index(d.type), facts_of(d)["host_unified_memory"]))
+    return sorted(matching, key=_rank)
 
 
 def current_device() -> Device:
@@ -99,13 +99,18 @@ def matching(spec: str) -> list[Device]:
     return found
 
 
+def _rank(device: Device) -> tuple[int, bool, bool]:
+    shares_memory = bool(facts_of(device)["host_unified_memory"])
+    return TYPES.index(device.type), not is_own_simulator(device), shares_memory
+
+
 def _platform_words(device: Device) -> str:
     return device.platform.lower() + (" pocl" if "PoCL" in address_of(device).version else "")
 
 
 def _what_there_is() -> str:
-    if not devices():
-        return f"There is no OpenCL device at all. {how_to_get_a_driver()}"
+    if all(map(is_own_simulator, devices())):
+        return f"There is only clnb's simulator. {how_to_get_a_driver()}"
     return f"The devices are {listed(f'{d.name} ({d.type})' for d in devices())}."
 
 
@@ -121,9 +126,11 @@ def _default_device() -> Device:
         if problem := problem_with(device):
             problems.append(problem)
             continue
-        if device.type == "simulator" and not problems:
-            problems.append(f"It is slow, and there is no other device. {how_to_get_a_driver()}")
-        if problems:
+        if device.type == "simulator":
+            slow = "Using clnb's simulator" if is_own_simulator(device) else f"Using {device.name}"
+            slow += ", which is slow, because no GPU or CPU driver works."
+            announce(Notice("\n".join([slow, *(problems or [how_to_get_a_driver()])])))
+        elif problems:
             announce(Notice("\n".join([f"Using {device.name}.", *problems])))
         return device
     raise DeviceError(

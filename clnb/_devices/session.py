@@ -166,7 +166,7 @@ class Session:
     def _start(self) -> Worker:
         self.close()
         self._worker = None
-        worker, address = Worker(self._env), self._address
+        worker, address = Worker(self._env, self._address.driver.worker), self._address
         try:
             number = worker.send(Open(address.platform, address.index, address.partitions))
             sentence = f"Stopped while the driver of {self._name} was starting."

@@ -10,13 +10,16 @@ from .._base.config import config
 from .._base.words import counted
 from .._building import builds
 from .._building.source import Source
+from .._devices.device import is_own_simulator
 from .._devices.session import Session
 from .._memory.transfers import Job
 from .._worker.capture import Captured
 from .._worker.client import Stopped, WorkerEnded
-from .._worker.messages import DriverFailure, KernelArgument, RunKernel
+from .._worker.messages import DriverFailure, KernelArgument, KernelFault, RunKernel
 from . import failures
 from .launch import Launch
+
+_SIMULATOR_SLACK = 5.0  # it keeps a timeout itself, so that it can name the loop
 
 
 @dataclass(slots=True)
@@ -73,15 +76,18 @@ def _run(
     observer: Any,
 ) -> Outcome:
     worker, geometry, for_tool = job.worker, launch.geometry, job.session.belongs_to_tool
-    simulated = job.device.type == "simulator"
+    is_own, timeout = is_own_simulator(job.device), launch.timeout
+    simulated = job.device.type == "simulator" and not is_own
     marked, said = prints or simulated, ""
     worker.process.stdout.limit = 0 if for_tool else config.printf_bytes
     sizes = geometry.global_size, geometry.local_size, geometry.global_offset
     request = RunKernel(
-        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, observer
+        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, observer, timeout
     )
+    if timeout and is_own:
+        timeout += _SIMULATOR_SLACK
     try:
-        stray, timings, observed = job.session.run_kernel(request, launch.timeout, marked)
+        stray, timings, observed = job.session.run_kernel(request, timeout, marked)
     except WorkerEnded as ended:
         if not for_tool:
             _print(ended.printed)
@@ -90,6 +96,10 @@ def _run(
         if marked:
             _print(worker.output[0])
         raise failures.refused(launch, worker, failure) from None
+    except KernelFault as fault:
+        if marked:
+            _print(worker.output[0])
+        raise failures.faulted(launch, fault) from None
     except Stopped:
         stop.raise_if_requested(failures.stopped(launch, worker))
         raise

@@ -4,10 +4,10 @@ import math
 import re
 
 from .._base.errors import DeviceError, Error, KernelError, LaunchError
-from .._base.words import counted, size_text
+from .._base.words import counted, listed, size_text
 from .._devices.error_codes import OUT_OF_MEMORY, explain
 from .._worker.client import Worker, WorkerEnded
-from .._worker.messages import DriverFailure, StrayWrite
+from .._worker.messages import DriverFailure, KernelFault, StrayWrite
 from .launch import Launch
 
 _AFTERMATH = "Your NumPy arrays are unchanged, and the next call starts the driver again."
@@ -82,12 +82,24 @@ def stray_write(launch: Launch, worker: Worker, stray: StrayWrite) -> KernelErro
     return KernelError(f"{who} {what}. {aftermath}")
 
 
+def faulted(launch: Launch, fault: KernelFault) -> KernelError:
+    place = launch.kernel.build.source.place(fault.line)
+    where = [f"line {place.line}" + (f" of {place.file}" if place.file else "")] if place else []
+    details = ", ".join([*where, *filter(None, [fault.who])])
+    lines = [f"{launch.kernel.name} {fault.what}" + (f" ({details})." if details else ".")]
+    lines += [f"    {place.text.strip()}"] if place else []
+    lines.append(f"{fault.cure}. Your NumPy arrays are unchanged.")
+    if changed := [a.parameter.name for a in launch.arguments if a.written and a.allocations]:
+        lines[-1] += f" On the device, {listed(changed)} may be partly written."
+    return KernelError("\n".join(lines), timed_out=fault.timed_out)
+
+
 def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | None:
-    """The simulator only prints what would crash another device, and goes on."""
+    """Oclgrind only prints what would crash another device, and goes on."""
     found = _SIMULATOR_ERRORS.search(messages)
     if not found:
         return None
     name = launch.kernel.name
     worker.kill(f"{name} failed")  # after a thousand errors it would stop reporting them
     what = found["reason"] or found[1]
-    return KernelError(f"{name} failed on the simulator: {what}.\n{_AFTERMATH}", messages)
+    return KernelError(f"{name} failed on Oclgrind: {what}.\n{_AFTERMATH}", messages)

@@ -135,6 +135,7 @@ class RunKernel(NamedTuple):
     downloads: list[tuple[int, int]]  # segments to fill afterwards, and how many bytes
     timed: bool
     observer: Callable[..., Any] | None
+    seconds: float | None = None  # for the simulator, which stops a kernel itself
 
 
 class Finish(NamedTuple):
@@ -173,6 +174,17 @@ class DriverFailure(Exception):
     def __init__(self, routine: str, code: int, notices: list[str], running: bool) -> None:
         super().__init__(routine, code, notices, running)
         self.routine, self.code, self.notices, self.running = routine, code, notices, running
+
+
+class KernelFault(Exception):
+    """The simulator met something undefined, or stopped the kernel. The worker is unharmed.
+
+    `what` follows the kernel's name in a sentence. `line` is of the flat text, or 0.
+    """
+
+    def __init__(self, what: str, cure: str, line: int, who: str, timed_out: bool) -> None:
+        super().__init__(what, cure, line, who, timed_out)
+        self.what, self.cure, self.line, self.who, self.timed_out = what, cure, line, who, timed_out
 
 
 class Reply(NamedTuple):

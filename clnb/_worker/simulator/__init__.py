@@ -1,0 +1,1 @@
+"""The worker that serves clnb's own simulator. It needs no driver, and no PyOpenCL."""
