@@ -9,7 +9,7 @@ from kernels import ADD
 
 import clnb
 
-OCLGRIND = clnb.devices("simulator")[0]._address.driver.library
+OCLGRIND = clnb.devices(platform="oclgrind")[0]._address.driver.library
 WHEEL_POCL = next(
     (d._address.driver.library for d in clnb.devices() if "PoCL 3.0" in d._address.version), None
 )
@@ -51,11 +51,21 @@ def test_the_default_order():
     assert "CLNB_DEVICE is set to 'abacus'" in python(CHOSEN, CLNB_DEVICE="abacus").stderr
 
 
-def test_with_no_driver_the_extension_loads_and_says_what_to_install(tmp_path):
-    with running_kernel(tmp_path, OCL_ICD_VENDORS=str(tmp_path / "none.so")) as kernel:
-        kernel.run("%load_ext clnb")
-        assert "pip install pocl-binary" in kernel.run(f"%%cl\n{ADD}", raises="DeviceError").text
-        assert "install" in kernel.run("%cl_doctor").text
+@pytest.mark.parametrize("missing", ["driver", "loader"])
+def test_with_no_driver_a_cell_runs_on_the_simulator_and_says_so_once(missing, tmp_path):
+    settings, cure = {"OCL_ICD_VENDORS": str(tmp_path / "none.so")}, "pip install pocl-binary"
+    if missing == "loader":
+        (tmp_path / "pyopencl.py").write_text("raise ImportError('libOpenCL.so.1: no such file')")
+        path = os.pathsep.join([str(tmp_path), *sys.path])
+        settings = {"PYTHONPATH": path, "OCL_ICD_VENDORS": OCLGRIND}
+        cure = "pip install --force-reinstall pyopencl"
+    with running_kernel(tmp_path, **settings) as kernel:
+        kernel.run("%load_ext clnb\nimport numpy as np")
+        notice = kernel.run(f"%%cl\n{ADD}").text
+        assert "slow" in notice and notice.count(cure) == 1
+        assert "slow" not in kernel.run(f"%%cl\n{ADD}\n// again").text
+        assert kernel.run("a = np.ones(3, 'f4'); add(a, a, a); print(a)").text == "[2. 2. 2.]\n"
+        assert cure in kernel.run("%cl_doctor").text
 
 
 @pytest.mark.skipif(not WHEEL_POCL, reason="only the PoCL from PyPI needs the system's linker")
@@ -67,6 +77,7 @@ platforms.installed_drivers = lambda: map(drivers.DriverLibrary, {[WHEEL_POCL, O
 {CHOSEN}"""
     done = python(code, PATH=str(tmp_path), POCL_CACHE_DIR=str(tmp_path))
     assert done.stdout == "simulator\n"
+    assert "clnb's simulator, which is slow" in done.stderr
     assert "apt install gcc" in done.stderr
 
 

@@ -34,7 +34,7 @@ def answers(group, ask, prefix=""):
         except cl.Error:
             pass
 found = {}
-for ours in clnb.devices():
+for ours in clnb.devices(where=lambda device: device.platform != "clnb"):
     device = ours.to_pyopencl()
     context = cl.Context([device])
     kernel = cl.Program(context, sys.argv[1]).build("-DTILE=48").tiled
@@ -51,7 +51,8 @@ for ours in clnb.devices():
     }
 print(json.dumps(found, default=lambda value: None))
 """
-every_device = pytest.mark.parametrize("device", clnb.devices(), ids=lambda device: device.type)
+DRIVEN = clnb.devices(where=lambda device: device.platform != "clnb")
+every_device = pytest.mark.parametrize("device", DRIVEN, ids=lambda device: device.type)
 
 
 @pytest.fixture(scope="module")
@@ -101,14 +102,14 @@ def test_a_device_table_has_every_answer(device, pyopencl_says):
 
 
 def test_properties_have_units_and_stand_side_by_side(cpu):
-    (simulator,) = clnb.devices(type="simulator")
+    simulator = clnb.devices(type="simulator")[0]
     info = simulator.info(cpu)
     rows = {line.split()[0]: " ".join(line.split()[1:]) for line in repr(info).splitlines() if line}
-    assert rows["local_mem_size"].startswith("32 KiB")
+    assert rows["local_mem_size"].startswith("48 KiB")
     assert rows["max_work_item_sizes"].startswith("1024 × 1024 × 1024 work-items")
     assert rows["image_support"] == "yes yes"
     assert rows["mem_base_addr_align"] == "1024 bits 1024 bits"
-    assert rows["half_fp_config"].startswith("no answer")
+    assert rows["vendor_id"].startswith("no answer")
     frame = pandas.DataFrame(info.to_dict())
     assert list(frame.columns) == [simulator.name, cpu.name]
     assert frame.loc["local_mem_size", cpu.name] == cpu.info()["local_mem_size"]
@@ -205,7 +206,7 @@ def test_a_sub_device_runs_kernels(cpu, request_):
 
 
 def test_partitions_that_cannot_be(cpu):
-    (simulator,) = clnb.devices(type="simulator")
+    simulator, oclgrind = clnb.devices(type="simulator")
     for device, request, message in [
         (cpu, {}, "exactly one"),
         (cpu, {"equally": 1, "counts": [1]}, "exactly one"),
@@ -214,7 +215,8 @@ def test_partitions_that_cannot_be(cpu):
         (cpu, {"counts": 2}, "whole number"),
         (cpu, {"counts": [1, 9999]}, r"compute units.*\[1, 9999\]"),
         (cpu, {"affinity": "numa"}, "equally or by counts"),
-        (simulator, {"equally": 1}, "cannot be divided"),
+        (oclgrind, {"equally": 1}, "cannot be divided"),
+        (simulator, {"equally": 1}, "needs a real OpenCL driver"),
     ]:
         with pytest.raises(clnb.DeviceError, match=message):
             device.partition(**request)

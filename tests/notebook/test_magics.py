@@ -193,7 +193,7 @@ def test_the_device_and_info_magics(book):
     assert "(simulator)" in book.run("%cl_device oclgrind").text
     assert "Oclgrind" in book.run("%cl_info").text
     book.run("%cl_device before\nassert clnb.current_device() == before")
-    assert "Oclgrind" in book.run("%cl_info add cpu simulator").text
+    assert "clnb simulator" in book.run("%cl_info add cpu simulator").text
     assert "out" in book.run("%cl_info add.define(N=1)").text
     book.run("%cl_device abacus", raises="DeviceError")
 

@@ -50,9 +50,9 @@ def test_a_wild_write_on_the_best_device_and_then_a_good_launch(notebook):
     notebook.run("assert not x.any(); add(a, a, a); assert a[0] == 2")
 
 
-def test_an_overrun_on_the_simulator_raises():
+def test_an_overrun_on_oclgrind_raises():
     with pytest.raises(clnb.KernelError, match="Invalid write"):
-        kernel("global int *x", "x[i + 1] = 1;", device="simulator")(np.zeros(4, np.int32))
+        kernel("global int *x", "x[i + 1] = 1;", device="oclgrind")(np.zeros(4, np.int32))
 
 
 def test_lost_contents_are_never_stale(hardware):
