@@ -70,6 +70,9 @@ class SimulatorBackend:
         fault = first_fault(result, None)
         return f"error: the probe {fault.what}" if fault else answers.tolist()
 
+    def binary(self, request: m.Binary) -> bytes:
+        return b""
+
     def attach(self, identifier: int, segment: np.ndarray) -> None:
         self._objects[identifier] = segment
 
