@@ -1,20 +1,14 @@
 """What the compiler says about a kernel on a device."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._base.display import Shown
 from .._building.builds import BuiltKernel
+from .._building.kernel_figures import assembler_figures
 from .._devices.device import Device
 from .._devices.properties import distinct
-
-# What NVIDIA's assembler prints under -cl-nv-verbose.
-_ENTRY = re.compile(r"^ptxas.*Compiling entry function '(\w+)'", re.MULTILINE)
-_REGISTERS = re.compile(r"Used (\d+) registers")
-_SHARED = re.compile(r"(\d+) bytes smem")
-_SPILLS = r"Function properties for {name}\s.*?(\d+) bytes spill stores, (\d+) bytes spill loads"
 
 
 @dataclass(frozen=True)
@@ -37,7 +31,7 @@ class Column:
     def figures(self) -> dict[str, Any]:
         names = "max_work_group_size preferred_multiple required_size local_mem_size"
         figures = {name: self.facts[name] for name in (*names.split(), "private_mem_size")}
-        figures |= _assembler_figures(self.log, self.kernel_name)
+        figures |= assembler_figures(self.log, self.kernel_name)
         # The assembler's figure can hold padding too, which does not count against the limit.
         return figures | {
             "local_mem_size": min(figures["local_mem_size"], self.facts["local_mem_size"])
@@ -72,16 +66,3 @@ def _titles(columns: Sequence[Column]) -> list[str]:
     if len({column.device for column in columns}) == 1:
         return distinct([column.kernel_name for column in columns])
     return distinct([f"{column.kernel_name} on {column.device.name}" for column in columns])
-
-
-def _assembler_figures(log: str, name: str) -> dict[str, int]:
-    _, *pieces = _ENTRY.split(log)
-    report = dict(zip(pieces[::2], pieces[1::2], strict=True)).get(name, "")
-    if not (registers := _REGISTERS.search(report)):
-        return {}
-    # The driver's own figure for local memory is padded: it is 1 for a kernel that has none.
-    shared = _SHARED.search(report)
-    figures = {"local_mem_size": int(shared[1]) if shared else 0, "registers": int(registers[1])}
-    if spills := re.search(_SPILLS.format(name=name), report, re.DOTALL):
-        figures |= {"spill_stores": int(spills[1]), "spill_loads": int(spills[2])}
-    return figures

@@ -1,12 +1,15 @@
 """The work-group table of one kernel or several, and their parameters."""
 
+import math
 from html import escape
 from typing import Any
 
 from .._base import markup, render
 from .._base.words import byte_size, counted, size_text
 from .._devices.device import facts_of
+from .._devices.gpus import gpu_of
 from .kernel_info import Column, KernelInfo
+from .occupancy import Occupancy
 
 _MEANINGS = {
     "Largest work-group": "The most work-items that local_size may hold for this kernel.",
@@ -17,6 +20,8 @@ _MEANINGS = {
     "takes, the fewer run at once.",
     "Private memory": "Each work-item's own, as far as the driver counts it.",
     "Registers": "For each work-item. The more it takes, the fewer work-items run at once.",
+    "Occupancy": "The share of a multiprocessor's warps that can be in flight. For other sizes, "
+    "use kernel.occupancy(local_size).",
     "Spills": "Variables that did not fit in registers and go through slow memory.",
 }
 _CAUTIOUS = " NVIDIA's figure is cautious: a larger group often runs."
@@ -86,6 +91,11 @@ def _cells(column: Column) -> dict[str, str]:
         cells["Local memory"] = f"none counted by the driver (limit: {byte_size(most_local)})"
     if "registers" in figures:
         cells["Registers"] = str(figures["registers"])
+        if gpu := gpu_of(column.device):
+            size = math.prod(required or (256,))
+            found = Occupancy(column.kernel_name, gpu, size, max(figures["registers"], 1), local)
+            limit = f", limited by {found.limit}" * (found.fraction < 1)
+            cells["Occupancy"] = f"{found.fraction:.0%} in groups of {size}{limit}"
     if "spill_stores" in figures:
         stored, loaded = figures["spill_stores"], figures["spill_loads"]
         spills = f"{counted(stored, 'byte')} stored, {loaded} loaded"

@@ -16,7 +16,10 @@ from .._base.diagnostic import Diagnostic
 from .._base.display import Shown
 from .._base.errors import ArgumentError, BuildError, Error
 from .._base.words import listed
+from .._building.assembly.compilers import assembly_of
+from .._building.assembly.listing import Assembly
 from .._building.build_log import log_of
+from .._building.builds import BuiltKernel
 from .._building.headers import read_source_file
 from .._building.options import Folder, macro_texts, prepare
 from .._building.parameters import Parameter
@@ -28,6 +31,7 @@ from .._devices.selection import current_device, find
 from .arguments.binding import signature
 from .calls import call
 from .kernel_info import Column, KernelInfo
+from .occupancy import Occupancy, occupancy_of
 
 _VARIANTS = 32
 
@@ -100,6 +104,23 @@ class Kernel:
         ]
         return KernelInfo([Column.of(kernel) for kernel in compiled])
 
+    def assembly(self, target: str | None = None) -> Assembly:
+        """The kernel's instructions, line by line. `target` is "ptx" or "amd", and needs no GPU.
+
+        None gives the driver's own PTX on NVIDIA, and clang's elsewhere.
+        """
+        return assembly_of(self._built(), target)
+
+    def occupancy(
+        self,
+        local_size: Any,
+        gpu: str | None = None,
+        registers: int | None = None,
+        local_bytes: int | None = None,
+    ) -> Occupancy:
+        """How full the current GPU would be, or a named one such as "H100", and why."""
+        return occupancy_of(self._built(), local_size, gpu, registers, local_bytes)
+
     def to_pyopencl(self, context: Any) -> Any:
         """A real `pyopencl.Kernel` for `context`. It runs in this process, with no protection."""
         from .._building.pyopencl_builds import build_in
@@ -114,6 +135,9 @@ class Kernel:
 
     def __reduce__(self) -> Any:
         return operator.getitem, (self._program, self._name)
+
+    def _built(self) -> BuiltKernel:
+        return self._builds.kernel(self._name, self._builds.pinned or current_device())
 
 
 class _NoSuchKernel(Error, KeyError):

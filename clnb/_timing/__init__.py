@@ -1,3 +1,3 @@
 """Benchmarks, profiles and sweeps."""
 
-from .views import comparison, figures, timeline, timing, tuning  # noqa: F401  (registers the views)
+from .views import comparison, timeline, timing, tuning  # noqa: F401  (registers the views)

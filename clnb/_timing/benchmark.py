@@ -10,10 +10,10 @@ from statistics import median
 
 from .._base.display import Shown
 from .._base.errors import ArgumentError
+from .._base.plots import Illustrated
 from .._base.words import listed
 from .._devices.device import Device
 from .ceilings import Ceilings, ceilings_of, highest
-from .illustrated import Illustrated
 from .runs import Effort, Run, first_run, median_and_spread, repeat
 from .snapshot import Snapshot
 

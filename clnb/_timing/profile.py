@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from .._base.plots import Illustrated
 from .._launch.listeners import Listener, listening
 from .._memory.events import Event
-from .illustrated import Illustrated
 
 # The rows of the timeline, by kind of event. Staging is the host's share of a transfer.
 LANES = {

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import ArgumentError, Error
+from .._base.plots import Illustrated
 from .._base.progress_bar import bar
 from .._base.words import listed
 from .._launch.kernels import Kernel
 from .idle_macros import swept_in_vain
-from .illustrated import Illustrated
 from .trials import Bench, Trial
 
 MOST_CONFIGURATIONS = 10_000

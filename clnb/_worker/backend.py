@@ -29,6 +29,9 @@ class Backend(Protocol):
     def evaluate(self, request: m.Evaluate) -> list[int] | str:
         """The numbers that the probe wrote, or the log if it did not build."""
 
+    def binary(self, request: m.Binary) -> bytes:
+        """Empty if it did not build, or if there is no such thing."""
+
     def attach(self, identifier: int, segment: np.ndarray) -> None:
         """`shared_memory.offset_in` says where an array lies in the segment."""
 

@@ -88,6 +88,13 @@ class Evaluate(NamedTuple):
     numbers: int
 
 
+class Binary(NamedTuple):
+    """Build `text`, and give the program as the driver would save it."""
+
+    text: str
+    options: str
+
+
 class Attach(NamedTuple):
     """Map a shared segment. Without a name, its descriptor has been sent."""
 
@@ -150,7 +157,8 @@ class Forget(NamedTuple):
 
 Request = (
     ListPlatforms | ChosenByPyOpenCL | Open | Properties | ImageFormats | Divide | Compile
-    | Evaluate | Attach | NewBuffer | NewImage | Copy | Upload | RunKernel | Finish | Forget
+    | Evaluate | Binary | Attach | NewBuffer | NewImage | Copy | Upload | RunKernel | Finish
+    | Forget
 )  # fmt: skip
 
 

@@ -70,6 +70,7 @@ def _handlers(backend: Backend, descriptors: socket.socket) -> dict[type, Callab
         m.Divide: backend.divide,
         m.Compile: backend.compile,
         m.Evaluate: backend.evaluate,
+        m.Binary: backend.binary,
         m.Attach: attach,
         m.NewBuffer: backend.new_buffer,
         m.NewImage: backend.new_image,

@@ -63,6 +63,8 @@ VIEWS = {
     "trace": View(
         "%cl_trace transpose(a, out, **grid)", ("bytes used",), pictures=1, widget="canvas"
     ),
+    "assembly": View("%cl_asm transpose", ("writes global memory",)),
+    "occupancy": View("transpose.occupancy(96, 'H100', 72)", ("Room for",), pictures=1),
     "timing": View(TIME, ("How this was measured",)),
     "comparison": View("clnb.compare(rows, columns)", ("rows", "columns"), pictures=1),
     "tuning": View(TUNE, ("SCALE",), pictures=1),

@@ -10,13 +10,13 @@ import pytest
 from matplotlib.figure import Figure
 
 import clnb
+from clnb._base.plots import draw
 from clnb._memory.events import Event
 from clnb._timing.benchmark import Timing
 from clnb._timing.ceilings import Ceilings
 from clnb._timing.trials import Trial
 from clnb._timing.tune import Tuning
 from clnb._timing.views import units
-from clnb._timing.views.figures import draw
 
 # docs/timing.md gives this pattern for nbval's sanitize file.
 MEASURED = r" *[\d.,]+ ?(?:[nµm]?s\b|GB/s|GFLOP/s|%|×|runs?\b) *"
@@ -178,7 +178,7 @@ def test_trials_on_different_devices_say_so():
 
 def test_a_table_and_a_picture_are_two_outputs(monkeypatch):
     shown = []
-    monkeypatch.setattr("clnb._timing.illustrated.announce", shown.append)
+    monkeypatch.setattr("clnb._base.plots.announce", shown.append)
     profile()._ipython_display_()
     sweep({"n": [1, 2]}, [None, None])._ipython_display_()
     forms = [set(part._repr_mimebundle_()) - {"text/plain"} for part in shown]

@@ -1,5 +1,6 @@
-"""%cl_device, %cl_info and %cl_doctor."""
+"""%cl_device, %cl_info, %cl_asm and %cl_doctor."""
 
+import re
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -63,6 +64,31 @@ class InspectingMagics(Magics):
             return kernels[0].info(*kernels[1:], devices=devices or None)
         first, *rest = devices or [current_device()]
         return first.info(*rest)
+
+    @magic_arguments()
+    @argument("-t", "--target", choices=("ptx", "amd"), help="the GPU maker whose assembly to show")
+    @argument("kernels", nargs="*", help="one kernel, or several to compare")
+    @line_magic
+    def cl_asm(self, line: str) -> Any:
+        """Show a kernel's source and its assembly side by side.
+
+        ::
+
+            %cl_asm add
+            %cl_asm -t amd naive tiled
+        """
+        from ..._launch.kernels import Kernel, Program
+
+        option = re.search(r"(?<!\S)(?:-t|--target)[=\s]\s*(\S+)", line)
+        kernels: list[Any] = []
+        for subject in self._subjects(line.replace(option[0], "") if option else line):
+            if isinstance(subject, Unbuilt):
+                subject()
+            kernels += subject.kernels.values() if isinstance(subject, Program) else [subject]
+        if not kernels or not all(isinstance(kernel, Kernel) for kernel in kernels):
+            raise UsageError("%cl_asm takes the names of kernels, as in: %cl_asm -t amd add")
+        first, *rest = (kernel.assembly(option[1] if option else None) for kernel in kernels)
+        return first.compare(*rest) if rest else first
 
     @line_magic
     def cl_doctor(self, line: str) -> Any:

@@ -8,9 +8,9 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from ..._base import markup, render
+from ..._base.plots import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
 from ..benchmark import Comparison, Timing
 from . import units as words
-from .figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

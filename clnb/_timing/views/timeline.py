@@ -7,13 +7,13 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from ..._base import markup, render
+from ..._base.plots import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
 from ..._base.words import byte_size, counted
 from ..._devices.device import Device
 from ..._memory.events import Event
 from ..profile import LANES, Profile
 from ..runs import busy_time
 from . import units as words
-from .figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

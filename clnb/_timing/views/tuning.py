@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._base import markup, render
+from ..._base.plots import INK, ORANGE, caption, draw
 from ..._base.words import counted
 from ..trials import Trial
 from ..tune import Tuning
 from . import units as words
-from .figures import INK, ORANGE, caption, draw
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

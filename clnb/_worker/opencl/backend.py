@@ -82,6 +82,10 @@ class OpenCLBackend:
     def evaluate(self, request: m.Evaluate) -> list[int] | str:
         return compiler.evaluate(self._queue, *request)
 
+    def binary(self, request: m.Binary) -> bytes:
+        program, _ = compiler.compile_program(self._queue.context, *request)
+        return b"" if program is None else bytes(program.get_info(cl.program_info.BINARIES)[0])
+
     def attach(self, identifier: int, segment: np.ndarray) -> None:
         self._objects[identifier] = Segment(self._queue, segment, self._on_host, self._is_gpu)
 

@@ -1,14 +1,15 @@
-"""What the timing plots share, and how a result's table and picture become two outputs."""
+"""Results that have a table and a plot, and what their plots share."""
 
 from __future__ import annotations
 
 import io
 import warnings
+from dataclasses import dataclass
 from functools import singledispatch
 from typing import TYPE_CHECKING, Any
 
-from ..._base import render
-from ..illustrated import Illustrated, Plot, Table
+from . import render
+from .display import Shown, announce
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,6 +34,28 @@ _STYLE = {
     "grid.color": "#e6e6e6",
     "figure.constrained_layout.use": True,
 }
+
+
+class Illustrated(Shown):
+    @property
+    def has_picture(self) -> bool:
+        return True
+
+    def _ipython_display_(self) -> None:
+        # A front end shows one form of each output, so the table and the picture are two.
+        announce(Table(self))
+        if self.has_picture:
+            announce(Plot(self))
+
+
+@dataclass(frozen=True, repr=False)
+class Table(Shown):
+    of: Illustrated
+
+
+@dataclass(frozen=True, repr=False)
+class Plot(Shown):
+    of: Illustrated
 
 
 @singledispatch

@@ -1,0 +1,120 @@
+"""A kernel's instructions, each with the source line that it came from."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..._base.display import Shown
+from ..._base.errors import ArgumentError
+from ..flattening import Place
+from ..source import Source
+from .meanings import KINDS, meaning_of
+
+_FUNCTION = re.compile(
+    r"^(?:\.visible |\.weak )?\.(?:entry|func)\s+(?:\([^)]*\)\s*)?(?P<ptx>[\w$]+)[^;{]*\{.*?^\}"
+    r"|^(?P<amd>[^\s.;/$][^\s:]*): *;.*?^\.Lfunc_end\d+:.*?^; (?:MemoryBound|Occupancy):[^\n]*",
+    re.MULTILINE | re.DOTALL,
+)
+_LOCATION = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)")
+_FILE = re.compile(r'^\s*\.file\s+(\d+)\s.*(?:<stdin>|<kernel>)"', re.MULTILINE)
+_CALLEE = re.compile(r"(?:\bcall\S* (?:\(\w+\), )?|, (?=[\w$]+@rel32))([\w$]+)")
+_REGISTERS = re.compile(r"\.amdhsa_next_free_vgpr (\d+)")
+
+
+@dataclass(frozen=True)
+class Step:
+    """An instruction, or a label that a branch can lead to."""
+
+    text: str
+    place: Place | None
+
+    @property
+    def is_label(self) -> bool:
+        return self.text.endswith(":")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Assembly(Shown):
+    """What `kernel.assembly()` returns."""
+
+    kernel: str
+    target: str  # "ptx" or "amd"
+    compiler: str
+    text: str
+    registers: int | None  # for each work-item. PTX alone does not say
+    steps: list[Step]
+    source: Source
+
+    @cached_property
+    def lines(self) -> dict[int | tuple[str, int], list[str]]:
+        """The instructions of each line of the kernel's cell or file; `[file, n]` for another."""
+        places = [step.place for step in self.steps if step.place]
+        home = places[0].file if places else None
+
+        def key(place: Place) -> int | tuple[str, int]:
+            return place.line if place.file in (None, home) else (str(place.file), place.line)
+
+        lines: dict[int | tuple[str, int], list[str]]
+        lines = {key(place): [] for _, place in self.source.lines if place}
+        for step in self.steps:
+            if step.place and not step.is_label:
+                lines[key(step.place)].append(step.text)
+        return lines
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many instructions there are of each kind, and in all."""
+        kinds = Counter(meaning_of(step.text)[0] for step in self.steps if not step.is_label)
+        return {"instructions": kinds.total(), **{kind: kinds[kind] for kind in KINDS}}
+
+    def compare(self, *others: Assembly) -> Comparison:
+        """Show this beside the assembly of other kernels."""
+        if not others or not all(isinstance(other, Assembly) for other in others):
+            raise ArgumentError("compare() takes what another kernel's .assembly() returns.")
+        return Comparison((self, *others))
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Shown):
+    assemblies: tuple[Assembly, ...]
+
+
+def read(kernel: str, target: str, compiler: str, whole: str, source: Source) -> Assembly | None:
+    """From a whole program's assembly: the kernel and what it calls. None if it is not there."""
+    functions = {found["ptx"] or found["amd"]: found[0] for found in _FUNCTION.finditer(whole)}
+    wanted = [kernel] * (kernel in functions)
+    own = set(_FILE.findall(whole)) or {"1"}
+    steps: list[Step] = []
+    for name in wanted:
+        steps += _steps(functions[name], target, own, source)
+        named = {word for step in steps for word in _CALLEE.findall(step.text)}
+        wanted += sorted(named & functions.keys() - set(wanted))
+    if not wanted:
+        return None
+    text = "\n\n".join(functions[name] for name in wanted)
+    registers = _REGISTERS.search(text)
+    return Assembly(
+        kernel, target, compiler, text, int(registers[1]) if registers else None, steps, source
+    )
+
+
+def _steps(function: str, target: str, own: set[str], source: Source) -> Iterator[Step]:
+    is_ptx = target == "ptx"
+    body = function.partition("{" if is_ptx else "\n")[2].partition(".section")[0]
+    place, statement = None, ""
+    for line in body.splitlines():
+        line = " ".join(line.partition("//" if is_ptx else ";")[0].split())
+        if line.startswith(".loc "):  # the innermost place that is the learner's
+            places = (source.place(int(n)) for file, n in _LOCATION.findall(line) if file in own)
+            place = next(filter(None, places), place)
+        elif re.fullmatch(r"[$.]L\w*BB\w+:", line):
+            yield Step(line, place)
+        elif statement or not (line[:1] in ("", ".", "{", "}") or line.endswith(":")):
+            statement = f"{statement} {line}".strip()  # a PTX call takes several lines
+            if not is_ptx or statement.endswith(";"):
+                yield Step(statement.removesuffix(";"), place)
+                statement = ""

@@ -1,0 +1,80 @@
+"""Occupancy in words, and as a plot against the size of a work-group."""
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from .._base import markup, render
+from .._base.plots import BLUE, INK, ORANGE, caption, draw
+from .._base.words import byte_size, counted
+from .occupancy import Occupancy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CURES = {
+    "work-items": "No other whole work-group fits. Another local_size may fill it.",
+    "work-groups": "The groups are so small that their number runs out. Use a larger local_size.",
+    "registers": "Registers run out first. Fewer live variables would let more warps run.",
+    "local memory": "Local memory runs out first. Smaller local arrays would let more warps run.",
+}
+_WHY = "While one warp waits for memory, another runs. More of them often helps, but not always."
+
+
+def _summary(found: Occupancy) -> list[str]:
+    warps = found.groups * found.warps_in_group
+    return [
+        f"{found.kernel} in groups of {found.group_size} on {found.gpu.name}: occupancy "
+        f"{found.fraction:.0%}, {warps} of {found.gpu.warps} warps on each multiprocessor.",
+        _CURES[found.limit] if found.fraction < 1 else "It is full.",
+    ]
+
+
+def _rows(found: Occupancy) -> list[list[str]]:
+    gpu = found.gpu
+    figures = {
+        "work-items": (found.group_size, f"{gpu.warps * 32:,}"),
+        "work-groups": (1, gpu.groups),
+        "registers": (f"{found.registers} for each work-item", f"{gpu.registers:,}"),
+        "local memory": (byte_size(found.local_bytes), byte_size(gpu.local_bytes)),
+    }
+    return [["Limit", "A group takes", "A multiprocessor has", "Room for"]] + [
+        [name, *map(str, figures[name]), counted(room, "group")]
+        for name, room in found.room.items()
+    ]
+
+
+@render.text.register
+def _text(found: Occupancy) -> str:
+    return "\n".join([*_summary(found), markup.text_table(_rows(found)), *found.notes])
+
+
+@render.html.register
+def _html(found: Occupancy) -> str:
+    header, *rows = _rows(found)
+    binding = [list(found.room).index(found.limit)]
+    return markup.block(
+        markup.stacked(map(escape, _summary(found)))
+        + markup.table(header, (list(map(escape, row)) for row in rows), shaded=binding)
+        + markup.stacked(map(markup.muted, [*found.notes, _WHY]))
+    )
+
+
+@draw.register(Occupancy)
+def _draw(found: Occupancy, figure: "Figure") -> None:
+    figure.set_size_inches(6.4, 2.7)
+    axes, fractions = figure.subplots(), found.by_group_size()
+    axes.plot(list(fractions), [100 * f for f in fractions.values()], ".-", color=BLUE)
+    point = found.group_size, 100 * found.fraction
+    axes.plot(*point, "o", color=ORANGE, markersize=9)
+    axes.annotate(
+        f"{found.group_size}", point, (0, 8), textcoords="offset points", ha="center", color=INK
+    )
+    axes.set(xticks=range(0, 1025, 128), yticks=range(0, 101, 25), ylim=(0, 115))
+    axes.set(xlabel="work-items in a group", ylabel="occupancy (%)")
+    axes.set_title(f"{found.kernel} on {found.gpu.name}")
+    axes.grid(True)
+
+
+@caption.register
+def _caption(found: Occupancy) -> str:
+    return "A plot of occupancy against the size of a work-group"
