@@ -1,36 +1,29 @@
-"""A bar for simulations that take a while. The simulator reports no progress, so it shows time."""
-
-from __future__ import annotations
+"""A bar for simulations that take a while."""
 
 import contextlib
-import contextvars
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .progress_bar import bar
 
+Progress = Callable[[int, int], None]
+
 _QUIET_SECONDS = 3.0
+_REDRAW_SECONDS = 0.25
 
 
 @contextlib.contextmanager
-def progress(description: str, limit: float) -> Iterator[None]:
-    finished = threading.Event()
-    started = time.monotonic()
+def progress(description: str) -> Iterator[Progress]:
+    """Gives a function that takes the work-groups done, and how many there are."""
+    due, move_to = time.monotonic() + _QUIET_SECONDS, None
 
-    def tick() -> None:
-        if finished.wait(_QUIET_SECONDS):
-            return
-        with bar(description, limit) as move_to:
-            while not finished.is_set():
-                move_to(min(time.monotonic() - started, limit))
-                finished.wait(0.25)
+    def report(done: int, total: int) -> None:
+        nonlocal due, move_to
+        if time.monotonic() >= due:
+            caption = "{n:,.0f} of {total:,.0f} work-groups"
+            move_to = move_to or shown.enter_context(bar(description, total, caption))
+            move_to(done)
+            due = time.monotonic() + _REDRAW_SECONDS
 
-    # The context tells Jupyter which cell the bar belongs to.
-    ticker = threading.Thread(target=contextvars.copy_context().run, args=(tick,), daemon=True)
-    ticker.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        ticker.join()
+    with contextlib.ExitStack() as shown:
+        yield report

@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator
 from . import render
 
 Bar = Iterator[Callable[[float], object]]
-SECONDS = "{n:.0f} s of at most {total:g} s"
 
 
 @contextlib.contextmanager
-def bar(description: str, total: float, caption: str = SECONDS) -> Bar:
+def bar(description: str, total: float, caption: str) -> Bar:
     """Gives a function that moves the bar to a number, which is `n` in `caption`."""
     yield from (_widget if render.in_notebook() else _terminal)(description, total, caption)
 

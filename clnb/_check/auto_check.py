@@ -1,32 +1,30 @@
 """The checks that nobody asked for: of each build's first small launch, and of a crash."""
 
-from __future__ import annotations
-
 import contextlib
 import math
-import threading
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from .._base.config import config
 from .._base.display import Shown, announce
 from .._base.errors import KernelError
 from .._base.words import listed
+from .._devices.device import is_own_simulator
+from .._launch.launch import Launch
 from .._launch.listeners import unobserved
+from . import inspection
+from .finding import Finding
+from .inspection import Inspection
 
-if TYPE_CHECKING:
-    from .._launch.launch import Launch
-    from .finding import Finding
-    from .inspection import Inspection
-
-_SMALL_WORK_ITEMS = 16384
-_SMALL_BYTES = 1 << 19
-_GLANCE_WORK_ITEMS = 4096
+_SMALL_WORK_ITEMS = 1 << 16
+_SMALL_BYTES = 1 << 21
+_GLANCE_WORK_ITEMS = 1 << 14
 _GLANCE_SECONDS = 0.2
 _SECOND_LOOK_SECONDS = 2.0  # once there is a bug, exact counts are worth a wait
+_CRASH_WORK_ITEMS = 1 << 20
 _CRASH_SECONDS = 4.0
+_TIMEOUT_SECONDS = 1.0
 
 _checked: weakref.WeakSet[object] = weakref.WeakSet()  # built kernels
 
@@ -46,7 +44,7 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
     try:
         proceed()
     except KernelError as error:
-        if not any(finding._is_unsafe for finding in findings):
+        if error.timed_out or not any(finding._is_unsafe for finding in findings):
             # A race or an unset value is worth telling, but may not be what crashed.
             explain_crash(launch, error, findings)
         if findings:
@@ -61,7 +59,13 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
 
 
 def explain_crash(launch: Launch, error: KernelError, known: Sequence[Finding] = ()) -> None:
-    if config.auto_check and not error.timed_out and (detail := _after_crash(launch, known)):
+    if not config.auto_check:
+        return
+    if not error.timed_out:
+        detail = _after_crash(launch, known)
+    else:  # the simulator names its own loop
+        detail = "" if is_own_simulator(launch.device) else _after_timeout(launch)
+    if detail:
         error.add_detail(detail)
 
 
@@ -79,11 +83,18 @@ def _glance(launch: Launch) -> list[Finding]:
     if result.findings and result.unchecked:
         closer = _quietly(launch, _SMALL_WORK_ITEMS, _SECOND_LOOK_SECONDS)
         result = closer if closer and closer.findings else result
-    return [finding for finding in result.findings if not finding._may_be_harmless]
+    return result.findings
+
+
+def _after_timeout(launch: Launch) -> str:
+    result = _quietly(launch, _CRASH_WORK_ITEMS, _TIMEOUT_SECONDS, crashed=True)
+    return (
+        f"The simulator did not finish it either. {result.loop}" if result and result.loop else ""
+    )
 
 
 def _after_crash(launch: Launch, known: Sequence[Finding]) -> str:
-    result = _quietly(launch, _GLANCE_WORK_ITEMS, _CRASH_SECONDS, crashed=True)
+    result = _quietly(launch, _CRASH_WORK_ITEMS, _CRASH_SECONDS, crashed=True)
     if result is None:
         return ""
     told = {(finding.kind, finding.place) for finding in known}
@@ -103,22 +114,9 @@ def _quietly(
     launch: Launch, work_items: int, seconds: float, crashed: bool = False
 ) -> Inspection | None:
     """Nothing that goes wrong in a check that was not asked for may disturb the launch."""
-    from .inspection import inspect
-
     with contextlib.suppress(Exception), unobserved():
-        result = inspect(launch, work_items, seconds, crashed=crashed)
-        if result.may_hang:  # the simulator was stopped; have the next one ready
-            threading.Thread(target=_warm, daemon=True).start()
-        return result
+        return inspection.inspect(launch, work_items, seconds, crashed=crashed)
     return None
-
-
-def _warm() -> None:
-    from . import oclgrind
-    from .runs import TOOL
-
-    with contextlib.suppress(Exception), oclgrind.session(TOOL):
-        pass
 
 
 def _explained(findings: list[Finding]) -> str:

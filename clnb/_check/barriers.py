@@ -1,39 +1,81 @@
 """Barriers that only part of a work-group reaches."""
 
-from __future__ import annotations
+import numpy as np
 
-import re
-
+from .._simulator.flow import Site
+from .._simulator.lanes import SUB_GROUP_SIZE
+from .dataflow import builtin
 from .evidence import Evidence
 from .finding import Finding
-from .log import Message
+from .watch import Watch
 
 _CURE = (
-    "Every work-item of a group must reach the same {0} the same number of times. Move it out of "
+    "Every work-item of a {0} must reach the same {1} the same number of times. Move it out of "
     "any if, loop or early return that depends on the work-item, and guard only the work around it."
 )
 
 
-def find_divergence(evidence: Evidence, messages: list[Message]) -> list[Finding]:
+def find_divergence(evidence: Evidence, watch: Watch) -> list[Finding]:
     """One finding at most: a group that is out of step meets every later barrier wrongly."""
-    if not messages:
-        return []
-    first = messages[0]
-    what = "barrier" if first.facts["what"] == "barrier" else "copy"
-    actors = sorted(first.actors, key=lambda actor: actor.site.line)
-    line, other = actors[0].site.line, actors[-1].site.line
-    group = f"work-group {evidence.group(actors[0])}"
-    if reached := re.search(r"Only (\d+) out of (\d+)", first.text):
-        message = f"only {reached[1]} of the {reached[2]} work-items of {group} reach this {what}"
-    elif actors[0].site == actors[-1].site:
-        message = f"the work-items of {group} give this {what} different arguments"
-    else:
-        message = (
-            f"some work-items of {group} wait at this {what} "
-            f"while others wait at the one on {evidence.where(other)}"
-        )
-    more = len({m.actors[0].group for m in messages}) - 1
-    if more and evidence.complete:
+    if watch.divergence is None:
+        return _uneven_copy(evidence, watch)
+    first = watch.divergence.first
+    assert first.missing
+    site, what, absent = first.site, _noun(first.site), int(first.missing.items[0])
+    team, size = f"work-group {evidence.group(absent)}", evidence.grid.group_size
+    start = absent - absent % size
+    if first.scope == "sub-group":
+        number = absent % size // SUB_GROUP_SIZE
+        team = f"sub-group {number} of {team}"
+        start += number * SUB_GROUP_SIZE
+        size = min(SUB_GROUP_SIZE, size - number * SUB_GROUP_SIZE)
+    came = np.count_nonzero((first.lanes.items >= start) & (first.lanes.items < start + size))
+    message = f"only {came} of the {size} work-items of {team} reach this {what}"
+    related: list[int] = []
+    if watch.elsewhere:
+        how, related = _elsewhere(evidence, site, watch.elsewhere.site)
+        message = f"some work-items of {team} wait at this {what} {how}" if how else message
+    more = watch.divergence.count() - 1
+    if more and evidence.complete and watch.divergence.exact:
         message += f" (and {more:,} more group{'s' * (more > 1)})"
-    cure = _CURE.format(what)
-    return [evidence.finding("barrier-divergence", line, message, cure, related=[other])]
+    cure = _CURE.format(first.scope, what)
+    return [evidence.finding("barrier-divergence", site.line, message, cure, related=related)]
+
+
+def _elsewhere(evidence: Evidence, site: Site, other: Site) -> tuple[str, list[int]]:
+    """What the rest of the group does, and the lines that this speaks of."""
+    if site.instruction is not other.instruction:
+        which = "one" if _noun(site) == _noun(other) else _noun(other)
+        return f"while others wait at the {which} on {evidence.where(other.line)}", [other.line]
+    for mine, theirs in zip(site.calls, other.calls, strict=False):
+        if mine is not theirs:
+            second = "another call on that line"
+            if mine.line != theirs.line:
+                second = f"the call on {evidence.where(theirs.line)}"
+            text = f"through the call on {evidence.where(mine.line)}, and others through {second}"
+            return text, [mine.line, theirs.line]
+    loop = site.block.loop
+    if loop is None or loop.location is None:
+        return "", []
+    line = loop.location.line
+    return f"in one pass of the loop on {evidence.where(line)}, and others in another", [line]
+
+
+def _uneven_copy(evidence: Evidence, watch: Watch) -> list[Finding]:
+    for tally in watch.faults.values():
+        if tally.first.kind == "uneven-copy":
+            group = evidence.group(tally.item)
+            message = f"the work-items of work-group {group} give this copy different arguments"
+            cure = (
+                "One call copies for the whole group. Give it the same addresses and count in "
+                "every work-item: work them out from get_group_id, not from the work-item's id."
+            )
+            return [evidence.finding("barrier-divergence", tally.first.site.line, message, cure)]
+    return []
+
+
+def _noun(site: Site) -> str:
+    name = builtin(site)
+    if name.endswith("barrier"):
+        return "barrier"
+    return "copy" if name.endswith(("copy", "events")) else f"call of {name}"

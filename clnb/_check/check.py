@@ -1,7 +1,5 @@
 """`with clnb.check() as report:` runs each launch on the simulator first, to find its bugs."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -49,8 +47,8 @@ class _Checking(Listener):
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         report, name, seconds = self._report, launch.kernel.name, config.check_seconds
-        with unobserved(), progress(f"Checking {name}", seconds):
-            result = inspect(launch, config.check_work_items, seconds)
+        with unobserved(), progress(f"Checking {name}") as bar:
+            result = inspect(launch, config.check_work_items, seconds, progress=bar)
         report._launches.append((name, result.work_items))
         # A kernel launched in a loop has the same bug each time.
         known = {(f.kernel, f.kind, f.place) for f in report.findings}

@@ -1,45 +1,46 @@
 """One finding for each bug: causes are kept and their consequences dropped."""
 
-from __future__ import annotations
-
 from . import overruns, unset
 from .barriers import find_divergence
 from .evidence import Evidence
 from .finding import Finding
-from .ir import Variable
-from .log import Message
+from .race_watch import Race
 from .races import find_races
+from .undefined import find_undefined
+from .watch import Watch
 
 
-def diagnose(evidence: Evidence) -> list[Finding]:
-    def variables(messages: list[Message]) -> set[Variable]:
-        sites = {actor.site for message in messages for actor in message.actors}
-        return {variable for site in sites for variable in evidence.touched(site)}
+def diagnose(evidence: Evidence, watch: Watch, races: list[Race]) -> list[Finding]:
+    faults = list(watch.faults.values())
+    outside = [tally for tally in faults if tally.first.kind in overruns.KINDS]
+    undefined = [tally for tally in faults if tally not in outside]
+    divergence = find_divergence(evidence, watch)
 
-    divergent = evidence.messages("divergence")
-    outside = evidence.messages(*overruns.KINDS)
-    races = evidence.messages("race")
-
-    spoiled = variables(outside) | variables(races)
-    if divergent:
-        everything = (*evidence.flow.module.variables.values(), *evidence.arguments)
-        spoiled |= {variable for variable in everything if variable and variable.space == "local"}
-        races = [race for race in races if race.actors[0].group != race.actors[1].group]
-    unset_findings = unset.find_unset(evidence, evidence.messages(*unset.KINDS), spoiled)
+    # An overrun or a race is reason enough for an element to be unset.
+    spoiled = {tally.first.region for tally in outside}
+    spoiled |= {race.region for race in races if not race.harmless}
+    if divergence or any(tally.first.kind == "never-waited" for tally in undefined):
+        spoiled |= {region for region in evidence.regions if region.space == "local"}
+    if divergence:
+        races = [race for race in races if race.across_groups]
+        undefined = [tally for tally in undefined if not tally.first.site.block.waits]
+    variables = {region.variable for region in spoiled if region and region.variable}
+    unset_findings = unset.find_unset(evidence, watch, variables)
 
     # An index that is itself garbage lands anywhere.
-    wild = {m.site for m in evidence.messages("unset-index") if "_image" not in m.site.text}
-    if unset_findings or any(message.site not in wild for message in outside):
-        outside = [message for message in outside if message.site not in wild]
-        races = [race for race in races if not wild & {actor.site for actor in race.actors}]
+    wild = {site for site, use, _ in watch.unset_uses if use == "index"}
+    if unset_findings or any(tally.first.site not in wild for tally in outside):
+        outside = [tally for tally in outside if tally.first.site not in wild]
+        races = [race for race in races if not wild & race.sites]
     # An index past the end of one row lands in the next, which is another work-item's.
-    spilling = {message.site for message in outside if message.kind == "index"}
-    races = [race for race in races if not spilling & {actor.site for actor in race.actors}]
+    spilling = {tally.first.site for tally in outside if tally.first.kind == "index"}
+    races = [race for race in races if not spilling & race.sites]
 
     findings = [
         *overruns.find_overruns(evidence, outside),
-        *find_divergence(evidence, divergent),
+        *divergence,
         *find_races(evidence, races),
         *unset_findings,
+        *find_undefined(evidence, undefined),
     ]
     return sorted(findings, key=lambda finding: (finding.file or "", finding.line or 0))

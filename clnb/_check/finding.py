@@ -1,7 +1,5 @@
 """One bug, in the learner's terms."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from .._building.source import Place
@@ -9,7 +7,7 @@ from .._building.source import Place
 
 @dataclass(frozen=True)
 class Finding:
-    """`kind` is "out-of-bounds", "race", "barrier-divergence" or "uninitialized".
+    """`kind` is "out-of-bounds", "race", "barrier-divergence", "uninitialized" or "undefined".
 
     `file` is None for the cell itself. `other` is the second place of a race.
     """
@@ -22,7 +20,6 @@ class Finding:
     other: Place | None = None
     notes: tuple[str, ...] = ()  # more places where the same bug shows
     related: tuple[Place, ...] = ()  # the lines that the message and the notes speak of
-    _may_be_harmless: bool = False  # so it is told only to someone who asked
 
     @property
     def file(self) -> str | None:

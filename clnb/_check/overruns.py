@@ -1,19 +1,18 @@
 """Reads and writes outside an array."""
 
-from __future__ import annotations
-
-import math
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from . import pixels
-from .evidence import Evidence, Target, clusters, size_of
+from .._base.words import counted
+from .._simulator.events import Fault
+from .elements import Elements
+from .evidence import Evidence, clusters
 from .finding import Finding
-from .log import Message, Site
 from .overrun_cures import index_cure
+from .watch import Tally
 
-KINDS = ("invalid", "index", "misaligned")
+KINDS = ("out-of-bounds", "null", "wild", "index", "misaligned")
 _MAX_NOTES = 4
 
 
@@ -21,31 +20,43 @@ _MAX_NOTES = 4
 class _Overrun:
     """Everything that one instruction did wrong, told by its first case."""
 
-    first: Message
+    tally: Tally[Fault]
+    name: str
     what: str
     cure: str
-    name: str
-    count: int
-    work_items: frozenset[Hashable]
-    writes: bool
 
     @property
     def line(self) -> int:
-        return self.first.site.line
+        return self.tally.first.site.line
+
+    @property
+    def writes(self) -> bool:
+        return self.tally.first.facts["access"] != "read"
+
+    @property
+    def spot(self) -> Hashable:
+        facts = self.tally.first.facts
+        return self.name, facts.get("pixel", facts["offsets"])[..., 0].tobytes()
 
 
-def find_overruns(evidence: Evidence, messages: list[Message]) -> list[Finding]:
-    by_site: dict[Site, list[Message]] = defaultdict(list)
-    for message in messages:
-        by_site[message.site].append(message)
-    overruns = [_explain(evidence, group) for group in by_site.values()]
+def find_overruns(evidence: Evidence, faults: list[Tally[Fault]]) -> list[Finding]:
+    by_site = defaultdict(list)
+    for tally in faults:
+        by_site[tally.first.site, tally.first.region].append(tally)
+    # An address says more than an index, unless there is more than one index.
+    chosen = [
+        min(group, key=lambda one: (one.first.kind != "index", KINDS.index(one.first.kind)))
+        for group in by_site.values()
+    ]
+    chosen.sort(key=lambda tally: tally.item)
+    overruns = [_Overrun(tally, *_explain(evidence, tally.first)) for tally in chosen]
     return [_finding(evidence, group) for group in clusters(overruns, _same_bug)]
 
 
 def _same_bug(overrun: _Overrun) -> list[Hashable]:
     # A missing guard fails for the same work-items everywhere; a stencil fails on every side.
     reading = [] if overrun.writes else [("reads", overrun.name)]
-    return [overrun.line, overrun.work_items, *reading]
+    return [overrun.line, overrun.tally.who(), *reading]
 
 
 def _finding(evidence: Evidence, overruns: list[_Overrun]) -> Finding:
@@ -54,78 +65,64 @@ def _finding(evidence: Evidence, overruns: list[_Overrun]) -> Finding:
     rest = sorted(others.values(), key=lambda overrun: overrun.line)
     beside = sorted({o.name for o in rest if o.line == lead.line} - {lead.name})
     notes = [f"The same line also goes outside {' and '.join(beside)}."] if beside else []
-    rest = [o for o in rest if o.line != lead.line or o.name == lead.name]
-    rest = [o for o in rest if o.first.facts.get("address") != lead.first.facts.get("address", "")]
+    rest = [o for o in rest if (o.line != lead.line or o.name == lead.name) and o.spot != lead.spot]
     notes += [
-        f"Also {evidence.where(o.line)}: {evidence.who(o.first.actors[0])} {o.what}."
+        f"Also {evidence.where(o.line)}: {evidence.who(o.tally.item)} {o.what}."
         for o in rest[:_MAX_NOTES]
     ]
     if len(rest) > _MAX_NOTES:
         notes.append(f"And {len(rest) - _MAX_NOTES} more like these.")
-    message = f"{evidence.who(lead.first.actors[0])} {lead.what}{evidence.and_more(lead.count)}"
+    more = evidence.and_more(lead.tally.count(), lead.tally.exact)
+    message = f"{evidence.who(lead.tally.item)} {lead.what}{more}"
     related = [o.line for o in rest[:_MAX_NOTES]]
     return evidence.finding(
         "out-of-bounds", lead.line, message, lead.cure, notes=notes, related=related
     )
 
 
-def _explain(evidence: Evidence, messages: list[Message]) -> _Overrun:
-    site = messages[0].site
-    variables = evidence.touched(site)
-    kinds = {message.kind for message in messages}
-    # An address says more than an index, unless there is more than one index.
-    nested = any(len(variable.shape) > 1 for variable in variables)
-    kind = "index" if nested and "index" in kinds else min(kinds, key=KINDS.index)
-    messages = [message for message in messages if message.kind == kind]
-    writes = site.text.startswith("store") or any(m.facts.get("verb") == "write" for m in messages)
-    verb, first = "writes" if writes else "reads", messages[0]
-    work_items = frozenset(message.actors[0].work_item for message in messages)
-    name = " or ".join(variable.name for variable in variables) or "an array"
-    if pixels.is_signal(first):
-        name, what, cure = pixels.explain(evidence, first)
-    elif kind == "invalid":
-        target = evidence.target(first)
-        name = target.name
-        what, cure = _outside(evidence, first, target, verb)
-    elif kind == "index":
-        index, length = int(first.facts["index"]), int(first.facts["length"])
-        shape = f" ({' × '.join(map(str, variables[0].shape))})" * (nested and len(variables) == 1)
-        what = f"{verb} {name}{shape} at index {index} of a dimension that has {length} elements"
-        cure = f"Keep each index within its own dimension: here from 0 to {length - 1}."
-    else:
-        what = f"{verb} {name} at an address that is not a multiple of the size of the type used"
-        cure = "Use vloadn and vstoren in place of a cast to a wider pointer type."
-    cases = {
-        (m.actors[0].work_item, m.facts.get("address"), m.facts.get("index")) for m in messages
-    }
-    return _Overrun(first, what, cure, name, len(cases), work_items, writes)
-
-
-def _outside(evidence: Evidence, message: Message, target: Target, verb: str) -> tuple[str, str]:
-    """What the work-item did, and the cure."""
-    variable = target.variable
-    if variable is None:
-        what = f"{verb} {target.space} memory that belongs to no array"
-        return what, "Check that the pointer is set, and that the index is in range."
-    entry = {} if variable.parameter is None else evidence.log.layout[variable.parameter]
-    if "pixels" in entry:
-        size = " × ".join(map(str, entry["pixels"]))
-        return (
-            f"{verb} a pixel outside the image {variable.name}, which is {size}",
-            "Compare the coordinates with get_image_width and get_image_height first"
-            + ("." if verb == "writes" else ", or read with a sampler that clamps."),
+def _explain(evidence: Evidence, fault: Fault) -> tuple[str, str, str]:
+    """The array's name, what the work-item did, and the cure."""
+    verb = "reads" if fault.facts["access"] == "read" else "writes"
+    if fault.region is None:
+        return _no_array(evidence, fault, verb)
+    array = Elements(fault.region)
+    if fault.region.image:
+        pixel, size = tuple(fault.facts["pixel"][:, 0].tolist()), fault.region.image.size
+        what = f"{verb} pixel {pixel} of {array.name}, which is {' × '.join(map(str, size))}"
+        cure = "Compare the coordinates with get_image_width and get_image_height first"
+        cure += "." if verb == "writes" else ", or read with a sampler that clamps."
+    elif fault.kind == "index":
+        index, length = int(fault.facts["indices"][0]), fault.facts["bound"]
+        shape = f" ({' × '.join(map(str, array.shape))})" * (len(array.shape) > 1)
+        what = (
+            f"{verb} {array.name}{shape} at index {index} of a dimension that has {length} elements"
         )
-    if variable.parameter is not None and not entry:
-        what = f"{verb} {target.element}, but {variable.name} is None (a null pointer)"
-        return what, f'Pass an array, or guard with "if ({variable.name})".'
+        cure = f"Keep each index within its own dimension: here from 0 to {length - 1}."
+    elif fault.kind == "misaligned":
+        what = (
+            f"{verb} {array.name} at an address that is not a multiple of the size of the type used"
+        )
+        cure = "Use vloadn and vstoren in place of a cast to a wider pointer type."
+    else:
+        offset = int(fault.facts["offsets"][0])
+        first, last = array.at(offset), array.at(offset + fault.facts["size"] - 1)
+        what = f"{verb} {first if first == last else f'{first} to {last}'}, "
+        if offset < 0:
+            what += f"before the start of {array.name}"
+        else:
+            what += f"but {array.name} has {counted(array.count, 'element')}"
+        cure = index_cure(evidence, fault, fault.region)
+    return array.name, what, cure
 
-    last = replace(target, offset=target.offset + int(message.facts["size"]) - 1).element
-    span = target.element if last == target.element else f"{target.element} to {last}"
-    count = math.prod(variable.shape)
-    cure = index_cure(evidence, message, target)
-    if target.offset < 0:
-        return f"{verb} {span}, before the start of {target.name}", cure
-    what = f"{verb} {span}, but {target.name} has {count} element{'s' * (count != 1)}"
-    if len({size_of(v) for v in target.variables}) > 1:
-        what = f"{verb} {span}, past its end"
-    return what, cure
+
+def _no_array(evidence: Evidence, fault: Fault, verb: str) -> tuple[str, str, str]:
+    for region in evidence.arguments_at(fault.site):
+        if fault.kind == "null" and not region.size and region.argument is not None:
+            name, element = region.name, Elements(region).at(int(fault.facts["offsets"][0]))
+            if evidence.launch.arguments[region.argument].value is not None:
+                cure = "Pass an array that is not empty, or guard the access with its size."
+                return name, f"{verb} {element}, but {name} has 0 elements", cure
+            what = f"{verb} {element}, but {name} is None (a null pointer)"
+            return name, what, f'Pass an array, or guard with "if ({name})".'
+    cure = "Check that the pointer is set, and that the index is in range."
+    return "an array", f"{verb} memory that belongs to no array", cure

@@ -1,106 +1,93 @@
 """What the two sides of a race do, and so what would cure it."""
 
-from __future__ import annotations
-
 import itertools
-import re
 
-from .evidence import Evidence, Target
-from .flow import addresses
+from .._clang import ir
+from .._simulator.flow import Site
+from .dataflow import addresses, builtin, operands
+from .elements import Elements
+from .evidence import Evidence
 from .guards import guards_of
-from .log import Actor, Message, Site
-
-_FENCES = {"local": (1, "CLK_LOCAL_MEM_FENCE"), "global": (2, "CLK_GLOBAL_MEM_FENCE")}
+from .race_watch import FENCES, Race
 
 
-def across_groups(message: Message) -> bool:
-    return message.actors[0].group != message.actors[1].group
-
-
-def sides(evidence: Evidence, message: Message) -> list[Actor]:
-    """The later line first, and on one line the reader."""
-    return sorted(
-        message.actors,
-        key=lambda a: (-a.site.line, verb(a, message) != "reads", (a.work_item or ())[::-1]),
-    )
-
-
-def verb(actor: Actor, message: Message) -> str:
-    text = actor.site.text
-    if re.search(r"@_Z\d+atom", text):
-        return "atomically updates"
-    if message.facts["verbs"] == "Write-write" or re.match(r"store|.*@_Z\d+(vstore|write_)", text):
-        return "writes"
-    if re.search(r"= load |@_Z\d+(vload|read_)", text):
-        return "reads"
-    return "copies"  # a whole struct, or async_work_group_copy
-
-
-def race_cure(evidence: Evidence, lead: Message, target: Target, every: list[Message]) -> str:
-    first, second = sides(evidence, lead)
-    late, early = first.site.line, second.site.line
-    collisions = [m for m in every if m.facts["verbs"] == "Write-write" and len(_sites(m)) == 1]
-    collides = any(_sites(m) <= _sites(lead) for m in collisions)
-    verbs = verb(first, lead), verb(second, lead)
-    if collides and (_is_update(evidence, lead) or verbs == ("writes", "reads")):
+def race_cure(evidence: Evidence, races: list[Race], harmless: list[Race]) -> str:
+    """`races` are all of one bug, and the first is the one that is shown."""
+    lead = races[0]
+    array, verbs, shared = Elements(lead.region), lead.verbs, lead.region.space != "local"
+    collisions = [race for race in races if _collides(evidence, race)]
+    collides = any(race.sites <= lead.sites for race in collisions)
+    updates = _is_update(evidence, lead)
+    # Work-items that all add 1 at once write the same value.
+    if (collides and verbs == ("writes", "reads")) or (
+        updates and (collides or any(race.sites <= lead.sites for race in harmless))
+    ):
+        return _lost_updates(array)
+    if collides and not shared and not array.shape:
         return (
-            "Others can write between one work-item's read and its write, so updates get lost. Use "
-            "an atomic function such as atomic_add or atomic_max, or give each work-item its own "
-            f"element of {target.name} and combine them afterwards."
-        )
-    if collides and target.space == "local" and not any(v.shape for v in target.variables):
-        return (
-            f"The whole work-group shares {target.name}. Leave out local to give each work-item "
+            f"The whole work-group shares {array.name}. Leave out local to give each work-item "
             "its own, or let only one of them write it."
         )
     if collides:
-        own = "work-group" if all(map(across_groups, collisions)) else "work-item"
+        own = "work-group" if all(race.across_groups for race in collisions) else "work-item"
         return f"Give each {own} its own element, or let only one of them write."
-    if target.space == "global" and verbs == ("atomically updates", "writes"):
-        return f"Give {target.name} its starting value in Python, before the launch."
-    if {*verbs} == {"atomically updates", "reads"} and (
-        cure := _read_beside_an_atomic(evidence, lead, target)
-    ):
+    if shared and verbs == ("atomically updates", "writes"):
+        return f"Give {array.name} its starting value in Python, before the launch."
+    if {*verbs} == {"atomically updates", "reads"} and (cure := _beside_an_atomic(evidence, lead)):
         return cure
-    if target.space == "global" and "atomically updates" in verbs:
-        return f"{target.name} is complete only once the launch ends. Use it in a second launch."
-    if target.space == "global" and _is_chain(evidence, every):
+    if shared and "atomically updates" in verbs:
+        return f"{array.name} is complete only once the launch ends. Use it in a second launch."
+    if shared and _is_chain(evidence, races):
         return (
             "No work-item can wait for the result of the one before it. Work out each element "
-            f"from the inputs alone. If it is the old values of {target.name} that you want, keep "
+            f"from the inputs alone. If it is the old values of {array.name} that you want, keep "
             "them in a second array."
         )
-    if across_groups(lead):
+    if lead.across_groups:
         return (
             "No barrier can order different work-groups. Write the results to another array "
             "than the one that is read, or split the kernel into two launches."
         )
-    bit, flag = _FENCES[target.space]
-    if target.space == "global" and not any(
-        call.builtin.endswith(("barrier", "mem_fence")) for call in evidence.flow.instructions
-    ):
+    if shared and not evidence.data.calls("barrier", "mem_fence"):
         return (
             "Write the results to a second array, so that no work-item reads what another writes, "
             "or split the kernel into two launches."
         )
-    functions = {i.function for i in map(evidence.flow.at, _sites(lead)) if i}
-    if len(functions) > 1:
+    return _barrier_cure(evidence, lead)
+
+
+def _lost_updates(array: Elements) -> str:
+    cure = (
+        "Others can write between one work-item's read and its write, so updates get lost. Use "
+        "an atomic function such as atomic_add or atomic_max, or give each work-item its own "
+        f"element of {array.name} and combine them afterwards."
+    )
+    floats = " Those two take only integers: for a float, retry with atomic_cmpxchg in a loop."
+    return cure + floats * (array.type.kind == "float")
+
+
+def _barrier_cure(evidence: Evidence, race: Race) -> str:
+    space = race.region.space if race.region.space in FENCES else "global"
+    flag = f"CLK_{space.upper()}_MEM_FENCE"
+    late, early = (side.site.line for side in race.sides)
+    if len({site.frame.function for site in race.sites}) > 1:
         return (
             f"Put barrier({flag}) between the two, where every work-item of the group reaches it."
         )
-    calls = [i for i in evidence.flow.instructions if early <= i.site.line <= late]
-    between = [call for call in calls if call.builtin in ("barrier", "work_group_barrier")]
-    if not between and (fences := [call for call in calls if call.builtin.endswith("mem_fence")]):
+    waits = evidence.data.calls("barrier", "mem_fence")
+    waits = [call for call in waits if any(early <= s.line <= late for s in (call, *call.calls))]
+    between = [call for call in waits if builtin(call) in ("barrier", "work_group_barrier")]
+    if waits and not between:
+        name, where = builtin(waits[0]), evidence.where(waits[0].line)
+        if name == "sub_group_barrier":
+            return f"The {name} on {where} orders only one sub-group. Use barrier({flag})."
+        return f"The {name} on {where} makes no work-item wait. Use barrier({flag})."
+    if between and not any(_flags(barrier) & FENCES[space] for barrier in between):
         return (
-            f"The {fences[0].builtin} on {evidence.where(fences[0].site.line)} makes no work-item "
-            f"wait. Use barrier({flag})."
+            f"The barrier on {evidence.where(between[0].line)} does not cover {space} memory. "
+            f"Give it {flag}."
         )
-    if between and not any(_fence(barrier.site) & bit for barrier in between):
-        return (
-            f"The barrier on {evidence.where(between[0].site.line)} does not cover "
-            f"{target.space} memory. Give it {flag}."
-        )
-    if between:
+    if between and all(site.block.loop for site in race.sites):
         return (
             f"The loop comes round to {evidence.where(early)} while others are still on "
             f"{evidence.where(late)}. Add barrier({flag}) at the end of the loop's body."
@@ -116,57 +103,55 @@ def race_cure(evidence: Evidence, lead: Message, target: Target, every: list[Mes
     )
 
 
-def _read_beside_an_atomic(evidence: Evidence, message: Message, target: Target) -> str:
+def _collides(evidence: Evidence, race: Race) -> bool:
+    """Whether one write sends work-items to one element, in a way that no barrier would cure."""
+    if race.verbs != ("writes", "writes") or len(race.sites) > 1:
+        return False
+    index = evidence.data.feeding(addresses(race.sides[0].site))
+    return race.at_once or race.across_groups or bool(evidence.arrays_read(index))
+
+
+def _beside_an_atomic(evidence: Evidence, race: Race) -> str:
     """The cure where the read is part of the update; empty where it wants the final value."""
-    flow = evidence.flow
-    reader, updater = sorted(message.actors, key=lambda actor: verb(actor, message) != "reads")
-    read, atomic = flow.at(reader.site), flow.at(updater.site)
-    if read is None or atomic is None:
-        return ""
-    gap = f"Others can change {target.element} between the plain read and {atomic.builtin}."
-    tested = any(read in guard.smaller + guard.larger for guard in guards_of(flow, atomic))
-    if atomic.builtin.endswith("_xchg") and (tested or read in flow.feeding(atomic.operands[1:])):
+    data = evidence.data
+    read, atomic = (side.site for side in sorted(race.sides, key=lambda s: s.verb != "reads"))
+    name, element = builtin(atomic) or "the atomic", Elements(race.region).at(race.offset)
+    gap = f"Others can change {element} between the plain read and {name}."
+    tested = any(read in guard.smaller + guard.larger for guard in guards_of(data, atomic))
+    passed_on = read in data.feeding(operands(atomic, 1))
+    if name.endswith("_xchg") and (tested or passed_on):
         example = "atomic_max or atomic_min" if tested else "atomic_add"
         return f"{gap} Use one atomic that does it all, such as {example}."
-    indexes = any(
-        read in flow.feeding(addresses(i)) for i in flow.instructions if i.opcode == "store"
-    )
-    counts = re.search("_(inc|dec|add|sub)$", atomic.builtin)
-    if tested or (counts and indexes):
+    if passed_on:
+        return f"{gap} Use one atomic that does it all, such as atomic_add."
+    stores = [site for site in data.sites if site.instruction.opcode == "store"]
+    indexes = any(read in data.feeding(addresses(store)) for store in stores)
+    if tested or (name.endswith(("_inc", "_dec", "_add", "_sub")) and indexes):
         return (
-            f"{gap} In place of the read, use the value that {atomic.builtin} returns: what was "
+            f"{gap} In place of the read, use the value that {name} returns: what was "
             "there just before this work-item's update."
         )
     return ""
 
 
-def _is_chain(evidence: Evidence, messages: list[Message]) -> bool:
+def _is_chain(evidence: Evidence, races: list[Race]) -> bool:
     """Whether each result is made from those of earlier work-items only, as a running total is."""
-    if any(call.builtin.endswith("barrier") for call in evidence.flow.instructions):
-        return False
-    for message in messages:
-        ids = {verb(actor, message): actor.work_item for actor in message.actors}
-        reader, writer = ids.get("reads"), ids.get("writes")
-        if reader is None or writer is None or reader[::-1] < writer[::-1]:
+    for race in races:
+        items = {side.verb: side.item for side in race.sides}
+        if items.keys() != {"reads", "writes"} or items["reads"] < items["writes"]:
             return False
-    examples = {frozenset(_sites(message)): message for message in messages}
-    return any(_is_update(evidence, message) for message in examples.values())
+    return not evidence.data.calls("barrier") and any(_is_update(evidence, one) for one in races)
 
 
-def _is_update(evidence: Evidence, message: Message) -> bool:
+def _is_update(evidence: Evidence, race: Race) -> bool:
     """Whether what is written depends on what is read."""
-    both = [i for i in map(evidence.flow.at, _sites(message)) if i]
     return any(
-        read in evidence.flow.feeding(write.operands[:1])
-        for read, write in itertools.permutations(both, 2)
-        if read.opcode == "load" and write.opcode == "store"
+        read.site in evidence.data.feeding(operands(write.site, 0, 1))
+        for read, write in itertools.permutations(race.sides)
+        if (read.verb, write.verb) == ("reads", "writes")
     )
 
 
-def _sites(message: Message) -> set[Site]:
-    return {actor.site for actor in message.actors}
-
-
-def _fence(barrier: Site) -> int:
-    flags = re.search(r"\(i32 (?:noundef )?(\d+)", barrier.text)
-    return int(flags[1]) if flags else -1
+def _flags(barrier: Site) -> int:
+    given = barrier.instruction.operands[0]
+    return int(given.value) if isinstance(given, ir.Number) else -1

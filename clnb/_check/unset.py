@@ -1,151 +1,103 @@
 """Values that are used before anything has set them.
 
-The simulator notices where such a value has an effect. The variable at fault is found by walking
-back from there.
+Such a value is a bug only once it has an effect. The line shown is the first on its way there where
+it left a work-item's own variables: that is nearest to the cause.
 """
 
-from __future__ import annotations
-
-from collections import defaultdict
-from dataclasses import dataclass, replace
-
+from .._clang.debug_info import Variable
+from .._simulator.events import UnsetUse
+from .._simulator.flow import Site
+from .dataflow import Dataflow, addresses, builtin, dataflow_of, is_copy, operands
+from .elements import Elements
 from .evidence import Evidence, clusters
 from .finding import Finding
-from .flow import is_copy
-from .ir import Instruction, Variable
-from .log import Message, Site
+from .watch import Tally, Watch
 
-KINDS = ("unset-value", "unset-branch", "unset-index")
+_ON_THE_WAY = ("local", "call")
 
 
-@dataclass(frozen=True)
-class _Use:
-    messages: list[Message]
-    effect: str  # "result", "builtin" (the trail ends there) or "none" (it goes on, and is seen)
-    inputs: set[Variable]  # all that the value may come from
-    certain: list[Variable]  # plain variables that some path leaves unset
-    possible: list[Variable]  # arrays, structs and local memory, which start unset
-
-    @property
-    def suspects(self) -> list[Variable]:
-        return self.certain or self.possible
-
-
-def find_unset(
-    evidence: Evidence, messages: list[Message], spoiled: set[Variable]
-) -> list[Finding]:
-    """`spoiled` variables have an overrun or a race, which is reason enough for a bad value."""
-    by_site: dict[tuple[Site, str], list[Message]] = defaultdict(list)
-    for message in messages:
-        by_site[message.site, message.kind].append(message)
-    uses = [_trace_back(evidence, group) for group in by_site.values()]
-    if not evidence.flow.instructions:  # no compiled form, so nothing to tell the uses apart
-        return [_finding(evidence, use) for use in uses[:1] if not spoiled]
-    uses = [use for use in uses if use.certain or (use.possible and not use.inputs & spoiled)]
-    groups = clusters(uses, lambda use: [*use.suspects, use.messages[0].site.line])
+def find_unset(evidence: Evidence, watch: Watch, spoiled: set[Variable]) -> list[Finding]:
+    """Another bug explains why the `spoiled` variables are unset."""
+    uses = watch.unset_uses
+    effects = [key for key in uses if key[1] not in _ON_THE_WAY and key[2] not in spoiled]
     findings = []
-    for group in groups:
-        # Work-items past the end of the data often work on an unset tail that nobody then reads.
-        effects = {"result" if use.certain else use.effect for use in group}
-        if effects != {"none"}:
-            finding = _finding(evidence, group[0])
-            findings.append(replace(finding, _may_be_harmless="result" not in effects))
+    for (site, use, variable), *_ in clusters(effects, lambda key: [key[2], key[0].line]):
+        trail = _trail(evidence.data, site, use)
+        earlier = [key for key in uses if key[0] in trail and key[1] in _ON_THE_WAY]
+        lead = next((key for key in earlier if key[2] is variable), (site, use, variable))
+        findings.append(_finding(evidence, uses[lead], variable))
     return findings
 
 
-def _effect(evidence: Evidence, use: Instruction, message: Message) -> str:
-    if message.kind == "unset-branch":
-        return "builtin" if use.opcode == "call" else "result"
-    if message.kind == "unset-index":
-        return "result"
-    if is_copy(use):  # the simulator takes a struct's padding for a field
-        to_global = any(variable.space == "global" for variable in evidence.flow.copied_to(use))
-        return "result" if to_global and not evidence.flow.module.pads_structs else "none"
-    return "none" if message.facts["space"] == "local" else "result"
+def may_pass_through_a_call(watch: Watch) -> bool:
+    """Whether a `CloserWatch` could find an earlier line."""
+    assert watch.setting
+    data = dataflow_of(watch.setting.flow)
+    return any(
+        builtin(step) and not builtin(step).startswith(("llvm.", "get_", "read_image", "vload"))
+        for site, use, _ in watch.unset_uses
+        if use not in _ON_THE_WAY
+        for step in _trail(data, site, use)
+    )
 
 
-def _trace_back(evidence: Evidence, messages: list[Message]) -> _Use:
-    flow, kind = evidence.flow, messages[0].kind
-    use = flow.at(messages[0].site)
-    if use is None:
-        return _Use(messages, "result", set(), [], [])
-    values = use.operands
-    if use.opcode == "store":
-        values = values[1:2] if kind == "unset-index" else values[:1]
-    reads = [i for i in flow.feeding(values) if i.opcode in ("load", "call")]
-    if use.opcode == "call":  # an atomic update or a copy reads memory itself
-        reads.insert(0, use)
-    filled = set().union(*(flow.touched(i) for i in flow.instructions if _initialises(i)))
-    # Oclgrind marks whatever comes from an image as unset at random, so only proof will do.
-    noisy = any("image" in read.builtin for read in reads)
-    inputs: set[Variable] = set()
-    certain: dict[Variable, None] = {}
-    possible: dict[Variable, None] = {}
-    for read in reads:
-        for variable in sorted(flow.touched(read), key=lambda v: (v.line, v.name)):
-            inputs.add(variable)
-            if not variable.name or variable.space in ("global", "constant") or variable in filled:
-                continue
-            if variable.space == "local" or not flow.is_plain(read):
-                possible |= {} if noisy else {variable: None}
-            elif flow.may_be_unset(read) and (not noisy or flow.is_never_set(read)):
-                certain[variable] = None
-    return _Use(messages, _effect(evidence, use, messages[0]), inputs, [*certain], [*possible])
+def _trail(data: Dataflow, site: Site, use: str) -> list[Site]:
+    if use == "index":
+        return data.feeding(addresses(site))
+    return data.feeding(operands(site, 0, 1 if site.instruction.opcode == "store" else None))
 
 
-def _initialises(instruction: Instruction) -> bool:
-    """An initialiser list compiles to a memset, or to a copy of a constant."""
-    if instruction.builtin == "async_work_group_strided_copy":  # the simulator loses track of it
-        return True
-    text = instruction.site.text
-    return is_copy(instruction) and ("memset" in text or "@__const" in text)
-
-
-def _finding(evidence: Evidence, use: _Use) -> Finding:
-    first, suspects = use.messages[0], use.suspects[:3]
-    use_site = evidence.flow.at(first.site)
-    builtin = use_site.builtin if use_site else ""
-    if first.kind == "unset-value":
-        element = evidence.target(first).element
-        action = f"gives {element} a value" if builtin else f"sets {element} to a value"
-    elif first.kind == "unset-index":
-        action = "uses an index"
+def _finding(evidence: Evidence, tally: Tally[UnsetUse], variable: Variable | None) -> Finding:
+    use, name = tally.first, builtin(tally.first.site)
+    origin = "a value that has not been set"
+    if variable and _has_elements(evidence, variable):
+        origin = f"an element of {variable.name} that has not been set"
+    elif variable:
+        origin = f"{variable.name}, which has not been set"
+    if use.region is None or use.offsets is None:
+        action = {"index": "uses an index", "branch": "takes a branch"}.get(use.use)
+        action = f"{action or f'calls {name} with a value'} that depends on {origin}"
     else:
-        action = f"calls {builtin} with a value" if builtin else "takes a branch"
-    names = " or ".join(variable.name for variable in suspects)
-    origin = f"{names}, which has not been set" if names else "memory that has not been set"
-    if any(variable.shape for variable in suspects):
-        origin = f"an element of {origin}".replace(", which", " that")
-    count = len({message.actors[0].work_item for message in use.messages})
-    action = f"{action} that depends on {origin}"
-    if use_site and is_copy(use_site):
-        to = evidence.flow.copied_to(use_site)
-        whole = " or ".join(variable.name for variable in suspects if variable not in to)
-        action = f"copies {whole or 'a struct'}, which has a field that has not been set"
-    elif builtin.startswith("atom") and first.kind == "unset-value" and not use.certain:
-        action = f"updates {element}, which has not been set"
-    message = f"{evidence.who(first.actors[0])} {action}{evidence.and_more(count)}"
-    lines = [variable.line for variable in suspects]
-    cure = _cure(evidence, suspects[0] if suspects else None)
-    return evidence.finding("uninitialized", first.site.line, message, cure, related=lines)
+        element = Elements(use.region).at(int(use.offsets[0]))
+        if use.use == "atomic":
+            action = f"updates {element}, which has not been set"
+        elif is_copy(use.site):
+            whole = variable.name if variable else "a struct"
+            action = f"copies {whole}, which has a field that has not been set"
+        else:
+            action = f"gives {element} a value" if name else f"sets {element} to a value"
+            action += f" that depends on {origin}"
+    message = f"{evidence.who(tally.item)} {action}{evidence.and_more(tally.count(), tally.exact)}"
+    lines = [variable.location.line] if variable and not variable.argument else []
+    cure = _cure(evidence, variable, use)
+    return evidence.finding("uninitialized", use.site.line, message, cure, related=lines)
 
 
-def _cure(evidence: Evidence, variable: Variable | None) -> str:
+def _has_elements(evidence: Evidence, variable: Variable) -> bool:
+    return any(Elements(one).shape for one in evidence.regions if one.variable is variable)
+
+
+def _cure(evidence: Evidence, variable: Variable | None, use: UnsetUse) -> str:
     if variable is None:
+        if any("shuffle" in builtin(step) for step in _trail(evidence.data, use.site, use.use)):
+            return (
+                "A shuffle from a work-item that is outside the sub-group, or does not make the "
+                "call, gives no value. Use the result only where that work-item is there."
+            )
         return "Give every variable a value before it is read."
-    if variable.space == "local":
+    if any(one.variable is variable and one.space == "local" for one in evidence.regions):
         return (
             f"Local memory does not start at zero. Have the work-items fill all of {variable.name} "
             "that will be read, then wait at a barrier."
         )
-    if variable.shape and any(i.builtin.endswith("barrier") for i in evidence.flow.instructions):
+    if _has_elements(evidence, variable) and evidence.data.calls("barrier"):
         return (
             f"Each work-item has its own {variable.name}. If the group is meant to share it, "
             "declare it local. Otherwise set every element that is read."
         )
-    if not variable.line:
+    if variable.type.kind == "void":  # a function's result
         return "Make every path through the function end with a return."
     return (
         f"Variables do not start at zero. Give {variable.name} a value where it is declared, "
-        f"on {evidence.where(variable.line)}."
+        f"on {evidence.where(variable.location.line)}."
     )

@@ -14,6 +14,7 @@ _TITLES = {
     "race": "Race",
     "barrier-divergence": "Barrier divergence",
     "uninitialized": "Uninitialised value",
+    "undefined": "Undefined behaviour",
 }
 _NO_LAUNCH = "No kernel was launched, so nothing was checked."
 _OPT_OUT = "clnb checks the first small launch of each build. %cl_check checks any launch."

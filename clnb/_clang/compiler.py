@@ -111,6 +111,7 @@ def run_clang(
         *(_zig(), "clang", "-cc1", "-triple", triple, "-x", "cl", "-cl-std=CL3.0"),
         *("-fdeclare-opencl-builtins", "-include", str(PRELUDE)),
         "-fgnu89-inline",  # keeps the bodies of inline functions
+        "-Wno-error=parentheses",  # drivers build 0 <= i < n, so the check must run it
         *("-ferror-limit", "20", "-fno-caret-diagnostics"),
         *_feature_options(features),
         *action,

@@ -176,7 +176,7 @@ if hasattr(os, "register_at_fork"):
 @functools.cache
 def _properties(device: Device) -> dict[str, Any]:
     # In a worker of its own: drivers have been known to abort on an unusual query.
-    with contextlib.closing(Session(device.name, device._address, env={})) as session:
+    with contextlib.closing(Session(device.name, device._address)) as session:
         return dict(session.ask(Properties()))
 
 

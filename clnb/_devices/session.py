@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from .._base import stop
@@ -23,18 +23,13 @@ _GRACE, _GRACE_FOR_ARRAYS = 0.3, 2.0
 
 
 class Session:
-    """Use as `with session as worker:`, which holds Stop back until the block ends.
-
-    Tools pass `env` to get a worker of their own.
-    """
+    """Use as `with session as worker:`, which holds Stop back until the block ends."""
 
     staging: Staging
     in_host_memory: bool  # kernels work in the staging memory itself
 
-    def __init__(self, name: str, address: Address, env: Mapping[str, str] | None = None) -> None:
+    def __init__(self, name: str, address: Address) -> None:
         self._name, self._address = name, address
-        self.belongs_to_tool = env is not None
-        self._env = {**address.driver.env, **(env or {})}
         self._lock = threading.RLock()
         self._worker: Worker | None = None
         self._programs: OrderedDict[tuple[str, str], int] = OrderedDict()
@@ -166,7 +161,10 @@ class Session:
     def _start(self) -> Worker:
         self.close()
         self._worker = None
-        worker, address = Worker(self._env, self._address.driver.worker), self._address
+        worker, address = (
+            Worker(self._address.driver.env, self._address.driver.worker),
+            self._address,
+        )
         try:
             number = worker.send(Open(address.platform, address.index, address.partitions))
             sentence = f"Stopped while the driver of {self._name} was starting."

@@ -13,7 +13,7 @@ from .._base.errors import ArgumentError, BuildError, KernelError, LaunchError
 from .._base.words import listed
 from .._building.parameters import Parameter
 from .._check.check import Report
-from .._check.inspection import Inspection, inspect
+from .._check.inspection import Inspection
 from .._launch.kernels import Kernel
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
@@ -22,9 +22,9 @@ from .._trace.simulation import trace_launch
 from .budget import Budget
 from .cases import Case, copies
 from .compare import Mismatch, is_vector, magnitude, mismatch, poisoned
+from .examiner import Examiner
 from .outcomes import Failure
 
-_ALL_WORK_ITEMS = 1 << 20
 # The simulator has finished by then, so this is for a compiler or a GPU that a class keeps busy.
 _DEVICE_SECONDS = 30.0
 _BUGS = {
@@ -32,8 +32,15 @@ _BUGS = {
     "race": "it has a race",
     "barrier-divergence": "only part of a work-group reaches a barrier",
     "uninitialized": "it uses a value that was never set",
+    "undefined": "it does something that OpenCL leaves undefined",
 }
 _LUCK = "A race fails whatever the result, because the next run may differ."
+
+_ORDER = (
+    "The device gave the right result this time. The simulator, where work-items take their turns "
+    "at the atomics in another order, did not. If atomic_cmpxchg does not return the value that "
+    "you expected, it has changed nothing: try it again in a loop."
+)
 
 
 def arguments_for(kernel: Kernel, case: Case) -> dict[str, Any]:
@@ -94,7 +101,7 @@ class Grader:
         # A wrong result at a later size is more use to hear of than a gap in this one's check.
         gap = budgeted = None
         for case in cases:
-            examiner = _Examiner(self.seconds)
+            examiner = Examiner(self.seconds)
             if failure := self._wrong(kernel, case, examiner, floors):
                 return failure
             gap = gap or _unchecked(case, examiner.inspection)
@@ -103,7 +110,7 @@ class Grader:
         return gap or (self._over_budget(kernel, budgeted) if budgeted and self.budget else None)
 
     def _wrong(
-        self, kernel: Kernel, case: Case, examiner: _Examiner, floors: Mapping[str, float]
+        self, kernel: Kernel, case: Case, examiner: Examiner, floors: Mapping[str, float]
     ) -> Failure | None:
         arguments = None
         try:
@@ -134,17 +141,19 @@ class Grader:
             if readonly and value.tobytes() != arguments[name].tobytes():
                 advice = [f"Only {listed(case.expected)} may change. Declare {name} const."]
                 return Failure(f"it changes its input {name}", case, advice)
-        for name, expected in case.expected.items():
-            if found := mismatch(
-                name,
-                expected,
-                arguments[name],
-                None if name in case.inputs else before[name],
-                tolerance=self.tolerance,
-                floor=floors[name],
-                in_order=name not in self.any_order,
-            ):
-                return _wrong_values(case, found, _parameters(kernel)[name])
+        for results in arguments, *examiner.results:
+            for name, expected in case.expected.items():
+                if found := name in results and mismatch(
+                    name,
+                    expected,
+                    results[name],
+                    None if name in case.inputs else before[name],
+                    tolerance=self.tolerance,
+                    floor=floors[name],
+                    in_order=name not in self.any_order,
+                ):
+                    advice = [] if results is arguments else [_ORDER]
+                    return _wrong_values(case, found, _parameters(kernel)[name], advice)
         return None
 
     def _buggy(self, kernel: Kernel, case: Case, inspection: Inspection) -> Failure | None:
@@ -154,10 +163,9 @@ class Grader:
             advice = [_LUCK] * (findings[0].kind == "race")
             return Failure(problem, case, advice, report=report, repeatable=not inspection.may_hang)
         if inspection.may_hang:
-            advice = [
-                f"It had {self.seconds:g} s on the simulator, and was stopped or crashed there. "
-                "Look for a loop whose condition never becomes false, or a huge private array.",
-                *inspection.remarks,
+            advice = inspection.remarks or [
+                f"It had {self.seconds:g} s on the simulator, and did not finish there. "
+                f"{inspection.loop or 'Look for a loop whose condition never becomes false.'}"
             ]
             return Failure("it does not finish", case, advice, repeatable=False)
         return None
@@ -181,20 +189,6 @@ class Grader:
         return None
 
 
-class _Examiner(Listener):
-    """Checks with limits of its own, and keeps a buggy or endless answer off the device."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self.inspection = Inspection(unchecked=["Nothing was launched."])
-
-    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
-        with unobserved():
-            self.inspection = inspect(launch, _ALL_WORK_ITEMS, self._seconds)
-        if not self.inspection.findings and not self.inspection.may_hang:
-            proceed()
-
-
 class _Tracer(Listener):
     """Traces in place of the launch."""
 
@@ -210,9 +204,9 @@ def _unchecked(case: Case, inspection: Inspection) -> Failure | None:
     return Failure(problem, case, gaps, repeatable=False) if gaps else None
 
 
-def _wrong_values(case: Case, found: Mismatch, parameter: Parameter) -> Failure:
+def _wrong_values(case: Case, found: Mismatch, parameter: Parameter, advice: list[str]) -> Failure:
     count, total, first = int(found.wrong.sum()), found.wrong.size, found.first
-    advice = [f"{count:,} of the {total:,} values are wrong."] if total > 1 else []
+    advice = advice + [f"{count:,} of the {total:,} values are wrong."] * (total > 1)
     if scalars := [f"{k} = {v}" for k, v in case.inputs.items() if isinstance(v, Number | tuple)]:
         advice.append(f"It was given {listed(scalars)}.")
     if not found.in_order:

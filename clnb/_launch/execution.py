@@ -1,17 +1,12 @@
 """Run a launch in a worker, and bring back its results and its printf."""
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 from .._base import stop
 from .._base.config import config
 from .._base.words import counted
 from .._building import builds
-from .._building.source import Source
 from .._devices.device import is_own_simulator
-from .._devices.session import Session
 from .._memory.transfers import Job
 from .._worker.capture import Captured
 from .._worker.client import Stopped, WorkerEnded
@@ -22,75 +17,51 @@ from .launch import Launch
 _SIMULATOR_SLACK = 5.0  # it keeps a timeout itself, so that it can name the loop
 
 
-@dataclass(slots=True)
-class Outcome:
-    messages: str  # what the driver wrote to standard error
-    observed: Any
-
-
-def execute(
-    launch: Launch,
-    session: Session | None = None,
-    *,
-    source: Source | None = None,
-    options: str = "",
-    observer: Callable[..., Any] | None = None,
-) -> Outcome:
-    """In a tool's session nothing is printed or written back, and `observer` runs the kernel.
-
-    Stop takes effect before the kernel starts, by ending it, or once all its results are stored.
-    """
-    build, for_tool = launch.kernel.build, session is not None
-    source, prints = source or build.driver_source, launch.kernel.prints
+def execute(launch: Launch) -> None:
+    """Stop takes effect before the kernel starts, by ending it, or once its results are stored."""
+    build, prints = launch.kernel.build, launch.kernel.prints
     allocations = [
         allocation for argument in launch.arguments for allocation in argument.allocations
     ]
-    with Job(launch.device, allocations, session) as job:
+    with Job(launch.device, allocations) as job:
         identifier = builds.loaded(
-            job.device, job.session, source, f"{build.options} {options}".strip()
+            job.device, job.session, build.driver_source, build.options.strip()
         )
         messages = [argument.send(job) for argument in launch.arguments]
         if job.timed:
             job.command("launch", launch.kernel.name)
         if stop.held.kept:
             stop.raise_if_requested(f"Stopped before {launch.kernel.name} ran, so nothing changed.")
-        results = [] if for_tool else [a for a in launch.arguments if a.written]
+        results = [a for a in launch.arguments if a.written]
         for argument in results:
             argument.expect_result(job)
-        outcome = _run(launch, job, identifier, messages, prints, observer)
+        _run(launch, job, identifier, messages, prints)
         for argument in results:
             argument.check_result()
         for argument in results:
             argument.collect(job)
         if stop.held.kept:
             stop.raise_if_requested(f"Stopped after {launch.kernel.name} had finished its work.")
-    return outcome
 
 
 def _run(
-    launch: Launch,
-    job: Job,
-    program: int,
-    messages: list[KernelArgument],
-    prints: bool,
-    observer: Any,
-) -> Outcome:
-    worker, geometry, for_tool = job.worker, launch.geometry, job.session.belongs_to_tool
+    launch: Launch, job: Job, program: int, messages: list[KernelArgument], prints: bool
+) -> None:
+    worker, geometry = job.worker, launch.geometry
     is_own, timeout = is_own_simulator(job.device), launch.timeout
     simulated = job.device.type == "simulator" and not is_own
     marked, said = prints or simulated, ""
-    worker.process.stdout.limit = 0 if for_tool else config.printf_bytes
+    worker.process.stdout.limit = config.printf_bytes
     sizes = geometry.global_size, geometry.local_size, geometry.global_offset
     request = RunKernel(
-        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, observer, timeout
+        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, timeout
     )
     if timeout and is_own:
         timeout += _SIMULATOR_SLACK
     try:
-        stray, timings, observed = job.session.run_kernel(request, timeout, marked)
+        stray, timings = job.session.run_kernel(request, timeout, marked)
     except WorkerEnded as ended:
-        if not for_tool:
-            _print(ended.printed)
+        _print(ended.printed)
         raise failures.ended(launch, worker, ended) from None
     except DriverFailure as failure:
         if marked:
@@ -107,13 +78,11 @@ def _run(
         job.finished(timings)
     if marked:
         printed, said = worker.output
-        if not for_tool:
-            _print(printed)
+        _print(printed)
     if stray:
         raise failures.stray_write(launch, worker, stray)
-    if simulated and not for_tool and (error := failures.simulated(launch, worker, said)):
+    if simulated and (error := failures.simulated(launch, worker, said)):
         raise error
-    return Outcome(said, observed)
 
 
 def _print(printed: Captured) -> None:

@@ -1,6 +1,6 @@
 """A launch that is ready to run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .._building.builds import BuiltKernel
 from .._devices.device import Device
@@ -15,7 +15,3 @@ class Launch:
     arguments: tuple[Argument, ...]
     geometry: Geometry
     timeout: float | None
-
-    def on_copies(self) -> "Launch":
-        """The same launch for a tool's worker: running it there changes nothing of the user's."""
-        return replace(self, arguments=tuple(argument.on_copy() for argument in self.arguments))

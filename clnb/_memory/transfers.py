@@ -9,7 +9,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from .._devices.device import Device, session_for
-from .._devices.session import Session
 from .._devices.staging import copy_array
 from .._worker.messages import Copy, Span, Staged
 from .events import Event, subscribers
@@ -52,11 +51,9 @@ class Job:
         "worker",
     )  # fmt: skip
 
-    def __init__(
-        self, device: Device, allocations: Sequence[Movable] = (), session: Session | None = None
-    ) -> None:
+    def __init__(self, device: Device, allocations: Sequence[Movable] = ()) -> None:
         self._allocations = allocations
-        self.session, self.device = session or session_for(device), device
+        self.session, self.device = session_for(device), device
         self.timed = bool(subscribers.get())
         self.downloads: list[tuple[int, int]] = []  # segments to fill once the kernel has run
         self._commands: list[Command] = []

@@ -67,7 +67,8 @@ def run(
     - image: an `Image`; sampler: its bits, as an int;
     - any other: its bytes, as `bytes`, an array or a NumPy scalar; or a Python number.
 
-    `groups` are the numbers of the work-groups to run, if not all; they see the whole grid.
+    `groups` are the work-groups to run, if not all, in the order to take them. They see the whole
+    grid.
     `reverse` runs later groups first, and gives later lanes the earlier turn at an atomic or a
     store. `progress(done, total)` counts groups, and is called every few milliseconds.
     `variables` keeps a program's global variables from one launch to the next: start it empty.
@@ -85,7 +86,7 @@ def run(
         nameless = [None] * (int(UNKNOWN_ORIGIN) + 1 - len(program.layout.origins))
         setting = Setting(grid, program.flow, regions, program.layout.origins + nameless)
         launch = Launch(setting, watchers, reverse, limits.printed_bytes)
-        chosen = range(grid.group_count) if groups is None else np.unique(groups)
+        chosen = range(grid.group_count) if groups is None else np.asarray(groups)
         runner = _Runner(launch, program, values, chosen, limits, progress)
         result = runner.result
         try:

@@ -111,8 +111,8 @@ class UnsetUse:
     """A value that was never set had an effect. Until then, it is only passed on.
 
     `use` is "branch"; "index", for an address; "builtin", for an argument of one that has effects;
-    "atomic", for the element that one updates; or "write", to global memory. The last two have a
-    `region` and `offsets`.
+    "atomic", for the element that one updates; or "write", to global memory. A write to local
+    memory is no effect yet, but is told as "local". The last three have a `region` and `offsets`.
     """
 
     site: Site

@@ -87,8 +87,9 @@ class Memory:
             at = storage.place(some, offsets)
             if self._watchers[region.space]:
                 self.tell(site, some, "write", region, size, offsets, value, operation)
-            if origin is not None and region.space == "global":
-                self.launch.unset(site, some, "write", origin, region, np.int64(offsets))
+            if origin is not None and region.space != "private":
+                use = "local" if region.space == "local" else "write"
+                self.launch.unset(site, some, use, origin, region, np.int64(offsets))
             if self.launch.reverse and region.space != "private":
                 at, value, origin = map(_reversed, (at, value, origin))
             storage.bytes.write(at, value, aligned)

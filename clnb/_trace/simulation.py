@@ -6,6 +6,7 @@ import math
 
 from .._base.config import config
 from .._base.errors import Error
+from .._base.progress import Progress
 from .._base.words import byte_size, counted, listed
 from .._building.c_types import VOID
 from .._clang.compiler import CompileError
@@ -31,7 +32,9 @@ _CUT_OFF = ("accesses", "steps", "seconds", "endless")
 _NO_TOY = 256  # work-items; a smaller launch may have tiny groups to keep its picture simple
 
 
-def trace_launch(launch: Launch, model: Model) -> tuple[LaunchTrace, bool]:
+def trace_launch(
+    launch: Launch, model: Model, progress: Progress | None = None
+) -> tuple[LaunchTrace, bool]:
     """The trace, and whether the kernel failed to finish. `launch`'s arrays are not changed."""
     try:
         simulation = Simulation(launch)
@@ -52,7 +55,7 @@ def trace_launch(launch: Launch, model: Model) -> tuple[LaunchTrace, bool]:
     meter = SplitMeter(groups, model.warp_size, max(most // _ACCESSES_A_BLOCK, _LEAST_BLOCKS))
     limits = Limits(time_limit(), most * _STEPS_AN_ACCESS, printed_bytes=0)
     result = simulation.run(
-        copies, groups=range(groups), observers=[recorder, meter], limits=limits
+        copies, groups=range(groups), observers=[recorder, meter], limits=limits, progress=progress
     )
     stopped = result.stopped
     if stopped and stopped.reason not in _CUT_OFF:

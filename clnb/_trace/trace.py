@@ -14,7 +14,7 @@ from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .model import Model
 from .results import LaunchTrace, Lines, announce_launch
-from .simulation import time_limit, trace_launch, untraced
+from .simulation import trace_launch, untraced
 
 MOST_LAUNCHES = 100
 _KERNELS_SHOWN = 4
@@ -91,8 +91,8 @@ class _Tracing(Listener):
             reason = f"One trace covers at most {MOST_LAUNCHES} launches."
             self._launches.append(untraced(launch, self._model, reason))
             return proceed()
-        with unobserved(), progress(f"Tracing {launch.kernel.name}", time_limit()):
-            traced, may_be_endless = trace_launch(launch, self._model)
+        with unobserved(), progress(f"Tracing {launch.kernel.name}") as bar:
+            traced, may_be_endless = trace_launch(launch, self._model, bar)
         self._launches.append(traced)
         limited = may_be_endless and launch.timeout is None
         try:

@@ -141,7 +141,6 @@ class RunKernel(NamedTuple):
     global_offset: Size | None
     downloads: list[tuple[int, int]]  # segments to fill afterwards, and how many bytes
     timed: bool
-    observer: Callable[..., Any] | None
     seconds: float | None = None  # for the simulator, which stops a kernel itself
 
 
@@ -173,7 +172,6 @@ class StrayWrite(NamedTuple):
 class Ran(NamedTuple):
     stray: StrayWrite | None
     timings: list[Span]
-    observed: Any
 
 
 class DriverFailure(Exception):
@@ -222,7 +220,7 @@ class Packer:
     def pack(self, number: int, wants_reply: bool, marked: bool, request: Request) -> Any:
         fields: tuple[Any, ...] = request[:]
         if type(request) is RunKernel:
-            if request.observer is None and request == self._launch:
+            if request == self._launch:
                 return number, wants_reply, marked, _AGAIN, None
             self._launch = request
             fields = [(_CODES[type(a)], a[:]) for a in request.arguments], *fields[1:]

@@ -42,7 +42,7 @@ def test_warns_once_for_each_build(kernels, capsys):
 
 
 def test_waits_for_a_small_launch(kernels, capsys):
-    add_up(kernels, 1 << 16)
+    add_up(kernels, 1 << 17)
     assert capsys.readouterr().err == ""
     add_up(kernels)
     assert "Race" in capsys.readouterr().err
@@ -91,26 +91,19 @@ def test_crash_under_a_trace_names_the_line(kernels):
 
 def test_crash_that_came_from_lost_data_admits_it(kernels):
     source = "kernel void k(global long *at, global int *out) { out[at[get_global_id(0)]] = 1; }"
-    kernel, at = clnb.build(source)["k"], clnb.zeros(1 << 17, np.int64)
+    kernel, at = clnb.build(source)["k"], clnb.zeros(1 << 19, np.int64)
     clnb.build("kernel void k(global long *a) { a[0] = 1L << 40; }")["k"](at, global_size=1)
     with pytest.raises(clnb.KernelError, match="in at, so the simulator used zeros, and found no"):
         kernel(at, np.zeros(4, np.int32), global_size=1)
 
 
-def test_unset_value_that_may_be_thrown_away_is_told_only_when_asked(kernels, capsys):
-    source = """kernel void k(global float *a) {
-        local float t[8];
-        int i = get_global_id(0);
-        if (i < 6) t[i] = a[i];
-        float root = sqrt(t[i]);
-        if (i < 6) a[i] = root;
+def test_timeout_names_the_loop(kernels):
+    source = """kernel void k(volatile global int *a) {
+        for (int j = 0; j < 4; j++) a[1] = j;
+        while (a[0] == 0) {}
     }"""
-    kernel = clnb.build(source)["k"]
-    kernel(floats(6), global_size=8, local_size=8)
-    assert capsys.readouterr().err == ""
-    with clnb.check() as report:
-        kernel(floats(6), global_size=8, local_size=8)
-    assert [finding.line for finding in report.findings] == [5]
+    with pytest.raises(clnb.KernelError, match="The loop on line 3 never ends"):
+        clnb.build(source)["k"](np.zeros(2, np.int32), global_size=1, timeout=0.5)
 
 
 def test_crash_by_a_huge_private_array_names_it(kernels):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clnb
-from clnb._check import oclgrind
+from clnb._check import inspection
 
 HEAD = "kernel void triple(global const float *a, global float *out, int n)"
 RIGHT = "if (i < n) out[i] = 3 * a[i];"
@@ -171,10 +171,10 @@ def test_an_answer_that_crashes_only_the_device_fails():
 
 
 def test_an_answer_that_cannot_be_checked_does_not_pass(monkeypatch):
-    monkeypatch.setattr(oclgrind, "installed", lambda: False)
+    monkeypatch.setattr(inspection, "MAX_BYTES", 0)
     message = failure(answer(RIGHT))
     assert "its result is right, but it could not be checked" in message
-    assert "pip install" in message
+    assert "the limit is 0 bytes" in message
     assert "never written" in headline(answer(""))
 
 

@@ -43,13 +43,6 @@ class Argument:
         """
         raise NotImplementedError
 
-    def on_copy(self) -> "Argument":
-        """The same contents for a tool's worker, which gets no call but `send`.
-
-        It must share no allocation with this one. Contents that were lost become zeros.
-        """
-        return self
-
 
 class Plain(Argument):
     """Something that travels in the message itself."""

@@ -16,7 +16,6 @@ from ..._worker.margins import reach
 from ..._worker.messages import InMemory, KernelArgument, Value
 from ..._worker.shared_memory import MARGIN
 from .argument import Argument
-from .numpy_arrays import NumpyArgument
 from .repacking import element_shape, has_device_layout
 
 
@@ -62,9 +61,6 @@ class DeviceArgument(Argument):
     def contents(self) -> np.ndarray:
         array = self.value
         return np.zeros(array.shape, array.dtype) if self.view.storage.lost else array.get()
-
-    def on_copy(self) -> Argument:
-        return NumpyArgument(self.parameter, self.contents())
 
 
 def keep_apart(arguments: Sequence[Argument], global_size: Sequence[int], first_id: int) -> None:

@@ -63,13 +63,6 @@ class ImageArgument(Argument):
         lost = any(allocation.lost for allocation in self.allocations)
         return np.zeros(self.nbytes, np.uint8) if lost else self._contents()
 
-    def on_copy(self) -> Argument:
-        lost = any(allocation.lost for allocation in self.allocations)
-        twin = image_like(self.image, None if lost else self._contents())
-        if lost:
-            twin[...] = 0
-        return ImageArgument(self.parameter, self.value, twin, self.channel_type)
-
     def _contents(self) -> np.ndarray:
         return self.region.stored()
 

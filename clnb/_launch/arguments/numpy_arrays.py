@@ -69,6 +69,14 @@ class NumpyArgument(Argument):
             copy_array(pair.pick(elements), pair.theirs)
         return elements
 
+    def unpacked(self, elements: np.ndarray) -> np.ndarray:
+        """The opposite of `contents`: a new array with the shape and type of the user's."""
+        array = self.array.copy()
+        assert self.parameter.ctype
+        for pair in pairs(array, self.parameter.ctype, self.parameter.name):
+            np.copyto(pair.theirs, pair.pick(elements), casting="unsafe")
+        return array
+
     def expect_result(self, job: Job) -> None:
         if self.nbytes:
             remote = not job.session.in_host_memory

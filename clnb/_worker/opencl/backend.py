@@ -121,11 +121,6 @@ class OpenCLBackend:
 
     def run_kernel(self, request: m.RunKernel) -> m.Ran:
         bound = self._bind(request)
-        if request.observer is not None:
-            observed = request.observer(
-                self._context, self._queue, bound.kernel, bound.values, lambda: self._run(request)
-            )
-            return m.Ran(None, self._timings(request.timed), observed)
         watches, stray = bound.watches, None
         if bound.kind is None:
             saved = margins.save(watches) if bound.saved is None else bound.saved
@@ -139,7 +134,7 @@ class OpenCLBackend:
                 self._budget.spend(time.perf_counter() - start)
             for watch in watches:
                 watch.use.array.unwatched = not looked
-        return m.Ran(stray, self._timings(request.timed), None)
+        return m.Ran(stray, self._timings(request.timed))
 
     def finish(self, request: m.Finish) -> None:
         self._queue.finish()

@@ -123,7 +123,7 @@ class SimulatorBackend:
         sys.stdout.buffer.flush()
         if fault := first_fault(result, request.seconds):
             raise fault
-        return m.Ran(None, [span] if request.timed else [], None)
+        return m.Ran(None, [span] if request.timed else [])
 
     def finish(self, request: m.Finish) -> None:
         """Each request has ended before the next is read."""

@@ -1,0 +1,32 @@
+"""An array's bytes, named as the learner would write them."""
+
+import math
+
+from .._clang.debug_info import CType
+from .._simulator.regions import Region
+
+
+class Elements:
+    """`shape` is empty for a variable that is no array."""
+
+    def __init__(self, region: Region) -> None:
+        self.name = region.name or f"a {region.space} array"
+        self.passed = region.argument is not None and region.space != "private"
+        self.type, shape = (region.type or CType("void")).plain, []
+        while self.type.kind == "array" and self.type.target:
+            shape.append(self.type.count)
+            self.type = self.type.target.plain
+        self.bytes = self.type.size or 1
+        if self.passed or region.type is None:
+            shape.insert(0, region.size // (self.bytes * math.prod(shape)))
+        self.shape, self.count = tuple(shape), math.prod(shape)
+
+    def at(self, offset: int) -> str:
+        """As it is written in C: `out[7]`, `tile[1][3]` or `count`."""
+        index, inner = offset // self.bytes, ""
+        if not self.shape:
+            return f"(&{self.name})[{index}]" if index else self.name
+        for length in reversed(self.shape[1:]):
+            index, position = divmod(index, length)
+            inner = f"[{position}]{inner}"
+        return f"{self.name}[{index}]{inner}"
