@@ -9,6 +9,8 @@ import numpy as np
 from .._clang import ir
 from .._clang.debug_info import Variable
 from .._clang.ir_types import PRIVATE, VOID, PointerType, Type
+from .._clang.mangling import demangle
+from .._clang.reader import BODY_PREFIX
 from . import addressing, builtins, effects
 from .builtins.atomics import instruction_step
 from .builtins.intrinsics import to_integer
@@ -210,7 +212,8 @@ class Decoder:
         if site.callee:
             self._enter(site, site.callee)
         elif is_recursive(site):
-            name = builtins.name_of(instruction)
+            name = (instruction.callee or "").removeprefix(BODY_PREFIX)
+            name = demangle(name).name
             self._effect(effects.stop(site, "recursion", name), [])
         elif isinstance(found := builtins.look_up(site), Operation):
             self._pure(site, found)

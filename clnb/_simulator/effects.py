@@ -14,9 +14,15 @@ from .values import Array, Value, compact, join, split, spread
 
 def load(site: Site, kind: Any, count: int, used: tuple[int, int] | None) -> Function:
     align = site.instruction.align or 1
-    return lambda context, pointer: context.memory.load(
-        site, context.lanes, pointer, kind, count, align, used
-    )
+
+    def function(context: Context, pointer: Value) -> Value:
+        if type(pointer) is np.int64 and not count:
+            found = context.memory.peek(int(pointer), kind, align)
+            if found is not None:
+                return found
+        return context.memory.load(site, context.lanes, pointer, kind, count, align, used)
+
+    return function
 
 
 def store(site: Site, align: int) -> Function:

@@ -14,7 +14,7 @@ from .._clang import ir
 from .._clang.debug_info import Location
 from .values import Unsupported
 
-MOST_INSTRUCTIONS = 500_000
+MOST_INSTRUCTIONS = 100_000
 
 
 @dataclass(eq=False)

@@ -34,6 +34,17 @@ class Memory:
             self._storages[region.number] = found
         return found
 
+    def peek(self, address: int, kind: Any, align: int) -> Value | None:
+        """A short cut for a scalar that all lanes read from global memory, with nobody watching.
+        It gives None if there is more to do."""
+        storage = self._storages.get(address >> OFFSET_BITS)
+        if storage is None or storage.stride or self._watchers[storage.region.space]:
+            return None
+        offset = address - storage.region.address
+        if 0 <= offset <= storage.region.size - _WIDTHS[kind] and not offset % align:
+            return storage.bytes.by_byte(kind, 0)[offset]
+        return None
+
     def load(
         self,
         site: Site,
@@ -149,7 +160,7 @@ class Memory:
         old: Array | None = None,
         used: tuple[int, int] | None = None,
     ) -> None:
-        offsets = np.int64(offsets) if type(offsets) is int else offsets
+        offsets = _ZERO + offsets if type(offsets) is int else offsets
         event = Access(site, lanes, kind, region, size, offsets, values, operation, old, used)
         for watcher in self._watchers[region.space]:
             watcher(event)
@@ -204,6 +215,7 @@ class Memory:
                 yield good, lanes.where(good), storage, offsets[good]
 
 
+_ZERO = np.int64(0)
 _WIDTHS = {np.dtype(code).type: np.dtype(code).itemsize for code in "?bBhHiIlLqQefd"}
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from .._clang import ir
 from .._clang.ir_types import ArrayType, StructType, Type, VectorType
+from .numbers import converter, divide, on_unsigned, remainder
 from .values import (
     SET,
-    UNSIGNED,
     Unsupported,
     Value,
     compact,
@@ -89,18 +89,6 @@ def _select_unset(values: list[Value], origins: list[Value | None]) -> Value:
     return either(choose(values[0], *full_origins(values[1:], origins[1:])), origins[0])
 
 
-def _divide(a: Value, b: Value) -> Value:
-    """Rounds towards zero, as C does. Division by zero gives zero."""
-    return (a - np.fmod(a, b)) // b
-
-
-def _unsigned(function: Function, kind: Any, result: Any = None) -> Function:
-    unsigned = UNSIGNED[np.dtype(kind).itemsize]
-    if result is None:
-        return lambda a, b: function(a.view(unsigned), b.view(unsigned))
-    return lambda a, b: function(a.view(unsigned), b.view(unsigned)).view(result)
-
-
 _ORDERS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 _ORDERED = {
     **_ORDERS,
@@ -113,7 +101,7 @@ _OPPOSITES = {"eq": "ne", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "no": 
 def _compare_integers(instruction: ir.Instruction, kind: Any) -> Operation:
     predicate = instruction.flags[-1]
     compare = _ORDERS[predicate[-2:]]
-    return Operation(_unsigned(compare, kind) if predicate[0] == "u" else compare)
+    return Operation(on_unsigned(compare, kind, True) if predicate[0] == "u" else compare)
 
 
 def _compare_floats(instruction: ir.Instruction, kind: Any) -> Operation:
@@ -133,13 +121,7 @@ def _cast(instruction: ir.Instruction, kind: Any) -> Operation:
         return Operation(lambda a: -to(a))
     if to is np.bool_:
         return Operation(lambda a: a & 1 != 0)
-    if opcode in ("zext", "uitofp", "inttoptr") and kind is not np.bool_:
-        unsigned = UNSIGNED[np.dtype(kind).itemsize]
-        return Operation(lambda a: to(a.view(unsigned)))
-    if opcode == "sext":
-        nothing: Any = to(0)  # adding it is the quickest way to widen a NumPy scalar
-        return Operation(lambda a: to(a) if a.ndim else nothing + a)
-    return Operation(to)
+    return Operation(converter(kind, to, unsigned=opcode in ("zext", "uitofp", "inttoptr")))
 
 
 def _bitcast(instruction: ir.Instruction, kind: Any) -> Operation:
@@ -210,7 +192,7 @@ def advance(stride: int) -> Operation:
 
 
 def _on_unsigned(function: Function) -> Callable[[ir.Instruction, Any], Operation]:
-    return lambda instruction, kind: Operation(_unsigned(function, kind, kind))
+    return lambda instruction, kind: Operation(on_unsigned(function, kind))
 
 
 def resize(count: int) -> Operation:
@@ -229,10 +211,11 @@ _PLAIN = {
     **dict.fromkeys(("add", "fadd"), Operation(operator.add)),
     **dict.fromkeys(("sub", "fsub"), Operation(operator.sub)),
     **dict.fromkeys(("mul", "fmul"), Operation(operator.mul)),
-    **dict.fromkeys(("srem", "frem"), Operation(np.fmod)),
     **dict.fromkeys(("freeze", "addrspacecast"), Operation(lambda a: a)),
     "fdiv": Operation(operator.truediv),
-    "sdiv": Operation(_divide),
+    "sdiv": Operation(divide),
+    "srem": Operation(remainder),
+    "frem": Operation(np.fmod),
     "fneg": Operation(operator.neg),
     "shl": Operation(operator.lshift),
     "ashr": Operation(operator.rshift),

@@ -95,12 +95,17 @@ def closure(step: Step) -> Closure:
         x, y = r[a], r[b]
         r[out] = slowly(x, y) if type(x) is Unset or type(y) is Unset else function(x, y)
 
+    def three(r: list[Value], context: Context) -> None:
+        x, y, z = r[a], r[b], r[c]
+        unset = type(x) is Unset or type(y) is Unset or type(z) is Unset
+        r[out] = slowly(x, y, z) if unset else function(x, y, z)
+
     def many(r: list[Value], context: Context) -> None:
         given = [r[operand] for operand in operands]
         r[out] = slowly(*given) if Unset in map(type, given) else function(*given)
 
-    a, b, *_ = *operands, 0, 0
-    return {1: one, 2: two}.get(len(operands), many)
+    a, b, c, *_ = *operands, 0, 0, 0
+    return {1: one, 2: two, 3: three}.get(len(operands), many)
 
 
 def _copy(out: int, source: int) -> Closure:

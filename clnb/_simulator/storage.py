@@ -18,21 +18,21 @@ class Bytes:
 
     def read(self, at: Value, kind: Any, count: int, aligned: bool) -> Value:
         if type(at) is int:
-            view = self._by_byte(kind, count)
+            view = self.by_byte(kind, count)
             return view[:, at : at + 1].copy() if count else view[at]
         if not aligned:
-            return self._by_byte(kind, count)[..., at]
+            return self.by_byte(kind, count)[..., at]
         return self._whole(kind).take(self._elements(at, kind, count))
 
     def write(self, at: Value, value: Value, aligned: bool) -> None:
         """Of several writes to one place, the last stays."""
         kind, count = value.dtype.type, len(value) if value.ndim == 2 else 0
         if type(at) is int:
-            self._by_byte(kind, count)[..., at] = value[..., -1] if value.ndim else value
+            self.by_byte(kind, count)[..., at] = value[..., -1] if value.ndim else value
         elif aligned:
             self._whole(kind)[self._elements(at, kind, count)] = value
         else:
-            self._by_byte(kind, count)[..., at] = value
+            self.by_byte(kind, count)[..., at] = value
 
     def _elements(self, at: Array, kind: Any, count: int) -> Array:
         first = at >> (self._whole(kind).itemsize.bit_length() - 1)
@@ -44,7 +44,7 @@ class Bytes:
             self._views[kind, -1] = np.ndarray(length, kind, self.data)
         return self._views[kind, -1]
 
-    def _by_byte(self, kind: Any, count: int) -> Array:
+    def by_byte(self, kind: Any, count: int) -> Array:
         """A view whose last index is an offset in bytes."""
         view = self._views.get((kind, count))
         if view is None:

@@ -66,7 +66,9 @@ def is_shared(value: Value) -> bool:
 
 def compact(value: Value) -> Value:
     """A scalar that all lanes share, as a NumPy scalar."""
-    return value.flat[0] if value.ndim < 2 and value.size == 1 else value
+    if value.size != 1 or value.ndim == 2:
+        return value
+    return value[0] if value.ndim else value[()] if type(value) is np.ndarray else value
 
 
 def spread(value: Value, count: int) -> Array:

@@ -60,9 +60,10 @@ def _compare_and_swap(
     while len(waiting):
         now = left[waiting]
         winners = waiting[(now == expected[waiting]) & (now != wanted[waiting])]
-        changed, first = np.unique(address[winners], return_index=True)
+        if not len(winners):
+            break
         winner = np.full(address[-1] + 1, len(before))
-        winner[changed] = winners[first]
+        np.minimum.at(winner, address[winners], winners)
         waiting = waiting[waiting >= winner[address[waiting]]]
         left[waiting] = wanted[winner[address[waiting]]]
         waiting = waiting[waiting > winner[address[waiting]]]

@@ -135,7 +135,7 @@ class Call:
 
 
 def as_array(value: Value) -> Array:
-    return value if value.ndim else np.array([value])
+    return value if value.ndim else value[None]
 
 
 def _as_stored(dtype: np.dtype[Any]) -> Any:

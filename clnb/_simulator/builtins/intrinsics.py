@@ -8,6 +8,7 @@ import numpy as np
 from ..._clang import ir
 from ..._clang.mangling import ParameterType
 from ..events import GLOBAL_FENCE, LOCAL_FENCE
+from ..numbers import multiply_add, scalar_maker
 from ..operations import Operation
 from ..regions import OFFSET_BITS
 from ..values import UNSIGNED, Array, Unsupported, Value, compact, join, scalar_type
@@ -45,23 +46,16 @@ def to_integer(instruction: ir.Instruction) -> Operation:
     size = np.dtype(to).itemsize
     target = UNSIGNED[size] if instruction.opcode == "fptoui" else to
     high = 2.0 ** (8 * size - 1)
-    low = -high if target is to else -1.0
+    low, make = -high if target is to else -1.0, scalar_maker(to)
 
     def function(a: Value) -> Value:
-        if low < float(a.min() if a.ndim else a) and float(a.max() if a.ndim else a) < high:
+        if a.ndim == 0 and low < float(a) < high:
+            return make(int(a))
+        if low < float(a.min()) and float(a.max()) < high:
             return to(a)
         return compact(convert(as_array(a), target).view(to))
 
     return Operation(function)
-
-
-def _multiply_add(instruction: ir.Instruction) -> Operation:
-    """It may round once or twice. Devices round once, as a double does here for a float."""
-    kind = scalar_type(instruction.type)
-    if kind is np.float64:
-        return Operation(lambda a, b, c: a * b + c)
-    one = np.float64(1)
-    return Operation(lambda a, b, c: kind(one * a * b + c))
 
 
 def _classify(instruction: ir.Instruction) -> Operation:
@@ -95,7 +89,7 @@ def _always(function: Callable[..., Value]) -> Callable[[ir.Instruction], Operat
 
 
 PURE: dict[str, Callable[[ir.Instruction], Operation]] = {
-    "llvm.fmuladd": _multiply_add,
+    "llvm.fmuladd": lambda instruction: Operation(multiply_add(scalar_type(instruction.type))),
     "llvm.is": _classify,
     "llvm.fshl": _funnel(left=True),
     "llvm.fshr": _funnel(left=False),
