@@ -200,8 +200,11 @@ class Decoder:
         for index, stride, _ in steps:
             if isinstance(index, ir.Number):
                 fixed += int(index.value) * stride
-            else:
-                pointer = self._apply(advance(stride), [pointer, self._operand(site, index)])
+                continue
+            widening = addressing.maker(self._facts(site.frame.function), index)
+            if widening and widening.opcode == "sext":  # which the multiplication does anyway
+                index = widening.operands[0]
+            pointer = self._apply(advance(stride), [pointer, self._operand(site, index)])
         if fixed:
             wrapped = np.uint64(fixed % (1 << 64)).view(np.int64)
             pointer = self._apply(advance(1), [pointer, self._constant(wrapped)])

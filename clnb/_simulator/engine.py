@@ -18,7 +18,7 @@ from .program import Program, program_of
 from .regions import Region
 from .scheduler import Scheduler
 from .storage import stride_of
-from .values import UNKNOWN_ORIGIN, Array, Unsupported
+from .values import Array, Unsupported
 
 BATCH_LANES = 16384  # more would leave the processor's cache, and fewer would waste calls
 BATCH_BYTES = 32 << 20  # of local and private memory, unless one work-group needs more
@@ -83,8 +83,7 @@ def run(
             return Result(Stop("unsupported", str(error), module.kernels[kernel].function.location))
         kept = {} if variables is None else variables
         regions, values = bind(program, module.kernels[kernel], arguments, kept)
-        nameless = [None] * (int(UNKNOWN_ORIGIN) + 1 - len(program.layout.origins))
-        setting = Setting(grid, program.flow, regions, program.layout.origins + nameless)
+        setting = Setting(grid, program.flow, regions, program.layout.origins)
         launch = Launch(setting, watchers, reverse, limits.printed_bytes)
         chosen = range(grid.group_count) if groups is None else np.asarray(groups)
         runner = _Runner(launch, program, values, chosen, limits, progress)

@@ -7,7 +7,6 @@ C calls them.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from .._clang.debug_info import Location, Variable
@@ -73,12 +72,12 @@ class Access:
     old: Array | None = None  # what each lane's atomic found
     used: tuple[int, int] | None = None  # the start and end of the bytes that `v[i].y` needs
 
-    @cached_property
+    @property
     def offsets(self) -> Array:
         """In bytes, from the start of the region."""
         return spread(self.raw_offsets, self.lanes.count)
 
-    @cached_property
+    @property
     def values(self) -> Array | None:
         return None if self.raw_values is None else spread(self.raw_values, self.lanes.count)
 

@@ -14,7 +14,7 @@ from .._clang import ir
 from .._clang.debug_info import Location
 from .values import Unsupported
 
-MOST_INSTRUCTIONS = 100_000
+MOST_INSTRUCTIONS = 200_000  # with every call expanded
 
 
 @dataclass(eq=False)
@@ -83,6 +83,8 @@ class Flow:
         self.loops: list[Loop] = []  # each before those inside it
         self.frame = Frame(kernel.function)
         self._module, self._waits = module, waits
+        if _expanded_size(module, kernel.function, {}) > MOST_INSTRUCTIONS:
+            raise Unsupported("a kernel with so many calls inside calls")
         self._expand(self.frame)
         self._order(self._close_loops())
         self._join_runs()
@@ -124,8 +126,6 @@ class Flow:
                 self.sites.append(site)
                 callee = self._module.functions.get(instruction.callee or "")
                 if callee and callee.blocks and not is_recursive(site):
-                    if len(self.sites) > MOST_INSTRUCTIONS:
-                        raise Unsupported("a kernel with so many calls inside calls")
                     site.callee = Frame(callee, site)
                     returns = self._expand(site.callee)
                     block.successors.append(site.callee.blocks[callee.blocks[0].name])
@@ -201,6 +201,15 @@ class Flow:
 def is_recursive(call: Site) -> bool:
     callers = [site.frame.function.name for site in (*call.calls, call)]
     return call.instruction.callee in callers
+
+
+def _expanded_size(module: ir.Module, function: ir.Function, sizes: dict[str, int]) -> int:
+    if function.name not in sizes:
+        sizes[function.name] = 0  # for a call of itself
+        callees = [module.functions.get(one.callee or "") for one in function.instructions()]
+        inside = sum(_expanded_size(module, callee, sizes) for callee in callees if callee)
+        sizes[function.name] = len(callees) + inside
+    return sizes[function.name]
 
 
 def _reached(start: Block, lowest: int) -> Iterator[Block]:

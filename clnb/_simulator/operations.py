@@ -188,7 +188,11 @@ def element_steps(instruction: ir.Instruction) -> tuple[int, list[tuple[ir.Value
 
 def advance(stride: int) -> Operation:
     step = np.int64(stride)
-    return Operation(operator.add if stride == 1 else lambda at, index: at + index * step)
+
+    def function(at: Value, index: Value) -> Value:
+        return at + (index * step if index.ndim else int(index) * step)
+
+    return Operation(operator.add if stride == 1 else function)
 
 
 def _on_unsigned(function: Function) -> Callable[[ir.Instruction, Any], Operation]:

@@ -65,12 +65,20 @@ class Body:
 
     def drop_unused(self, needed_after: Iterable[int]) -> None:
         needed = {*needed_after, self.choice}
-        kept = []
+        kept: list[Step] = []
+        only_copied = -1  # a register that nothing needs but the copy that was kept last
         for step in reversed(self.steps):
-            if step.effects or step.result in needed:
+            if not step.effects and step.result not in needed:
+                continue
+            if kept and only_copied == step.result:
+                step.result = kept.pop().result  # it can go straight to where it was copied
+                needed.discard(only_copied)
+            else:
                 needed.discard(step.result)
-                needed.update(step.operands)
-                kept.append(step)
+            alone = step.function is None and step.operands[0] not in needed
+            only_copied = step.operands[0] if alone else -1
+            needed.update(step.operands)
+            kept.append(step)
         self.steps = kept[::-1]
 
 

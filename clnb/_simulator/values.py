@@ -74,7 +74,7 @@ def compact(value: Value) -> Value:
 def spread(value: Value, count: int) -> Array:
     """The value with one entry for each of `count` lanes."""
     if value.ndim == 0:
-        return np.full(count, value)
+        value = value[None]
     return value if value.shape[-1] == count else value.repeat(count, axis=-1)
 
 

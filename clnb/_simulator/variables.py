@@ -11,9 +11,7 @@ from .._clang.ir_types import SPACE_NAMES, VOID, Type, VectorType
 from .constants import write_constant
 from .operations import fits_register
 from .regions import MOST_REGIONS, Region
-from .values import Unsupported
-
-_MOST_ORIGINS = 255
+from .values import UNKNOWN_ORIGIN, Unsupported
 
 
 @dataclass
@@ -70,7 +68,7 @@ class Layout:
 
     def __init__(self, module: ir.Module, kernel: ir.Kernel) -> None:
         self.regions = [Region(0, "", "global", 0)]
-        self.origins: list[Variable | None] = [None]
+        self.origins: list[Variable | None] = [None] * (int(UNKNOWN_ORIGIN) + 1)
         self._module = module
         self._addresses: dict[object, int] = {}
         self._origins: dict[object, int] = {}
@@ -88,11 +86,10 @@ class Layout:
 
     def origin(self, of: Variable) -> int:
         """Past the most that a byte can tell apart, variables share one that has no name."""
-        if of not in self._origins:
-            self._origins[of] = min(len(self.origins), _MOST_ORIGINS)
-            if len(self.origins) <= _MOST_ORIGINS:
-                self.origins.append(of if len(self.origins) < _MOST_ORIGINS else None)
-        return self._origins[of]
+        number = self._origins.setdefault(of, min(len(self._origins) + 1, int(UNKNOWN_ORIGIN)))
+        if number != UNKNOWN_ORIGIN:
+            self.origins[number] = of
+        return number
 
     def private(
         self, function: ir.Function, name: str, size: int, variable: Variable | None

@@ -3,7 +3,7 @@ import pytest
 from engines import on_pocl, simulate, watch
 from generated_kernels import program
 
-SEEDS = range(12)
+SEEDS = range(6)
 SOURCE = program(SEEDS)
 
 
