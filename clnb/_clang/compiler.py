@@ -59,7 +59,14 @@ _NEEDS = {
     "__opencl_c_read_write_images": ["__opencl_c_images"],
 }
 
-_IR = ("-O0", "-debug-info-kind=limited", "-cl-kernel-arg-info", "-emit-llvm")
+# Even -O0 has a pass, which would expand always_inline functions and so hide their calls.
+_IR = (
+    "-O0",
+    "-disable-llvm-passes",
+    "-debug-info-kind=limited",
+    "-cl-kernel-arg-info",
+    "-emit-llvm",
+)
 
 
 class CompileError(Exception):

@@ -13,10 +13,10 @@ from .values import Array, Value, compact, join, split, spread
 
 
 def load(site: Site, kind: Any, count: int, used: tuple[int, int] | None) -> Function:
-    align = site.instruction.align or 1
+    align, shared = site.instruction.align or 1, None if count else np.int64
 
     def function(context: Context, pointer: Value) -> Value:
-        if type(pointer) is np.int64 and not count:
+        if type(pointer) is shared:
             found = context.memory.peek(int(pointer), kind, align)
             if found is not None:
                 return found

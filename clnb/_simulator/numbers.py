@@ -4,6 +4,7 @@ NumPy is slow to convert a scalar or to view it as another type: ten times as sl
 So a scalar goes through a Python number, and comes back by being added to a zero of its new type.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -46,6 +47,13 @@ def on_unsigned(function: Function, kind: Any, compares: bool = False) -> Functi
         return (np.True_ if made else np.False_) if compares else make(made)
 
     return apply
+
+
+def shift_right(kind: Any) -> Function:
+    """Shifts zeros in."""
+    bits, in_general = 8 * np.dtype(kind).itemsize, on_unsigned(operator.rshift, kind)
+    masks = [kind(-1), *(kind((1 << bits - by) - 1) for by in range(1, bits))]
+    return lambda a, b: in_general(a, b) if b.ndim else a >> b & masks[int(b) % bits]
 
 
 def divide(a: Value, b: Value) -> Value:

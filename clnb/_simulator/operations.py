@@ -10,7 +10,7 @@ import numpy as np
 
 from .._clang import ir
 from .._clang.ir_types import ArrayType, StructType, Type, VectorType
-from .numbers import converter, divide, on_unsigned, remainder
+from .numbers import converter, divide, on_unsigned, remainder, shift_right
 from .values import (
     SET,
     Unsupported,
@@ -234,9 +234,9 @@ _PLAIN = {
 _MAKERS: dict[str, Callable[[ir.Instruction, Any], Operation]] = {
     **dict.fromkeys(("trunc", "zext", "sext", "fptrunc", "fpext", "uitofp", "sitofp"), _cast),
     **dict.fromkeys(("ptrtoint", "inttoptr"), _cast),
+    "lshr": lambda instruction, kind: Operation(shift_right(kind)),
     "udiv": _on_unsigned(operator.floordiv),
     "urem": _on_unsigned(operator.mod),
-    "lshr": _on_unsigned(operator.rshift),
     "icmp": _compare_integers,
     "fcmp": _compare_floats,
     "bitcast": _bitcast,

@@ -15,6 +15,7 @@ from .program import Code, Program
 from .registers import Registers
 from .values import Unset, Value, split
 
+_YES, _NO = np.True_, np.False_
 _CALL_COST = 400  # a NumPy call takes about as long as its work on this many lanes
 _LOOK_EVERY = 2_000_000  # of that work, between two looks at the clock
 _PATIENCE = 1024  # passes, before a loop that polls lets others run although it is busy
@@ -102,23 +103,24 @@ class Scheduler:
                     if met is not lanes:
                         lanes, prepared = met, set()
                     alone = False
-            context.lanes = lanes
             if number not in prepared:
                 registers.prepare(lanes, code.read, code.written)
                 prepared.add(number)
-            for watcher in watchers.block:
-                watcher(block, lanes)
+                context.lanes = lanes
+            if watchers.block:
+                for watcher in watchers.block:
+                    watcher(block, lanes)
             for step in code.steps:
                 step(values, context)
             self.steps += code.cost * lanes.count
-            self._work += code.cost * (lanes.count + _CALL_COST)
-            if self._work > self._next_look:
-                self._next_look = self._work + _LOOK_EVERY
+            self._work = work = self._work + code.cost * (lanes.count + _CALL_COST)
+            if work > self._next_look:
+                self._next_look = work + _LOOK_EVERY
                 look()
             if code.choice is not None:
                 choice = values[code.choice]
-                if type(choice) is np.bool_ and not watchers.branch:
-                    number = code.targets[0 if choice else 1]
+                if (choice is _YES or choice is _NO) and not watchers.branch:
+                    number = code.targets[choice is _NO]
                 else:
                     (number, _), *rest = ways = self._ways(code, lanes, choice)
                     if rest:

@@ -6,7 +6,9 @@ import numpy as np
 
 from .lanes import Batch, Lanes
 from .regions import Region, data_bytes
-from .values import SET, UNSIGNED, Array, Value, compact, spread
+from .values import SET, UNSIGNED, Array, Value, compact
+
+_FEW = 4  # components. More are quicker to move as rows than through an index for each
 
 
 class Bytes:
@@ -20,8 +22,8 @@ class Bytes:
         if type(at) is int:
             view = self.by_byte(kind, count)
             return view[:, at : at + 1].copy() if count else view[at]
-        if not aligned:
-            return self.by_byte(kind, count)[..., at]
+        if not aligned or count > _FEW:
+            return self.by_byte(kind, count).T[at].T
         return self._whole(kind).take(self._elements(at, kind, count))
 
     def write(self, at: Value, value: Value, aligned: bool) -> None:
@@ -29,10 +31,10 @@ class Bytes:
         kind, count = value.dtype.type, len(value) if value.ndim == 2 else 0
         if type(at) is int:
             self.by_byte(kind, count)[..., at] = value[..., -1] if value.ndim else value
-        elif aligned:
+        elif aligned and count <= _FEW:
             self._whole(kind)[self._elements(at, kind, count)] = value
         else:
-            self.by_byte(kind, count)[..., at] = value
+            self.by_byte(kind, count).T[at] = value.T
 
     def _elements(self, at: Array, kind: Any, count: int) -> Array:
         first = at >> (self._whole(kind).itemsize.bit_length() - 1)
@@ -98,6 +100,8 @@ class Storage:
         size = np.dtype(kind).itemsize
         marks = self.shadow.read(at, UNSIGNED[size], count, aligned)
         if np.count_nonzero(marks):
+            if size == 1:
+                return marks
             each = np.ascontiguousarray(marks)
             return compact(each.view(np.uint8).reshape(*each.shape, size).max(axis=-1))
         self._reads_left -= marks.size + 256
@@ -114,8 +118,6 @@ class Storage:
         marks = kind(SET if origin is None else origin) * kind(np.iinfo(kind).max // 255)
         if value.ndim == 2:
             marks = np.broadcast_to(marks, (len(value), marks.shape[-1] if marks.ndim else 1))
-        if type(at) is not int and origin is not None:
-            marks = spread(marks, len(at))
         self.shadow.write(at, marks, aligned)
         self.all_set = False
 

@@ -1,4 +1,4 @@
-"""Seeded kernels with nested, divergent control flow. None does anything that C leaves undefined."""
+"""Seeded kernels with nested, divergent control flow, and nothing that C leaves undefined."""
 
 import random
 
@@ -42,7 +42,9 @@ class _Writer:
 
     def block(self, depth, counters, labels):
         count = self.random.randint(1, 3)
-        return "{ " + "\n".join(self.statement(depth, counters, labels) for _ in range(count)) + " }"
+        return (
+            "{ " + "\n".join(self.statement(depth, counters, labels) for _ in range(count)) + " }"
+        )
 
     def statement(self, depth, counters, labels):
         pick, self.names = self.random.choice, self.names + 1

@@ -19,7 +19,7 @@ def kernel(body, before=""):
 
 
 def test_an_access_has_its_lanes_offsets_values_and_calls():
-    helper = "void put(global int *p, int v) { *p = v; }"
+    helper = "__attribute__((always_inline)) void put(global int *p, int v) { *p = v; }"
     seen = watch(kernel("if (i % 2) put(out + i, 10 * i);", helper), ints(), size=8, local=4)
     (write,) = seen.accesses
     assert (write.kind, write.region.name, write.size, write.site.line) == ("write", "out", 4, 1)
@@ -114,7 +114,12 @@ SOME = "int some(int v) { if (v < 6) return 1; }"
         ("int own[8]; own[0] = own[1] = 1; out[i] = own[i / 3];", "write", "own", [6, 7]),
         ("int4 v; v.xyz = 1; out[i] = v[i / 2];", "write", "v", [6, 7]),
         ("float f; if (i < 7) f = 1; out[i] = sqrt(f);", "write", "f", [7]),
-        ("for (int j = 0; j < 2; j++) { int t; if (i || !j) t = 1; out[i] = t; }", "write", "t", [0]),
+        (
+            "for (int j = 0; j < 2; j++) { int t; if (i || !j) t = 1; out[i] = t; }",
+            "write",
+            "t",
+            [0],
+        ),
         ("local int t[8]; if (i) t[i] = 1; barrier(1); out[i] = t[7 - i];", "write", "t", [7]),
         ("local int count; if (i == 2) atomic_inc(&count);", "atomic", "count", [2]),
         ("Pair p, q; p.b = 1; q = p; if (!i) *(global Pair *)out = q;", "write", "p", [0]),
@@ -232,4 +237,6 @@ def test_an_observer_can_stop_the_run():
         def access(self, event):
             raise Stop("enough")
 
-    assert simulate(kernel("out[i] = 1;"), ints(), observers=[Impatient()]).stopped.reason == "enough"
+    assert (
+        simulate(kernel("out[i] = 1;"), ints(), observers=[Impatient()]).stopped.reason == "enough"
+    )

@@ -50,7 +50,9 @@ def test_atomics_act_as_if_the_lanes_took_turns(name, dtype, reverse, monkeypatc
             for i in range(160)[:: -1 if reverse else 1]:
                 should_find[i] = expected[at[i]]
                 expected[at[i]] = update(expected[at[i]], x[i], y[i])
-        simulate(source, cells, at, x, y, found, size=160, local=32, kernel=f"k{op}", reverse=reverse)
+        simulate(
+            source, cells, at, x, y, found, size=160, local=32, kernel=f"k{op}", reverse=reverse
+        )
         assert (cells.tolist(), found.tolist()) == (expected.tolist(), should_find.tolist()), op
 
 
