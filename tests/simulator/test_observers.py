@@ -159,7 +159,7 @@ SYNC = "void sync() { barrier(CLK_LOCAL_MEM_FENCE); }"
         ("if (i == 5) return; sync();", [[5]]),
         ("if (i < 2) sync(); else sync();", [[2, 3], [0, 1]]),
         ("for (int j = 0; j < 2; j++) if (j == (i == 0)) sync();", [[0], [1, 2, 3]]),
-        ("int j = 0; while (j++ < 2) { if (j == 1 + (i == 0)) continue; sync(); }", [[1, 2, 3], [0]]),
+        ("int j = 2; while (j--) { if (j == (i != 0)) continue; sync(); }", [[1, 2, 3], [0]]),
         ("if (i < 4) sync();", []),
         ("for (int j = 0; j < i; j++) out[i]++; sync();", []),
         ("for (int j = 0; j < 2; j++) { if (i & 1) goto away; back: sync(); continue;"
