@@ -36,6 +36,14 @@ def hardware(request):
     yield from _using(request.param)
 
 
+@pytest.fixture(
+    params=["NVIDIA", "simulator"] if clnb.devices(platform="NVIDIA") else ["simulator"]
+)
+def device_with_warps(request):
+    """Each device that has warps of 32 and tensor cores."""
+    yield from _using(request.param)
+
+
 @pytest.fixture
 def cpu():
     """For what only a CPU shows, and for endless kernels, which must never reach a GPU."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 
 from .._clang.facts import ProgramFacts
-from .._devices.device import Device, facts_of
+from .._devices.device import Device, facts_of, is_own_simulator
 from .headers import INCLUDE
 from .source import Source
 
@@ -43,9 +43,9 @@ _CAPABILITY = "CLNB_COMPUTE_CAPABILITY"  # tensor_cores.h tests it
 
 def compute_capability(device: Device) -> int | None:
     """90 for an H100, 0 for a driver that takes no PTX, and None for the simulator."""
-    if device.type == "simulator" and "cl_khr_subgroups" in device.extensions:  # not Oclgrind
+    if is_own_simulator(device):
         return None
-    return int(facts_of(device).get("compute_capability", 0))
+    return int(facts_of(device)["compute_capability"])
 
 
 def feature_macros(capability: int | None, options: str) -> str:

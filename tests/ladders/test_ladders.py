@@ -186,3 +186,12 @@ def test_a_ladder_names_its_steps():
     assert repr(ladders.transpose) == "<Ladder: naive, tiled, padded>"
     with pytest.raises(KeyError, match=r"Did you mean padded\? Its steps are naive, tiled and"):
         ladders.transpose["paded"]
+
+
+@pytest.mark.parametrize("group", [8, 256])
+def test_the_sum_with_real_shuffles(group, device_with_warps):
+    step = ladders.reduction["shuffled"].define(GROUP=group, ITEMS=2)
+    assert_sums(step, 20_003)
+    with clnb.check() as report:
+        assert_sums(step, 3001)
+    assert_clean(report)

@@ -11,6 +11,7 @@ from ..builds import BuiltKernel
 from ..diagnostics import describe, parse_log
 from ..kernel_figures import assembler_figures
 from ..options import for_driver
+from ..warps import for_compiler
 from .listing import Assembly, read
 
 
@@ -33,6 +34,9 @@ def _from_nvidia(kernel: BuiltKernel) -> Assembly | None:
 
 def _from_clang(kernel: BuiltKernel, target: str) -> Assembly:
     source, processor = kernel.build.source, TARGETS[target].processor
+    if target == "ptx":  # the warp functions and the tensor cores, as NVIDIA's compiler gets them
+        build, capability = kernel.build, int(processor.removeprefix("sm_"))
+        source = for_compiler(source, build.options, capability, lambda: build.found)
     problem = f"clang cannot make {target} assembly of {kernel.name}."
     try:
         whole = assemble(source.text, kernel.build.options, TARGETS[target])

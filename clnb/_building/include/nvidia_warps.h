@@ -20,7 +20,7 @@ __CLNB_FUNCTION uint __clnb_get_sub_group_id(void) { return __clnb_my_place() / 
 __CLNB_FUNCTION uint __clnb_get_sub_group_local_id(void) { return __clnb_my_place() % 32; }
 __CLNB_FUNCTION uint __clnb_get_num_sub_groups(void) { return (__clnb_group_size() + 31) / 32; }
 __CLNB_FUNCTION uint __clnb_get_enqueued_num_sub_groups(void) { return __clnb_get_num_sub_groups(); }
-__CLNB_FUNCTION uint __clnb_get_max_sub_group_size(void) { return 32; }
+__CLNB_FUNCTION uint __clnb_get_max_sub_group_size(void) { return min(__clnb_group_size(), 32u); }
 __CLNB_FUNCTION uint __clnb_get_sub_group_size(void) {
     return min(__clnb_group_size() - 32 * __clnb_get_sub_group_id(), 32u);
 }

@@ -7,8 +7,11 @@
 // clnb defines this only for a driver's compiler: 90 for an H100, and 0 if it takes no PTX.
 #if defined(CLNB_COMPUTE_CAPABILITY) && CLNB_COMPUTE_CAPABILITY >= 75
 
+// With no line numbers of their own, their instructions are listed beside the line of the call.
+#define __CLNB_WRAPPER static inline __attribute__((always_inline, nodebug))
+
 // c + a b, where the 32 work-items of a warp hold a (16 x 16), b (16 x 8) and c (16 x 8).
-static inline float4 mma_m16n8k16(uint4 a, uint2 b, float4 c) {
+__CLNB_WRAPPER float4 mma_m16n8k16(uint4 a, uint2 b, float4 c) {
     float x = c.x, y = c.y, z = c.z, w = c.w;
     __asm__ volatile(
 #if CLNB_COMPUTE_CAPABILITY >= 80
@@ -26,7 +29,7 @@ static inline float4 mma_m16n8k16(uint4 a, uint2 b, float4 c) {
 }
 
 // Four 8 x 8 matrices of halves. Lanes 0 to 7 point at the first one's rows, and so on.
-static inline uint4 ldmatrix_x4(local const void *row) {
+__CLNB_WRAPPER uint4 ldmatrix_x4(local const void *row) {
     uint x, y, z, w;
     __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "r"((uint)(size_t)row) : "memory");
@@ -34,7 +37,7 @@ static inline uint4 ldmatrix_x4(local const void *row) {
 }
 
 // The same, with each matrix transposed.
-static inline uint4 ldmatrix_x4_trans(local const void *row) {
+__CLNB_WRAPPER uint4 ldmatrix_x4_trans(local const void *row) {
     uint x, y, z, w;
     __asm__ volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "r"((uint)(size_t)row) : "memory");
@@ -44,13 +47,13 @@ static inline uint4 ldmatrix_x4_trans(local const void *row) {
 #if CLNB_COMPUTE_CAPABILITY >= 80
 
 // Starts a copy of 16 bytes.
-static inline void cp_async_16(local void *to, global const void *from) {
+__CLNB_WRAPPER void cp_async_16(local void *to, global const void *from) {
     __asm__ volatile("cp.async.cg.shared.global [%0], [%1], 16;"
                      : : "r"((uint)(size_t)to), "l"((ulong)(size_t)from) : "memory");
 }
 
 // Makes one batch of the copies that this work-item has started since its last batch.
-static inline void cp_async_commit(void) {
+__CLNB_WRAPPER void cp_async_commit(void) {
     __asm__ volatile("cp.async.commit_group;" : : : "memory");
 }
 
@@ -60,10 +63,10 @@ static inline void cp_async_commit(void) {
 
 #else  // a T4 copies at once, and so has nothing to wait for
 
-static inline void cp_async_16(local void *to, global const void *from) {
+__CLNB_WRAPPER void cp_async_16(local void *to, global const void *from) {
     *(local uint4 *)to = *(global const uint4 *)from;
 }
-static inline void cp_async_commit(void) {}
+__CLNB_WRAPPER void cp_async_commit(void) {}
 #define cp_async_wait(newest) ((void)0)
 
 #endif
