@@ -89,12 +89,10 @@ class Device(Shown):
         import pyopencl
 
         from .._worker.opencl.context import find_device
+        from .._worker.opencl.queries import identity_of
 
         for platform in pyopencl.get_platforms():
-            if (platform.name.strip(), platform.version.strip()) == (
-                self.platform,
-                address.version,
-            ):
+            if identity_of(platform) == address.identity:
                 return find_device(platform, address.index, address.partitions)
         raise DeviceError(
             f"PyOpenCL listed its platforms without {self.platform}. Restart Python, and call "

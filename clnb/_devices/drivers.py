@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._worker.client import OPENCL
+from .._worker.messages import Identity
 
 _NVIDIA = "libnvidia-opencl.so.1"
 _NVIDIA_NODES = ("/dev/nvidiactl", "/dev/dxg")  # the second is WSL's
@@ -33,10 +34,14 @@ class Address:
     """How a worker finds a device again."""
 
     driver: DriverLibrary
-    version: str  # of the platform
+    identity: Identity  # of the platform, in any process
     platform: int  # its place in the driver
     index: int  # the device's place in the platform
     partitions: tuple[tuple[tuple[int, ...], int], ...] = ()  # that lead to a sub-device
+
+    @property
+    def version(self) -> str:
+        return self.identity[1]
 
 
 def installed_drivers() -> list[DriverLibrary]:

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._base.errors import DeviceError
 from .._worker.client import Worker, WorkerEnded
-from .._worker.messages import Evaluate, ListPlatforms, Request
+from .._worker.messages import Evaluate, Identity, ListPlatforms, Request
 from .._worker.simulator import description
 from .device import Device, address_of, is_own_simulator, session_for
 from .drivers import SIMULATOR, Address, DriverLibrary, installed_drivers
@@ -40,6 +40,7 @@ class Platform:
     devices: tuple[Device, ...] = ()
     problem: str | None = None
     crashed: bool = False
+    identity: Identity | None = None
 
 
 def how_to_get_a_driver() -> str:
@@ -66,10 +67,10 @@ def platforms() -> tuple[Platform, ...]:
     with ThreadPoolExecutor() as pool:
         listings = list(pool.map(_platforms_of, installed_drivers()))
     listings.append(_listed(SIMULATOR, description.listing()))
-    unique: dict[tuple[str, str], Platform] = {}
+    unique: dict[object, Platform] = {}
     for listing in listings:
         for platform in listing:
-            unique.setdefault((platform.name, platform.version), platform)
+            unique.setdefault(platform.identity or platform.name, platform)
     return tuple(unique.values())
 
 
@@ -91,13 +92,14 @@ def _platforms_of(driver: DriverLibrary) -> list[Platform]:
 def _listed(driver: DriverLibrary, listing: list[dict[str, Any]]) -> list[Platform]:
     found = []
     for place, entry in enumerate(listing):
-        name, version = entry["name"], entry["version"]
+        name, version, *_ = identity = entry["identity"]
         devices = tuple(
             Device(d["name"], name, d["type"], d["extensions"], d["facts"], address)
             for index, d in enumerate(entry["devices"])
-            for address in [Address(driver, version, place, index)]
+            for address in [Address(driver, identity, place, index)]
         )
-        found.append(Platform(name, version, devices, None if devices else "It has no device."))
+        problem = None if devices else "It has no device."
+        found.append(Platform(name, version, devices, problem, identity=identity))
     return found
 
 

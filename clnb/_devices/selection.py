@@ -147,6 +147,6 @@ def _as_pyopencl_would(spec: str) -> Device:
     except WorkerEnded as ended:
         raise DeviceError(f"Loading the drivers, PyOpenCL {how_it_ended(ended)}") from None
     for device in devices():
-        if (device.platform, address_of(device).version, address_of(device).index) == choice:
+        if (address_of(device).identity, address_of(device).index) == choice:
             return find(device)
     raise DeviceError(f"PyOpenCL says: {choice}. {_what_there_is()}")

@@ -111,11 +111,7 @@ def _numbered(options: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
 
 
 def _platform_of(device: Device) -> Platform:
-    return next(
-        p
-        for p in platforms()
-        if (p.name, p.version) == (device.platform, address_of(device).version)
-    )
+    return next(p for p in platforms() if p.identity == address_of(device).identity)
 
 
 def _cards(device: Device | None, problem: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ from .runs import Run
 _CHAINS, _ITEMS = 12, 16  # as in ceilings.cl
 _LAUNCHES = 10
 _MOST_MEASUREMENTS = 3  # a kernel also does better if its flops were overcounted
+_MOST_SECONDS = 1.0  # of the wall clock, for each loop below: a driver's own may be wrong
 _LONG_ENOUGH = 0.005  # seconds, beside which starting a launch costs nothing
 
 
@@ -75,11 +77,16 @@ def _flop_rate(program: Any, device: Device) -> float:
     for width in (8, 16) if on_cpu else (1,):  # whichever fills the CPU's registers
         kernel, turns, seconds = program[f"multiply_add{width}"], 1024, 0.0
         # A short launch is likelier to have the device to itself, and a long one to wake all of it.
-        while seconds < _LONG_ENOUGH:
+        started = time.perf_counter()
+        while seconds < _LONG_ENOUGH and (not seconds or _in_time(started)):
             seconds = _least_time(kernel, out, 0.5, turns, **sizes)
             rates.append(2 * _CHAINS * width * turns * count / seconds)
             turns *= 3
     return float(max(rates))
+
+
+def _in_time(started: float) -> bool:
+    return time.perf_counter() - started < _MOST_SECONDS
 
 
 def _group_size(device: Device) -> int:
@@ -87,8 +94,9 @@ def _group_size(device: Device) -> int:
 
 
 def _least_time(kernel: Any, *arguments: Any, **sizes: int) -> float:
-    run = Run()
+    run, started = Run(), time.perf_counter()
     with listening(run):
-        for _ in range(_LAUNCHES):
-            kernel(*arguments, **sizes)
+        for number in range(_LAUNCHES):
+            if number < 2 or _in_time(started):  # the first one compiles
+                kernel(*arguments, **sizes)
     return max(min(launch.duration for launch in run.launches), 1e-9)

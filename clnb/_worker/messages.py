@@ -56,6 +56,10 @@ class ChosenByPyOpenCL(NamedTuple):
     pass
 
 
+# A platform's name, its version, its devices' names, and how many alike are listed before it.
+Identity = tuple[str, str, tuple[str, ...], int]
+
+
 class Open(NamedTuple):
     platform: int
     device: int

@@ -12,6 +12,8 @@ import pyopencl as cl
 from .. import margins, shared_memory
 from .. import messages as m
 from . import compiler, memory, queries
+from .clock import Clock, Sent
+from .coherence import works_in_host_memory
 from .context import Context, find_device
 from .memory import DeviceBuffer, Segment
 
@@ -32,8 +34,8 @@ class _Bound:
 class OpenCLBackend:
     def __init__(self) -> None:
         self._objects: dict[int, Any] = {}
-        self._pending: list[tuple[Any, float]] = []
-        self._spent: list[tuple[Any, float]] = []
+        self._pending: list[Sent] = []
+        self._spent: list[Sent] = []
         self._notices: list[str] = []
         self._running = False
         self._bound: _Bound | None = None
@@ -42,7 +44,7 @@ class OpenCLBackend:
     def list_platforms(self, request: m.ListPlatforms) -> list[dict[str, Any]]:
         return queries.list_platforms()
 
-    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> tuple[str, str, int] | str:
+    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> tuple[m.Identity, int] | str:
         return queries.chosen_by_pyopencl()
 
     def open(self, request: m.Open) -> bool:
@@ -57,6 +59,8 @@ class OpenCLBackend:
         kind = queries.describe_device(self._device)["type"]
         # The variable lets a machine with no GPU test the code for one.
         self._on_host = kind == "cpu" and not os.environ.get("CLNB_CPU_AS_GPU")
+        self._on_host = self._on_host and works_in_host_memory(self._queue)
+        self._clock = Clock(self._queue)
         # Oclgrind finds overruns itself, and margins would hide them from it.
         self._is_gpu = not self._on_host and kind != "simulator"
         self._is_pocl = "PoCL" in platform.version
@@ -252,20 +256,10 @@ class OpenCLBackend:
         return cl.Sampler(self._context, *argument)
 
     def _enqueue(self, command: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        now = time.perf_counter()
-        event = command(self._queue, *arguments, **options)
-        self._pending.append((event, now))
-        return event
+        sent = self._clock.enqueue(command, self._queue, *arguments, **options)
+        self._pending.append(sent)
+        return sent.event
 
     def _timings(self, wanted: bool) -> list[m.Span]:
-        """Durations are the device's. Its clock is tied to ours at the moment of enqueueing."""
-        pending = self._spent = self._pending
-        self._pending = []
-        if not wanted or not pending:
-            return []
-        first, now = pending[0]
-        origin = first.profile.queued
-        return [
-            (now + (e.profile.start - origin) * 1e-9, now + (e.profile.end - origin) * 1e-9)
-            for e, _ in pending
-        ]
+        self._spent, self._pending = self._pending, []
+        return self._clock.spans(self._spent) if wanted else []

@@ -6,6 +6,8 @@ from typing import Any
 
 import pyopencl as cl
 
+from ..messages import Identity
+
 _LIMITS = (
     "max_compute_units max_clock_frequency max_work_group_size max_work_item_sizes "
     "global_mem_size max_mem_alloc_size local_mem_size max_constant_buffer_size "
@@ -40,9 +42,22 @@ def list_platforms() -> list[dict[str, Any]]:
             found = []
             with contextlib.suppress(cl.Error):
                 found = [describe_device(device) for device in platform.get_devices()]
-            name, version = platform.name.strip(), platform.version.strip()
-            listing.append({"name": name, "version": version, "devices": found})
+            listing.append({"identity": identity_of(platform), "devices": found})
     return listing
+
+
+def identity_of(platform: Any) -> Identity:
+    """Intel lists each GPU under a platform of its own, and all of them under one name."""
+
+    def looks(one: Any) -> tuple[str, str, tuple[str, ...]]:
+        names: tuple[str, ...] = ()
+        with contextlib.suppress(cl.Error):
+            names = tuple(device.name.strip() for device in one.get_devices())
+        return one.name.strip(), one.version.strip(), names
+
+    everyone = list(dict.fromkeys(cl.get_platforms()))  # a loader can list one twice
+    earlier = everyone[: everyone.index(platform)]
+    return *looks(platform), sum(looks(other) == looks(platform) for other in earlier)
 
 
 def describe_device(device: Any) -> dict[str, Any]:
@@ -68,14 +83,14 @@ def compute_capability(device: Any) -> int:
     return int(10 * device.compute_capability_major_nv + device.compute_capability_minor_nv)
 
 
-def chosen_by_pyopencl() -> tuple[str, str, int] | str:
-    """The platform, its version and the device that PYOPENCL_CTX names, or why it names none."""
+def chosen_by_pyopencl() -> tuple[Identity, int] | str:
+    """The platform and the device that PYOPENCL_CTX names, or why it names none."""
     try:
         device = cl.choose_devices(interactive=False)[0]
     except (RuntimeError, cl.Error) as error:
         return str(error)
     platform = device.platform
-    return platform.name.strip(), platform.version.strip(), platform.get_devices().index(device)
+    return identity_of(platform), platform.get_devices().index(device)
 
 
 def all_properties(device: Any) -> dict[str, Any]:

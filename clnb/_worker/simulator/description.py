@@ -32,7 +32,7 @@ _SCALARS = "char", "short", "int", "long", "half", "float", "double"
 def listing() -> list[dict[str, Any]]:
     """As a driver's answer to `ListPlatforms`."""
     device = {"name": NAME, "type": "simulator", "extensions": EXTENSIONS, "facts": LIMITS}
-    return [{"name": PLATFORM, "version": VERSION, "devices": [device]}]
+    return [{"identity": (PLATFORM, VERSION, (NAME,), 0), "devices": [device]}]
 
 
 def properties() -> dict[str, Any]:
