@@ -18,6 +18,9 @@ class Shown:
     def __repr__(self) -> str:
         return render.text(self)
 
+    def __str__(self) -> str:
+        return printable(repr(self))
+
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         return render.as_bundle(self)
 
@@ -28,6 +31,12 @@ class Notice(Shown):
 
     message: str
     warning: bool = True
+
+
+def printable(text: str) -> str:
+    """With escapes for the letters that standard output lacks, as a Windows code page does."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def announce(result: Shown) -> None:

@@ -4,6 +4,7 @@ import sys
 
 from .._base import stop
 from .._base.config import config
+from .._base.display import printable
 from .._base.words import counted
 from .._building import builds
 from .._devices.device import is_own_simulator
@@ -93,5 +94,4 @@ def _print(printed: Captured) -> None:
             f" cut: printf shows {config.printf_bytes} bytes of a launch (config.printf_bytes)]\n"
         )
     if text:
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        print(printable(text), end="", flush=True)

@@ -15,8 +15,12 @@ _BAD_ACCESS = (
     "The usual cause is an index outside an array. Others are a barrier that only some work-items "
     "reach, recursion and a huge private array."
 )
+_DIVISION = "The usual cause is an integer division by zero."
 _CAUSES = {
-    "SIGFPE": "The usual cause is an integer division by zero.",
+    "SIGFPE": _DIVISION,
+    "division by zero": _DIVISION,
+    "integer overflow": "The usual cause is dividing the most negative integer by -1.",
+    "stack overflow": "The usual cause is recursion, or a huge private array.",
     "SIGKILL": "The system ended the driver, most likely because memory ran out.",
 }
 _SIMULATOR_ERRORS = re.compile(

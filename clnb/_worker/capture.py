@@ -1,5 +1,6 @@
 """Collect what a worker writes to a file descriptor, up to a limit."""
 
+import os
 import threading
 from dataclasses import dataclass
 from typing import IO
@@ -35,7 +36,7 @@ class Capture:
             self._lines_cut, self._cut_midline = 0, False
         if cut and b"\n" in kept:
             kept = kept[: kept.rindex(b"\n") + 1]
-        return Captured(kept.decode(errors="replace"), cut)
+        return Captured(kept.decode(errors="replace").replace(os.linesep, "\n"), cut)
 
     def _drain(self, pipe: IO[bytes]) -> None:
         held = b""

@@ -4,13 +4,14 @@ import os
 import pickle
 import selectors
 import socket
+import sys
 import time
 from typing import Any
 
 OUTPUT_MARK = b"\0clnb:end-of-output\0"
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _HEADER = 8
-_READ_BYTES = 1 << 14
+_READ_BYTES, _BUFFER_BYTES = 1 << 14, 1 << 18
 _AT_ONCE = getattr(socket, "MSG_DONTWAIT", 0)  # which Windows lacks
 # Waking a process costs more than a tiny launch, so each side looks for a moment before it sleeps.
 # The moment outlasts a virtual machine's wake-up, or two sleepers would never get back in step.
@@ -23,6 +24,11 @@ class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self.socket.setblocking(True)  # whatever socket.setdefaulttimeout says
+        for buffer in socket.SO_SNDBUF, socket.SO_RCVBUF:  # macOS gives only 8 KiB
+            connection.setsockopt(socket.SOL_SOCKET, buffer, _BUFFER_BYTES)
+        if connection.family in (socket.AF_INET, socket.AF_INET6):
+            # Windows makes its pairs from TCP, which would hold a second message back for 200 ms.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self._selector = getattr(selectors, "PollSelector", selectors.SelectSelector)()
         self._selector.register(connection, selectors.EVENT_READ)
         self._unread = bytearray()
@@ -44,7 +50,7 @@ class Channel:
             try:
                 self._unread += self.socket.recv(_READ_BYTES, _AT_ONCE)
             except BlockingIOError:
-                if waited > _YIELD_AFTER:
+                if waited > _YIELD_AFTER and sys.platform != "win32":
                     os.sched_yield()
                 continue
             except OSError:  # `receive` will find the connection ended

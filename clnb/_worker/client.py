@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import socket
+import sys
 import threading
 import time
 import weakref
@@ -26,7 +27,7 @@ _TRANSFER_GRACE = 30.0  # a transfer always ends, unless the driver hangs
 
 
 class WorkerEnded(Exception):
-    """The process is gone. `cause` is a signal's name, "timeout", or its exit status."""
+    """The process is gone. `cause` is "timeout", or what `exit_status.name_of` gives."""
 
     def __init__(self, cause: str, printed: Captured, messages: str) -> None:
         super().__init__(cause)
@@ -41,7 +42,7 @@ class Worker:
     """Its owner holds a lock and `stop.held`. Only `kill` and `release` need neither."""
 
     def __init__(self, env: Mapping[str, str], module: str = OPENCL) -> None:
-        """`module` is run with `python -m`, and gives its backend to `server.run`."""
+        """`module` is run as with `python -m`, and gives its backend to `server.run`."""
         try:
             self.process = Process(module, env)
         except OSError as error:
@@ -122,7 +123,8 @@ class Worker:
             memory, handle = shared_memory.create(capacity)
         except OSError as error:
             raise system_errors.explain(error) from None
-        if isinstance(handle, int):
+        if sys.platform != "win32":
+            assert isinstance(handle, int)
             try:
                 socket.send_fds(self.process.descriptors, [b"."], [handle])
             except OSError:

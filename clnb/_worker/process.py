@@ -7,47 +7,37 @@ import socket
 import subprocess
 import sys
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from . import environment
+from . import environment, exit_status
 from .capture import Capture
 from .channel import Channel
 
+if sys.platform == "win32":
+    from .windows import Job
+
 _MESSAGE_BYTES = 8 << 20
+_START = str(Path(__file__).with_name("start.py"))
 _processes: "weakref.WeakSet[Process]" = weakref.WeakSet()
 
 
 class Process:
     def __init__(self, module: str, env: Mapping[str, str]) -> None:
-        with contextlib.ExitStack() as sockets:
-            ours, theirs = map(sockets.enter_context, socket.socketpair())
+        with contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
             # Descriptors travel apart: a read that took several messages at once would drop them.
-            self.descriptors, their_descriptors = map(sockets.enter_context, socket.socketpair())
-            inherited = theirs.fileno(), their_descriptors.fileno()
-            self._popen = subprocess.Popen(
-                # -P keeps a learner's own numpy.py or random.py out of the worker.
-                [sys.executable, "-P", "-m", module, *map(str, inherited)],
-                env=environment.for_worker(env),
-                stdin=subprocess.PIPE,  # the worker ends when this closes
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                bufsize=0,
-                pass_fds=() if sys.platform == "win32" else inherited,
-                start_new_session=True,  # Stop is sent to the notebook's whole process group
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
-            sockets.pop_all()
-        self._end = weakref.finalize(self, _end, self._popen, ours, self.descriptors)
-        with theirs, their_descriptors:
-            stdin, stdout, stderr = self._popen.stdin, self._popen.stdout, self._popen.stderr
-            assert stdin and stdout and stderr
-            self.stdout = Capture(stdout, 0)
-            self.stderr = Capture(stderr, _MESSAGE_BYTES)
-            if sys.platform == "win32":
-                # In a virtual environment the process that we started is only a launcher.
-                stdin.write(b"?")
-                stdin.write(theirs.share(int(self.stderr.take().text)).hex().encode() + b"\n")
-        self.channel = Channel(ours)
+            pairs = [
+                (ours.enter_context(near), theirs.enter_context(far))
+                for near, far in (socket.socketpair() for _ in range(2))
+            ]
+            (connection, self.descriptors), far_ends = zip(*pairs, strict=True)
+            self._popen = _start(module, environment.for_worker(env), far_ends, ours)
+            self._end = weakref.finalize(self, ours.pop_all().close)
+        assert self._popen.stdout and self._popen.stderr
+        self.stdout = Capture(self._popen.stdout, 0)
+        self.stderr = Capture(self._popen.stderr, _MESSAGE_BYTES)
+        self.channel = Channel(connection)
         self.pid = self._popen.pid
         self.killed = False
         self.ending = "the driver's process ended"  # shown by the arrays that it took with it
@@ -58,12 +48,11 @@ class Process:
         self._end()
 
     def cause_of_death(self) -> str:
-        """A signal's name, or the exit status."""
+        """A signal's name, Windows's reason, or the exit status."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._popen.wait(2)
         self.kill()
-        status = self._popen.returncode
-        return signal.Signals(-status).name if status and status < 0 else f"status {status}"
+        return exit_status.name_of(self._popen.returncode or 0)
 
     def disown(self) -> None:
         """A forked child must not talk to its parent's workers, end them or keep them alive."""
@@ -74,7 +63,43 @@ class Process:
             self.channel.socket.close()
 
 
-def _end(process: "subprocess.Popen[bytes]", *connections: socket.socket) -> None:
+def _start(
+    module: str, env: dict[str, str], sockets: Sequence[socket.socket], ending: contextlib.ExitStack
+) -> "subprocess.Popen[bytes]":
+    """The worker gets the sockets. It ends when `ending` closes, or when our process ends."""
+    # -P keeps the script's own folder out of the search for modules.
+    arguments = ["-P", _START, module]
+    pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    if sys.platform == "win32":
+        # A virtual environment's python.exe only launches the real one. Like multiprocessing, we
+        # start the real one, since sockets and jobs must be given to the worker's own process.
+        python = getattr(sys, "_base_executable", sys.executable)
+        if python != sys.executable:
+            env["__PYVENV_LAUNCHER__"] = sys.executable
+        flags = subprocess.CREATE_NO_WINDOW  # and a console of its own, which Ctrl+C does not reach
+        process = subprocess.Popen(
+            [python, *arguments], env=env, bufsize=0, creationflags=flags, **pipes
+        )
+        ending.callback(_end, process)
+        ending.callback(Job(process.pid).close)
+        assert process.stdin
+        with process.stdin:
+            process.stdin.write(sockets[0].share(process.pid))
+    else:
+        numbers = [connection.fileno() for connection in sockets]
+        process = subprocess.Popen(
+            [sys.executable, *arguments, *map(str, numbers)],
+            env=env,
+            bufsize=0,
+            pass_fds=numbers,
+            start_new_session=True,  # Stop is sent to the notebook's whole process group
+            **pipes,  # the worker ends when its standard input closes
+        )
+        ending.callback(_end, process)
+    return process
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         if sys.platform == "win32":
             process.kill()
@@ -86,8 +111,6 @@ def _end(process: "subprocess.Popen[bytes]", *connections: socket.socket) -> Non
     process.stdin.close()
     with contextlib.suppress(subprocess.TimeoutExpired):
         process.wait(5)
-    for connection in connections:
-        connection.close()
 
 
 def _disown_all() -> None:

@@ -92,9 +92,7 @@ def _described(error: Exception, backend: Backend) -> Exception:
 def _connect() -> list[socket.socket]:
     """The sockets for messages and for descriptors. Windows shares memory by name instead."""
     if sys.platform == "win32":
-        os.read(0, 1)
-        os.write(2, str(os.getpid()).encode() + OUTPUT_MARK)
-        return [socket.fromshare(bytes.fromhex(sys.stdin.readline()))] * 2
+        return [socket.fromshare(sys.stdin.buffer.read())] * 2
     connections = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
     for connection in connections:
         connection.setblocking(True)
@@ -104,6 +102,8 @@ def _connect() -> list[socket.socket]:
 
 def _end_with_parent() -> None:
     """The parent holds our standard input open, and the system closes it when the parent dies."""
+    if sys.platform == "win32":
+        return  # the parent's job does it. A thread that read the input would hang NumPy's import
 
     def watch() -> None:
         os.read(0, 1)
@@ -120,9 +120,13 @@ def _end_with_parent() -> None:
 
 def _be_expendable() -> None:
     """Crash quickly, and be the first to go when memory runs out."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        from .windows import crash_silently
+
+        crash_silently()
+    else:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with contextlib.suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("1000")
+        with contextlib.suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")

@@ -10,21 +10,23 @@ import mmap
 import os
 import socket
 import sys
-import tempfile
 import uuid
 import weakref
 from typing import NamedTuple
 
 import numpy as np
 
-GUARD = 0 if sys.platform == "win32" else 64 << 20  # address space only: no memory is behind it
+if sys.platform == "win32":
+    from .windows import GuardedMemory
+
+GUARD = 64 << 20  # address space only: no memory is behind it
 MARGIN = 4096  # bytes on each side of an array that are watched for stray writes
 _ALIGNMENT = 256
 _SMALL_GUARD = 64 << 10  # where address space is limited
 # Linux allows a process 65,530 mappings, and an array with guards takes up to three. Beyond these
 # counts an array has margins alone. Tiny ones give way first, to leave room for the others.
 _MOST_GUARDED, _MOST_GUARDED_TINY, _TINY_BYTES = 16384, 4096, 1024
-_guarded: "weakref.WeakSet[mmap.mmap]" = weakref.WeakSet()
+_guarded: "weakref.WeakSet[object]" = weakref.WeakSet()
 
 
 class Block(NamedTuple):
@@ -61,11 +63,7 @@ def create(capacity: int) -> tuple[np.ndarray, int | str]:
     if sys.platform == "win32":
         name = f"clnb-{uuid.uuid4()}"
         return np.frombuffer(mmap.mmap(-1, capacity, tagname=name), np.uint8), name
-    if hasattr(os, "memfd_create"):
-        descriptor = os.memfd_create("clnb")
-    else:
-        with tempfile.TemporaryFile() as file:
-            descriptor = os.dup(file.fileno())
+    descriptor = _nameless_file()
     try:
         os.ftruncate(descriptor, capacity + 2 * GUARD)
         return np.frombuffer(mmap.mmap(descriptor, capacity, offset=GUARD), np.uint8), descriptor
@@ -76,7 +74,7 @@ def create(capacity: int) -> tuple[np.ndarray, int | str]:
 
 def attach(connection: socket.socket, capacity: int, name: str | None) -> np.ndarray:
     if sys.platform == "win32":
-        return np.frombuffer(mmap.mmap(-1, capacity, tagname=name), np.uint8)
+        return np.asarray(GuardedMemory(capacity, GUARD, name))
     _, descriptors, _, _ = socket.recv_fds(connection, 1, 1)
     if not descriptors:  # the system drops one that there is no room for
         raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
@@ -91,7 +89,7 @@ def attach(connection: socket.socket, capacity: int, name: str | None) -> np.nda
 def block_in(memory: np.ndarray, nbytes: int, after: int = MARGIN) -> Block:
     """An array's place in memory that lies between guards."""
     start = offset_in(memory.nbytes, nbytes + after - MARGIN)
-    return Block(memory, start, memory[start : start + nbytes], MARGIN, after, GUARD > 0)
+    return Block(memory, start, memory[start : start + nbytes], MARGIN, after, True)
 
 
 def private(nbytes: int, after: int = MARGIN) -> Block:
@@ -104,8 +102,8 @@ def private(nbytes: int, after: int = MARGIN) -> Block:
         return Block(memory, start, memory[start : start + nbytes], before, after, False)
     capacity = capacity_for(nbytes + after - MARGIN)
     if sys.platform == "win32":
-        mapping = mmap.mmap(-1, capacity)
-        memory = np.frombuffer(mapping, np.uint8)
+        mapping = GuardedMemory(capacity, GUARD)
+        memory = np.asarray(mapping)
     else:
         guard = _guard_bytes()
         mapping = mmap.mmap(-1, capacity + 2 * guard, flags=mmap.MAP_PRIVATE)
@@ -114,6 +112,17 @@ def private(nbytes: int, after: int = MARGIN) -> Block:
             _call("madvise", memory, mmap.MADV_HUGEPAGE)
     _guarded.add(mapping)
     return block_in(memory, nbytes, after)
+
+
+def _nameless_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("clnb")
+    import _posixshmem  # for macOS, where Python would sync a temporary file to disk to map it
+
+    name = f"/clnb-{uuid.uuid4().hex[:24]}"  # macOS allows 31 letters
+    descriptor: int = _posixshmem.shm_open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
+    _posixshmem.shm_unlink(name)
+    return descriptor
 
 
 def _guard_bytes() -> int:

@@ -7,9 +7,13 @@ from .._base.errors import DeviceError
 from .._base.words import byte_size
 from .shared_memory import address_space_limit
 
+_WINDOWS_OUT_OF_MEMORY = {8, 14, 1450, 1455}  # the last is "the paging file is too small"
+
 
 def explain(error: OSError | MemoryError) -> DeviceError:
     code = error.errno if isinstance(error, OSError) else errno.ENOMEM
+    if getattr(error, "winerror", None) in _WINDOWS_OUT_OF_MEMORY:
+        code = errno.ENOMEM
     if code in (errno.EMFILE, errno.ENFILE):
         cure = "" if sys.platform == "win32" else ', or raise the limit with "ulimit -n"'
         return DeviceError(f"Too many files are open. Close some{cure}.")

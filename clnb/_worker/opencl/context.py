@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pyopencl as cl
@@ -21,6 +22,15 @@ def find_device(platform: Any, index: int, partitions: Sequence[Partition]) -> A
     return device
 
 
+def _loader() -> ctypes.CDLL:
+    """The library that PyOpenCL calls."""
+    if sys.platform != "win32":
+        return ctypes.CDLL(cl._cl.__file__)  # a search in it goes on to the libraries that it needs
+    # Its wheel has a renamed copy. A build from conda or from source has loaded OpenCL.dll.
+    bundled = Path(cl.__file__).parents[1].glob("pyopencl.libs/opencl*.dll")
+    return ctypes.CDLL(str(next(bundled, "OpenCL.dll")))
+
+
 class Context:
     """PyOpenCL cannot pass an error callback, so the context is made through ctypes."""
 
@@ -29,7 +39,7 @@ class Context:
         self._callback = _Notify(
             lambda text, *_: self.notices.append(text.decode(errors="replace"))
         )
-        library = ctypes.CDLL("OpenCL" if sys.platform == "win32" else cl._cl.__file__)
+        library = _loader()
         library.clCreateContext.restype = ctypes.c_void_p
         properties = (ctypes.c_ssize_t * 3)(cl.context_properties.PLATFORM, device.platform.int_ptr)
         devices = (ctypes.c_void_p * 1)(device.int_ptr)

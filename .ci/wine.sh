@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# A real Windows Python under Wine, with Intel's OpenCL driver for Windows. Source common.sh first.
+
+WINDOWS=$WORK/windows
+# Students' home folders have spaces and accents, and their Python is behind a venv's launcher.
+WINDOWS_VENV="$WINDOWS/Zoë's course"
+
+windows_path() { echo "Z:${1//\//\\}"; }
+
+export LC_ALL=C.UTF-8  # Wine reads file names with this, and gives its programs code page 1252
+export WINEPREFIX=$WINDOWS/prefix WINEDEBUG=-all
+# No .NET or browser to install. Microsoft's C runtime, since NumPy needs more than Wine's has.
+# Khronos's OpenCL loader, since Wine's own leads to the drivers for Linux.
+export WINEDLLOVERRIDES='mscoree,mshtml=;ucrtbase=n,b;opencl=n'
+WINEPATH=$(windows_path "$WINDOWS/intel/Library/bin")
+export WINEPATH
+
+# windows_wheels FOLDER REQUIREMENT...: unpacks wheels for Windows there.
+windows_wheels() {
+    need_uv
+    uv pip install --quiet --python-platform windows --python-version 3.12 --target "$@"
+}
+
+# windows_python ARGUMENT...: Wine can give a program pipes, but not every kind of file.
+windows_python() {
+    true | wine "$WINDOWS_VENV/Scripts/python.exe" "$@" 2>&1 | cat
+}
+
+# set_up_windows: about 2 GB in $WINDOWS. A second call only brings the packages up to date.
+set_up_windows() {
+    debian_packages wine wine64
+    if [ ! -e "$WINDOWS/.made" ]; then
+        rm -rf "$WINDOWS"
+        CONDA_SUBDIR=win-64 conda_environment windows/python python=3.12
+        rm "$WINDOWS/python/DLLs/_wmi.pyd"  # crashes Wine 8; Python does without it
+        windows_wheels "$WINDOWS/intel" intel-opencl-rt
+        wine reg add 'HKLM\Software\Khronos\OpenCL\Vendors' /f /t REG_DWORD /d 0 \
+            /v "$WINEPATH\\intelocl64.dll" >/dev/null 2>&1
+        true | wine "$WINDOWS/python/python.exe" -m venv --without-pip "$(windows_path "$WINDOWS_VENV")" 2>&1 | cat
+        touch "$WINDOWS/.made"
+    fi
+    # Later builds of rpds-py call a function that Wine 8 does not have.
+    windows_wheels "$WINDOWS_VENV/Lib/site-packages" -r pyproject.toml 'rpds-py<0.19' \
+        distributed hypothesis pandas psutil pytest-xdist threadpoolctl
+    windows_path "$PWD" >"$WINDOWS_VENV/Lib/site-packages/clnb.pth"
+}
