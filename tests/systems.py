@@ -24,7 +24,7 @@ def wine_cannot(what):
 
 
 def run_python(*arguments, cwd=None, **environment):
-    """The finished process, which must have succeeded. Its output is UTF-8 unless told otherwise."""
+    """The finished process, which must have succeeded. It prints UTF-8, by default."""
     environment = {**os.environ, "PYTHONIOENCODING": "utf-8", **environment}
     done = subprocess.run(
         [sys.executable, *arguments],

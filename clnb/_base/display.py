@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import markup, render
+from .words import printable
 
 
 class Shown:
@@ -31,12 +32,6 @@ class Notice(Shown):
 
     message: str
     warning: bool = True
-
-
-def printable(text: str) -> str:
-    """With escapes for the letters that standard output lacks, as a Windows code page does."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def announce(result: Shown) -> None:

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Sequence
 
 from .diagnostic import Diagnostic
+from .words import printable
 
 _LIBRARIES = ("site-packages", "dist-packages", os.path.dirname(os.__file__))
 _CLNB = os.path.dirname(os.path.dirname(__file__))
@@ -31,6 +32,9 @@ class Error(Exception):
 
     def __init__(self, *args: object) -> None:  # `inspect` cannot read the built-in one
         super().__init__(*args)
+
+    def __str__(self) -> str:
+        return printable(Exception.__str__(self))
 
     def _render_traceback_(self) -> list[str]:
         return brief_traceback(self, str(self))

@@ -1,7 +1,14 @@
 """Numbers and lists as they appear in messages."""
 
 import difflib
+import sys
 from collections.abc import Iterable, Sequence
+
+
+def printable(text: str) -> str:
+    """With escapes for the letters that standard output lacks, as a Windows code page does."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def byte_size(count: float) -> str:

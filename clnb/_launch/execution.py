@@ -1,11 +1,9 @@
 """Run a launch in a worker, and bring back its results and its printf."""
 
-import sys
 
 from .._base import stop
 from .._base.config import config
-from .._base.display import printable
-from .._base.words import counted
+from .._base.words import counted, printable
 from .._building import builds
 from .._devices.device import is_own_simulator
 from .._memory.transfers import Job

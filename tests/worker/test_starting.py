@@ -79,15 +79,21 @@ def test_a_console_that_lacks_a_letter(tmp_path, console):
 import clnb, numpy as np
 program = clnb.build('''#warning π ≈ 3
 kernel void k(global int *x) { printf("π is %d\\n", 3); x[get_global_id(0)] = 1; /* π */ }''')
+print(program)
 with clnb.check() as report:
     program["k"](np.zeros(1, "i4"), global_size=2)
 print(report)
+try:
+    clnb.build("kernel void k(global int *x) { x[0] = 1 − 2; }")
+except clnb.BuildError as error:
+    print(error)
 program["k"](np.zeros(1, "i4"))
 """
     (file := tmp_path / "run.py").write_text(script, encoding="utf-8")
     done = run_python(file, **console)
-    assert r"\u03c0 \u2248 3" in done.stderr
+    assert r"\u03c0 \u2248 3" in done.stdout
     assert r"/* \u03c0 */" in done.stdout
+    assert r"1 \u2212 2" in done.stdout
     assert done.stdout.endswith("\\u03c0 is 3\n")
 
 
