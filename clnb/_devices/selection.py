@@ -91,6 +91,8 @@ def matching(spec: str) -> list[Device]:
         found = devices(where=lambda d: words in f"{d.name.lower()} {_platform_words(d)}")
     if numbered:
         found = found[int(numbered[2]) :][:1]
+    elif words == "simulator":  # clnb's own: another must not take its place in silence
+        found = found[:1]
     if not found:
         raise DeviceError(f"No device matches {spec!r}. {_what_there_is()}")
     if len(found) > 1 and words not in TYPES:
