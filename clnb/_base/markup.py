@@ -65,7 +65,7 @@ def preformatted(markup: str) -> str:
 def source_line(text: str) -> str:
     """A line of code in a table. It keeps its indent, and wraps if it must."""
     style = f"margin: 0; background: none; white-space: pre-wrap; word-break: normal; {MONO}"
-    return f'<pre style="{style}">{escape(text)}</pre>'
+    return f'<pre style="{style}; padding-left: 6em; text-indent: -6em">{escape(text)}</pre>'
 
 
 def card(markup: str, colour: str) -> str:

@@ -127,6 +127,20 @@ def test_stop_in_a_cell_shows_none_of_our_frames(notebook):
         assert "KeyboardInterrupt: Stopped" in shown and len(shown.splitlines()) <= 3
 
 
+def test_a_slider_is_free_to_send_again_before_its_frame_is_drawn(notebook):
+    notebook.run("view = clnb.live(lambda n: np.eye(3) * n, n=(0, 1))")
+    slider = notebook.run("print(view.controls['n'].model_id)").text.strip()
+    client, change = notebook.client, {"method": "update", "state": {"value": 1}}
+    client.shell_channel.send(client.session.msg("comm_msg", {"comm_id": slider, "data": change}))
+    seen = []
+    while "frame" not in seen:
+        content = client.get_iopub_msg(timeout=60)["content"]
+        custom = content.get("data", {}).get("content", {})
+        seen.append(content.get("execution_state") or custom.get("kind"))
+    assert seen.index("idle") < seen.index("frame")
+    notebook.run("assert view.frame.max() == 1")
+
+
 def test_a_gif_that_fails_keeps_the_old_file(tmp_path):
     path = tmp_path / "kept.gif"
     path.write_bytes(b"old")

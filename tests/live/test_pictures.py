@@ -44,7 +44,7 @@ def test_the_field_and_its_bar_have_matplotlibs_colours(options, low, high):
 
 def test_the_bar_is_labelled_with_numbers_that_differ():
     assert tick_labels(-40, 60) == ["-40", "-15", "10", "35", "60"]
-    assert tick_labels(-0.3, 0.1) == ["-0.3", "-0.2", "-0.1", "0", "0.1"]
+    assert tick_labels(-0.3, 0.1000001) == ["-0.3", "-0.2", "-0.1", "0", "0.1"]
     assert tick_labels(1000, 1000.4)[:2] == ["1000", "1000.1"]
     assert tick_labels(3, 3) == ["3"]
     small, large = (drawn(clnb.picture(FIELD * k, "magma")) for k in (1, 1e9))

@@ -73,7 +73,7 @@ def in_rows(panels: Sequence[PIL.Image.Image]) -> PIL.Image.Image:
 def tick_labels(low: float, high: float) -> list[str]:
     """Evenly spread numbers, with enough digits to tell them apart."""
     ticks = np.linspace(low, high, _TICKS if high > low else 1)
-    ticks[abs(ticks) < (high - low) * 1e-9] = 0
+    ticks[abs(ticks) < (high - low) / 10_000] = 0
     for digits in range(4, 18):
         labels = [f"{tick:.{digits}g}" for tick in ticks]
         if len(set(labels)) == len(labels):

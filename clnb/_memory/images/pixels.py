@@ -204,7 +204,7 @@ def array_of(source: Any) -> np.ndarray:
 
 
 def _blocks(values: np.ndarray) -> list[np.ndarray]:
-    """Groups of rows that stay in the cache for several passes, which halves a frame's cost."""
+    """Groups of rows, small enough to stay in the cache for several passes."""
     rows = _BLOCK // values[0].size + 1
     return [values[start : start + rows] for start in range(0, len(values), rows)]
 
