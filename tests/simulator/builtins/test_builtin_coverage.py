@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from engines import simulate
 
+from clnb._building.headers import INCLUDE
 from clnb._clang.compiler import CompileError, run_clang
 from clnb._simulator import builtins
 from clnb._simulator.builtins.image import Image
@@ -29,7 +30,8 @@ def candidates():
 def declared(options):
     """The candidates that clang knows. A name alone is an error either way, but another one."""
     names = [name for name in candidates() if not name.startswith(("llvm.", "__"))]
-    source = "void f(void) {\n" + "\n".join(f"{name};" for name in names) + "}"
+    source = (INCLUDE / "tensor_cores.h").read_text(encoding="utf-8")
+    source += "void f(void) {\n" + "\n".join(f"{name};" for name in names) + "}"
     quick = ["-fsyntax-only", "-ferror-limit", "0", "-fno-spell-checking", "-w"]
     with pytest.raises(CompileError) as error:
         run_clang(source, quick, [options])
