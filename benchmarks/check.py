@@ -1,21 +1,28 @@
-"""How long a warm check takes, what the unasked check adds, and that both stay bounded."""
+"""How long a warm check takes, beside Oclgrind's checkers of races and uninitialised values.
 
-import contextlib
+Times are processor time, of this process and its children. The real launch is part of a check.
+"""
+
+import json
+import os
 import statistics
+import subprocess
+import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+import tracemalloc
 
 import numpy as np
 import psutil
 
 import clnb
+from clnb._devices.device import address_of
 
 SOURCE = """
-kernel void add(global const float *a, global const float *b, global float *out) {
+kernel void add(global const float *a, global const float *b, global float *out, int n) {
     int i = get_global_id(0);
     out[i] = a[i] + b[i];
 }
-kernel void reduce(global const float *a, global float *out) {
+kernel void reduce(global const float *a, global const float *b, global float *out, int n) {
     local float part[64];
     int l = get_local_id(0);
     part[l] = a[get_global_id(0)];
@@ -38,95 +45,133 @@ kernel void matmul(global const float *a, global const float *b, global float *o
     }
     out[row * n + col] = sum;
 }
-kernel void spin(volatile global float *a) {
-    while (a[0] > 0) a[1] += 1;
+kernel void julia(global const float *a, global const float *b, global float *out, int n) {
+    int col = get_global_id(0), row = get_global_id(1), pass = 0;
+    float x = 3.0f * col / n - 1.5f, y = 3.0f * row / n - 1.5f;
+    for (; pass < 200 && x * x + y * y < 4; pass++) {
+        float next = x * x - y * y - 0.8f;
+        y = 2 * x * y + 0.156f;
+        x = next;
+    }
+    out[row * n + col] = pass;
+}
+kernel void serial(global const float *a, global const float *b, global float *out, int n) {
+    if (get_global_id(0) == 0)
+        for (int j = 0; j < n; j++) out[0] += a[j];
 }
 """
 
-
-def ones(n):
-    return np.ones(n, np.float32)
-
-
-def add(program, n, items=None):
-    program["add"](ones(n), ones(n), ones(n), global_size=items or n, local_size=64)
-
-
+# The kernel, the length of its arrays, n, and the global and local sizes.
 LAUNCHES = {
-    "add, 64": lambda program: add(program, 64),
-    "add, 4,096": lambda program: add(program, 4096),
-    "tree reduction, 4,096": lambda program: program["reduce"](
-        ones(4096), ones(64), global_size=4096, local_size=64
-    ),
-    "tiled matmul, 64 × 64": lambda program: program["matmul"](
-        ones(4096), ones(4096), ones(4096), 64, global_size=(64, 64), local_size=(16, 16)
-    ),
+    "add, 4,096": ("add", 4096, 0, (4096,), (64,)),
+    "tree reduction, 4,096": ("reduce", 4096, 0, (4096,), (64,)),
+    "tiled product, 64 × 64": ("matmul", 4096, 64, (64, 64), (16, 16)),
+    "Julia set, 64 × 64": ("julia", 4096, 64, (64, 64), (16, 16)),
+    "long loop, alone": ("serial", 20_000, 20_000, (1,), (1,)),
+    "long loop, 1 of 64": ("serial", 20_000, 20_000, (64,), (64,)),
 }
+LEAST_SPEEDUP = {"matmul": 30, "julia": 10, "serial": 1 / 5}
+LESSON_SIZED = ("add", "reduce", "matmul", "julia")
 
 
-def seconds(action):
-    start = time.perf_counter()
+def processor_seconds(action, workers=True):
+    children = psutil.Process().children() if workers else []
+
+    def now():
+        ended = os.times().children_user + os.times().children_system  # such as clang
+        return time.process_time() + ended + sum(sum(child.cpu_times()[:2]) for child in children)
+
+    start = now()
     action()
-    return time.perf_counter() - start
+    return now() - start
 
 
 def median(action, repeats=5):
     action()
-    return statistics.median(seconds(action) for _ in range(repeats))
+    return statistics.median(processor_seconds(action) for _ in range(repeats))
 
 
-def checked(launch, program):
+def time_oclgrind():
+    """In a process of its own, whose only driver is Oclgrind."""
+    import pyopencl as cl
+
+    platform = next(one for one in cl.get_platforms() if one.name == "Oclgrind")
+    context = cl.Context(platform.get_devices())
+    queue = cl.CommandQueue(context)
+    # Optimised, it misses divergent barriers and unset variables.
+    program, seconds = cl.Program(context, SOURCE).build("-cl-opt-disable"), {}
+    for name, (kernel, length, n, *sizes) in LAUNCHES.items():
+        flags, ones = cl.mem_flags.COPY_HOST_PTR, np.ones(length, np.float32)
+        arguments = [*(cl.Buffer(context, flags, hostbuf=ones) for _ in range(3)), np.int32(n)]
+        start = time.process_time()
+        cl.Kernel(program, kernel)(queue, *sizes, *arguments).wait()
+        seconds[name] = time.process_time() - start
+    print(json.dumps(seconds))
+
+
+def oclgrind_seconds():
+    found = clnb.devices(platform="oclgrind")
+    if not found:
+        return {}
+    checkers = {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_UNINITIALIZED": "1", "PYOPENCL_NO_CACHE": "1"}
+    env = {**os.environ, **address_of(found[0]).driver.env, **checkers, "OCLGRIND_NUM_THREADS": "1"}
+    done = subprocess.run([sys.executable, __file__, "oclgrind"], env=env, stdout=subprocess.PIPE)
+    return json.loads(done.stdout)
+
+
+def launcher(kernel, length, n, global_size, local_size):
+    arrays = [np.ones(length, np.float32) for _ in range(3)]
+    return lambda program: program[kernel](
+        *arrays, n, global_size=global_size, local_size=local_size
+    )
+
+
+def check(launch, program):
     with clnb.check() as report:
         launch(program)
-    return report
+    assert report.ok, report
 
 
-def first_launch(launch, auto_check):
-    """Of a new build. The driver has compiled this source before, so the difference is ours."""
-    program = clnb.build(SOURCE)
-    clnb.config.auto_check = auto_check
-    try:
-        return seconds(lambda: launch(program))
-    finally:
-        clnb.config.auto_check = True
-        time.sleep(0.3)
+def automatic_check(launch):
+    """A checked launch of a source that has just been built, without the device's part."""
+    program = clnb.build(f"{SOURCE}// {time.time_ns()}")
+    clnb.config.auto_check = False
+    launch(program)
+    clnb.config.auto_check = True
+    return processor_seconds(lambda: launch(program), workers=False)
 
 
-def worst_case(launch, program):
-    """Seconds, the largest worker in MB, and the report."""
-    peak = 0
-    with ThreadPoolExecutor(1) as pool:
-        start, report = time.perf_counter(), pool.submit(checked, launch, program)
-        while not report.done():
-            for worker in psutil.Process().children():
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    peak = max(peak, worker.memory_info().rss)
-            time.sleep(0.02)
-    return time.perf_counter() - start, peak >> 20, report.result()
+def peak_bytes(action):
+    """NumPy's allocations count in full here, even the pages that are never touched."""
+    tracemalloc.start()
+    action()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def main():
-    program = clnb.build(SOURCE)
-    print(f"{'On ' + clnb.current_device().type:24} {'check':>9} {'unasked adds':>14}")
-    for name, launch in LAUNCHES.items():
-        assert checked(launch, program).ok
-        check = median(lambda launch=launch: checked(launch, program), 3)
-        on, off = (
-            statistics.median(first_launch(launch, flag) for _ in range(3))
-            for flag in (True, False)
+    program, theirs = clnb.build(SOURCE), oclgrind_seconds()
+    print(f"{'':24} {'check':>9} {'Oclgrind':>10} {'ratio':>7} {'target':>7} {'automatic':>10}")
+    for name, case in LAUNCHES.items():
+        launch = launcher(*case)
+        ours = median(lambda launch=launch: check(launch, program), 3)
+        other, target = theirs.get(name, np.nan), LEAST_SPEEDUP.get(case[0], "")
+        unasked = ""
+        if case[0] in LESSON_SIZED:
+            unasked = f"{statistics.median(map(automatic_check, [launch] * 3)):8.3f} s"
+        print(
+            f"{name:24} {ours:7.3f} s {other:8.2f} s {other / ours:6.1f}× {target!s:>7} {unasked}"
         )
-        print(f"{name:24} {check:7.3f} s {on - off:12.3f} s")
-    print("Targets: a check of 4,096 work-items under 1 s; unasked, under 0.3 s.\n")
+    print("The automatic check should take under 0.05 s.\n")
 
-    for name, launch in {
-        "add, 1,048,576": lambda program: add(program, 1 << 20),
-        "1,048,576 over 1,000": lambda program: add(program, 1000, 1 << 20),
-        "endless loop": lambda program: program["spin"](ones(2), global_size=1),
-    }.items():
-        took, peak, report = worst_case(launch, program)
-        print(f"{name:24} {took:7.1f} s {peak:6} MB  {len(report.findings)} found")
-        print(f"    {report.unchecked[0]}")
+    for items in 1 << 20, 10 << 20:
+        launch = launcher("add", items, 0, (items,), (64,))
+        took = median(lambda launch=launch: check(launch, program), 1)
+        peak = peak_bytes(lambda launch=launch: check(launch, program))
+        print(f"{f'add, {items:,}':24} {took:7.3f} s {peak / 1e6:7.0f} MB")
+    print("The first should take under 2 s and 500 MB, and the second ten times as much.")
 
 
 if __name__ == "__main__":
-    main()
+    time_oclgrind() if sys.argv[1:] == ["oclgrind"] else main()

@@ -44,6 +44,8 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
     try:
         proceed()
     except KernelError as error:
+        if is_own_simulator(launch.device):  # its error already names any other kind
+            findings = [one for one in findings if one.kind in ("race", "uninitialized")]
         if error.timed_out or not any(finding._is_unsafe for finding in findings):
             # A race or an unset value is worth telling, but may not be what crashed.
             explain_crash(launch, error, findings)
@@ -59,13 +61,9 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
 
 
 def explain_crash(launch: Launch, error: KernelError, known: Sequence[Finding] = ()) -> None:
-    if not config.auto_check:
+    if not config.auto_check or is_own_simulator(launch.device):
         return
-    if not error.timed_out:
-        detail = _after_crash(launch, known)
-    else:  # the simulator names its own loop
-        detail = "" if is_own_simulator(launch.device) else _after_timeout(launch)
-    if detail:
+    if detail := _after_timeout(launch) if error.timed_out else _after_crash(launch, known):
         error.add_detail(detail)
 
 

@@ -8,6 +8,7 @@ from .._base.config import config
 from .._base.display import Shown
 from .._base.errors import KernelError
 from .._base.progress import progress
+from .._devices.device import is_own_simulator
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .finding import Finding
@@ -31,7 +32,7 @@ class Report(Shown):
 
 @contextlib.contextmanager
 def check() -> Iterator[Report]:
-    """Look for overruns, races, divergent barriers and uninitialised values in each launch.
+    """Look for overruns, races, divergent barriers, unset values and other undefined behaviour.
 
     The simulator runs first, on copies. The real launch follows unless there was an overrun or a
     divergent barrier. Findings never raise: read them from the report.
@@ -54,7 +55,8 @@ class _Checking(Listener):
         known = {(f.kernel, f.kind, f.place) for f in report.findings}
         report.findings += [f for f in result.findings if (f.kernel, f.kind, f.place) not in known]
         self._note(*result.unchecked, *result.remarks)
-        if any(finding._is_unsafe for finding in result.findings):
+        refused = "undefined" if is_own_simulator(launch.device) else ""  # it would say it again
+        if any(finding._is_unsafe or finding.kind == refused for finding in result.findings):
             report._skipped += [] if name in report._skipped else [name]
             return
         try:

@@ -2,9 +2,9 @@
 
 from . import overruns, unset
 from .barriers import find_divergence
+from .conflicts import Race
 from .evidence import Evidence
 from .finding import Finding
-from .race_watch import Race
 from .races import find_races
 from .undefined import find_undefined
 from .watch import Watch

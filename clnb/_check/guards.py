@@ -1,6 +1,6 @@
 """The tests that decide whether an instruction runs, so that no cure asks for one that is there."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .._simulator.flow import Block, Site
@@ -20,11 +20,8 @@ class Guard:
 def guards_of(data: Dataflow, site: Site) -> list[Guard]:
     """The nearest first."""
     guards = []
-    for block in reversed(data.flow.blocks[: site.block.number]):
-        if len(block.successors) != 2 or block.sites[-1].instruction.opcode != "br":
-            continue
-        true, false = (_leads_to(way, site.block) for way in block.successors)
-        steps = data.feeding(operands(block.sites[-1])) if true != false else []
+    for branch, true in branches_to(data, site):
+        steps = data.feeding(operands(branch))
         if test := next(filter(ordering, steps), None):
             sides = [data.feeding([value]) for value in operands(test)]
             start = [step.instruction.opcode for step in sides[0][:2]]
@@ -32,6 +29,15 @@ def guards_of(data: Dataflow, site: Site) -> list[Guard]:
             smaller, larger = sides if (ordering(test) == "<") == true else sides[::-1]
             guards.append(Guard(test.line, smaller, larger, chained))
     return guards
+
+
+def branches_to(data: Dataflow, site: Site) -> Iterator[tuple[Site, bool]]:
+    """Each branch that leads to the site one way only, and whether that way is "true"."""
+    for block in reversed(data.flow.blocks[: site.block.number]):
+        if len(block.successors) == 2 and block.sites[-1].instruction.opcode == "br":
+            true, false = (_leads_to(way, site.block) for way in block.successors)
+            if true != false:
+                yield block.sites[-1], true
 
 
 def ordering(site: Site) -> str:

@@ -109,7 +109,7 @@ class _Inspector:
         if watch.setting is None:
             return found
         evidence = Evidence(simulation, watch.setting, not self._sampled and not result.stopped)
-        found.findings = diagnose(evidence, watch, list(races.races.values()))
+        found.findings = diagnose(evidence, watch, races.races())
         found.remarks = stops.remarks(
             simulation.source, result.stopped, evidence.regions, self.crashed
         )

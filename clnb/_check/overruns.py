@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from .._base.words import counted
+from .._base.words import counted, listed
 from .._simulator.events import Fault
 from .elements import Elements
 from .evidence import Evidence, clusters
@@ -89,7 +89,8 @@ def _explain(evidence: Evidence, fault: Fault) -> tuple[str, str, str]:
     if fault.region.image:
         pixel, size = tuple(fault.facts["pixel"][:, 0].tolist()), fault.region.image.size
         what = f"{verb} pixel {pixel} of {array.name}, which is {' × '.join(map(str, size))}"
-        cure = "Compare the coordinates with get_image_width and get_image_height first"
+        queries = listed(f"get_image_{way}" for way in ("width", "height", "depth")[: len(size)])
+        cure = f"Compare the coordinates with {queries} first"
         cure += "." if verb == "writes" else ", or read with a sampler that clamps."
     elif fault.kind == "index":
         index, length = int(fault.facts["indices"][0]), fault.facts["bound"]

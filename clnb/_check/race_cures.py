@@ -4,11 +4,11 @@ import itertools
 
 from .._clang import ir
 from .._simulator.flow import Site
+from .conflicts import FENCES, Race
 from .dataflow import addresses, builtin, operands
 from .elements import Elements
 from .evidence import Evidence
-from .guards import guards_of
-from .race_watch import FENCES, Race
+from .guards import branches_to
 
 
 def race_cure(evidence: Evidence, races: list[Race], harmless: list[Race]) -> str:
@@ -43,12 +43,15 @@ def race_cure(evidence: Evidence, races: list[Race], harmless: list[Race]) -> st
             f"from the inputs alone. If it is the old values of {array.name} that you want, keep "
             "them in a second array."
         )
+    unordered = lead.across_groups or (shared and not evidence.data.calls("barrier", "mem_fence"))
+    if unordered and verbs == ("writes", "writes"):
+        return "Give each work-item its own element, or let only one of them write."
     if lead.across_groups:
         return (
             "No barrier can order different work-groups. Write the results to another array "
             "than the one that is read, or split the kernel into two launches."
         )
-    if shared and not evidence.data.calls("barrier", "mem_fence"):
+    if unordered:
         return (
             "Write the results to a second array, so that no work-item reads what another writes, "
             "or split the kernel into two launches."
@@ -117,7 +120,7 @@ def _beside_an_atomic(evidence: Evidence, race: Race) -> str:
     read, atomic = (side.site for side in sorted(race.sides, key=lambda s: s.verb != "reads"))
     name, element = builtin(atomic) or "the atomic", Elements(race.region).at(race.offset)
     gap = f"Others can change {element} between the plain read and {name}."
-    tested = any(read in guard.smaller + guard.larger for guard in guards_of(data, atomic))
+    tested = any(read in data.feeding(operands(branch)) for branch, _ in branches_to(data, atomic))
     passed_on = read in data.feeding(operands(atomic, 1))
     if name.endswith("_xchg") and (tested or passed_on):
         example = "atomic_max or atomic_min" if tested else "atomic_add"

@@ -15,65 +15,22 @@ from .._simulator.lanes import Batch
 from .._simulator.regions import Region
 from .._simulator.storage import stride_of
 from .._simulator.values import Array
+from .conflicts import FENCES, UPDATES, Race, Side, conflict
 from .dataflow import Base, dataflow_of
 from .shadow import MOMENT, MOMENT_BITS, Order, Shadow
+from .solos import Solos
 from .stale_reads import stale_reads
 
 MOST_CELLS = 1 << 26  # in the shadow of one array
 _MOST_WAITING = 256
-FENCES = {"local": events.LOCAL_FENCE, "global": events.GLOBAL_FENCE, "image": events.IMAGE_FENCE}
 # One array may be passed for both a constant and a global pointer.
 _ORDERED_AS = {"constant": "global", **{space: space for space in FENCES}}
-
-# The roles of an access are "write", these atomic updates, and those that only read.
-_UPDATES = ("atomic", "min", "max")
-
-
-@functools.cache
-def _conflict(one: str, other: str) -> bool:
-    if "write" in (one, other):
-        return True
-    if (one in _UPDATES) == (other in _UPDATES):
-        return False
-    update, read = (one, other) if one in _UPDATES else (other, one)
-    return read not in ("atomic-load", "guess", f"before-{update}")
 
 
 def _may_change(region: Region, written: set[Base]) -> bool:
     if region.read_only or region.space != "global" or region.argument is None:
         return not region.read_only
     return region.argument in written or None in written
-
-
-@dataclass(frozen=True)
-class Side:
-    site: Site
-    verb: str  # "reads", "writes" or "atomically updates"
-    region: Region
-    item: int
-
-
-@dataclass(frozen=True)
-class Race:
-    """An example. Its sides have the later line first, and on one line the reader."""
-
-    sides: tuple[Side, Side]
-    offset: int  # in the first side's region
-    across_groups: bool
-    at_once: bool  # both are one write, in the same pass of each loop
-    harmless: bool  # and they write the same value
-
-    @property
-    def verbs(self) -> tuple[str, ...]:
-        return tuple(side.verb for side in self.sides)
-
-    @property
-    def sites(self) -> frozenset[Site]:
-        return frozenset(side.site for side in self.sides)
-
-    @property
-    def region(self) -> Region:
-        return self.sides[0].region
 
 
 @dataclass
@@ -88,7 +45,8 @@ class _Running:
 
 class RaceWatch(Observer):
     def __init__(self) -> None:
-        self.races: dict[Hashable, Race] = {}  # one of each sort
+        self._solos = Solos(self._access)
+        self._races: dict[Hashable, Race] = {}  # one of each sort
         self._ranks: dict[Hashable, tuple[int, int]] = {}
         self.too_large: dict[str, None] = {}  # the names of arrays that are not watched
         self._shadows: dict[Hashable, Shadow] = {}
@@ -97,13 +55,16 @@ class RaceWatch(Observer):
         self._moments: list[tuple[Site, str, Region]] = []
         self._recent: dict[tuple[Site, str, Region], int] = {}  # since the last barrier
 
+    def races(self) -> list[Race]:
+        self._solos.flush()
+        return list(self._races.values())
+
     def start(self, setting: Setting) -> None:
         data, self._group_size = dataflow_of(setting.flow), setting.grid.group_size
         self._roles = stale_reads(data)
         self._keys = {one: id(one.image) if one.image else one.storage for one in setting.regions}
         changing = {key for one, key in self._keys.items() if _may_change(one, data.written)}
-        alone = math.prod(setting.grid.global_size) == 1
-        self._keys = {one: key for one, key in self._keys.items() if key in changing and not alone}
+        self._keys = {one: key for one, key in self._keys.items() if key in changing}
 
     def start_batch(self, batch: Batch) -> None:
         first = self._firsts[-1]
@@ -112,11 +73,13 @@ class RaceWatch(Observer):
         self._groups.append(batch.groups)
 
     def end_batch(self, batch: Batch) -> None:
+        self._solos.flush()
         del self._running[batch]
 
     def barrier(self, event: Barrier) -> None:
         if event.scope == "work-item":
             return
+        self._solos.flush()
         running = self._running[event.lanes.batch]
         if event.flags & events.LOCAL_FENCE:
             if event.scope == "group" and event.lanes.whole:
@@ -130,9 +93,11 @@ class RaceWatch(Observer):
                 running.orders[space].note(event, len(self._moments) + 1)
 
     def access(self, event: Access) -> None:
+        if event.region in self._keys:
+            self._solos.add(event)
+
+    def _access(self, event: Access) -> None:
         region, role = event.region, event.kind
-        if region not in self._keys:
-            return
         if role == "read":
             role = self._roles.get(event.site, role)
         elif role == "atomic":
@@ -159,7 +124,7 @@ class RaceWatch(Observer):
         stamps = order.stamps(lanes, self._moment(event.site, role, region))
         note = functools.partial(self._note, cells, shadow.cell, stamps)
         for other in shadow.tables:
-            if other != role and _conflict(role, other):
+            if other != role and conflict(role, other):
                 for old, unordered in shadow.unordered(other, cells, lanes, order):
                     note(old, unordered)
         rivals = shadow.unordered(role, cells, lanes, order)
@@ -169,8 +134,10 @@ class RaceWatch(Observer):
             values = np.ascontiguousarray(event.values.T).view(known.dtype).ravel()
             for old, unordered in rivals:
                 note(old, unordered & (known.take(cells) != values))
-            known[cells[::-1]] = values[::-1]
-            if firsts is not None:
+            if firsts is None:
+                known[cells] = values
+            else:
+                known[cells[::-1]] = values[::-1]
                 differs = known.take(cells) != values
                 note(firsts, differs, at_once=True)
                 note(firsts, ~differs & (firsts != stamps), at_once=True, harmless=True)
@@ -247,13 +214,11 @@ class RaceWatch(Observer):
             region = one.region
             offset = rank[1] % stride_of(region) if region.space == "local" else rank[1]
             race = Race((one, other), offset - region.start, sort % 4 > 1, at_once, harmless)
-            self.races[key], self._ranks[key] = race, rank
+            self._races[key], self._ranks[key] = race, rank
 
     def _side(self, stamp: int) -> Side:
         site, role, region = self._moments[(stamp & MOMENT) - 1]
-        verb = (
-            "writes" if role == "write" else "atomically updates" if role in _UPDATES else "reads"
-        )
+        verb = "writes" if role == "write" else "atomically updates" if role in UPDATES else "reads"
         return Side(site, verb, region, self._item(stamp))
 
     def _item(self, stamp: int) -> int:

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable
 
+from .conflicts import Race, Side
 from .elements import Elements
 from .evidence import Evidence, clusters
 from .finding import Finding
 from .race_cures import race_cure
-from .race_watch import Race, Side
 
 
 def find_races(evidence: Evidence, races: list[Race]) -> list[Finding]:

@@ -350,6 +350,27 @@ CORRECT = {
             if (i < 50) out[i] = t[l];"""),
         pair(50, 32, 64),
     ),
+    "unset_tail_through_a_function": (
+        body("""local float t[8];
+            if (i < 6) t[l] = a[i];
+            float root = sqrt(t[l]);
+            if (i < 6) out[i] = root;"""),
+        pair(6, 8, 8),
+    ),
+    "exchange_within_a_sub_group": (
+        body("""local float t[64];
+            t[l] = a[i];
+            sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] = t[l ^ 31];"""),
+        pair(128, 64),
+    ),
+    "neighbours_share_a_vector": (
+        body(
+            """global float2 *v = (global float2 *)out + i / 2;
+            if (i % 2) v->x += 1; else v->y += 1;"""
+        ),
+        pair(8, 8),
+    ),
     "look_before_atomic_max": (
         "kernel void k(global const int *a, global int *best) {\n"
         "    if (a[get_global_id(0)] > *best) atomic_max(best, a[get_global_id(0)]);\n}",
