@@ -7,6 +7,7 @@ import numpy as np
 
 from .._simulator.events import Access
 from .._simulator.lanes import Lanes
+from .._simulator.values import Value
 
 _MOST_HELD = 4096
 
@@ -45,5 +46,6 @@ def _joined(events: list[Access]) -> Access:
     lanes = Lanes(first.lanes.batch, first.lanes.index.repeat(len(events)))
     lanes.whole = False  # whatever their number
     offsets = np.array([event.raw_offsets.item() for event in events])
-    values = np.hstack([event.raw_values for event in events]) if first.kind == "write" else None
+    written: list[Value] = [event.raw_values for event in events]
+    values = np.hstack(written) if first.kind == "write" else None
     return replace(first, lanes=lanes, raw_offsets=offsets, raw_values=values, old=None)

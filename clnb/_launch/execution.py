@@ -1,6 +1,5 @@
 """Run a launch in a worker, and bring back its results and its printf."""
 
-
 from .._base import stop
 from .._base.config import config
 from .._base.words import counted, printable
