@@ -13,7 +13,7 @@ need_uv() {
     PATH=$WORK/uv/bin:$PATH
 }
 
-# python_environment NAME REQUIREMENT...: makes $WORK/NAME afresh and activates it. It takes
+# python_environment NAME REQUIREMENT...: makes $WORK/NAME anew and activates it. It takes
 # seconds, since uv links each file from its cache. `--editable '.[dev]'` gives clnb and its tests.
 python_environment() {
     need_uv

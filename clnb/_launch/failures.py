@@ -90,12 +90,12 @@ def faulted(launch: Launch, fault: KernelFault) -> KernelError:
     place = launch.kernel.build.source.place(fault.line)
     where = [f"line {place.line}" + (f" of {place.file}" if place.file else "")] if place else []
     details = ", ".join([*where, *filter(None, [fault.who])])
-    lines = [f"{launch.kernel.name} {fault.what}" + (f" ({details})." if details else ".")]
-    lines += [f"    {place.text.strip()}"] if place else []
-    lines.append(f"{fault.cure}. Your NumPy arrays are unchanged.")
+    what = f"{launch.kernel.name} {fault.what}" + (f" ({details})." if details else ".")
+    advice = (f"    {place.text.strip()}\n" if place else "") + f"{fault.cure}. "
+    message = f"{what}\n{advice}Your NumPy arrays are unchanged."
     if changed := [a.parameter.name for a in launch.arguments if a.written and a.allocations]:
-        lines[-1] += f" On the device, {listed(changed)} may be partly written."
-    return KernelError("\n".join(lines), timed_out=fault.timed_out)
+        message += f" On the device, {listed(changed)} may be partly written."
+    return KernelError(message, timed_out=fault.timed_out, advice="" if fault.timed_out else advice)
 
 
 def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | None:

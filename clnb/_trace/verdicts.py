@@ -49,7 +49,7 @@ def judge(
 
 
 def all_clear(sites: Sequence[Site]) -> str:
-    """The verdict where there is nothing to mend."""
+    """The verdict where there is nothing to fix."""
     used, fetched = sum(s.used for s in sites), sum(s.fetched for s in sites)
     good = []
     if fetched and used == fetched:

@@ -8,7 +8,7 @@ from ._data import EXACT_LAUNCH, floats, including, ints
 mend_the_build = Exercise(
     "mend_the_build",
     task="This should give the long side of each right-angled triangle, but it does not build. "
-    "Mend its three mistakes, starting from the first error in the log.",
+    "Fix its three mistakes, starting from the first error in the log.",
     starter="""
         kernel void mend_the_build(global const float *a, global const float *b,
                                    global const float *out) {
@@ -21,7 +21,7 @@ mend_the_build = Exercise(
     reference=lambda a, b: {"out": np.hypot(a, b)},
     **EXACT_LAUNCH,
     hints=[
-        "One error can hide the next. Mend the first, and run the cell again.",
+        "One error can hide the next. Fix the first, and run the cell again.",
         "The caret points at the place where the compiler expected something else.",
         "`const` is a promise not to write to an array.",
     ],

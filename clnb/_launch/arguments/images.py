@@ -133,7 +133,7 @@ def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argumen
     if kind is _FromDevice:
         argument.allocations = (view_of(value).storage,)
     elif parameter.access == "write_only" and storage.lost and not argument.needs_stand_in:
-        # The kernel cannot read it, and to refuse would keep a mended kernel from running.
+        # The kernel cannot read it, and to refuse would keep a fixed kernel from running.
         image[...] = 0
         announce(Notice(f"{name}'s pixels were lost earlier, so it starts from zeros.", False))
     return argument

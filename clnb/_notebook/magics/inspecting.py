@@ -92,7 +92,7 @@ class InspectingMagics(Magics):
 
     @line_magic
     def cl_doctor(self, line: str) -> Any:
-        """Show what is installed, what works, and the command that mends the rest."""
+        """Show what is installed, what works, and the command that fixes the rest."""
         from ..doctor.diagnosis import diagnose
 
         return diagnose()

@@ -91,7 +91,7 @@ def _heading(launch: LaunchTrace) -> str:
 
 def _verdicts(launch: LaunchTrace) -> list[tuple[str, str]]:
     if not launch.verdicts:
-        return [(f"Nothing to mend: {launch.verdict}.", "")]
+        return [(f"Nothing to fix: {launch.verdict}.", "")]
     shown = [(f"L{v.message[1:]}.", v.cure) for v in launch.verdicts[:_VERDICTS_SHOWN]]
     more = len(launch.verdicts) - len(shown)
     return shown + [(f"And {more} more, in the trace's verdicts.", "")] * bool(more)

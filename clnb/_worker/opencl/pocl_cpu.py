@@ -19,7 +19,7 @@ _STAND_INS = {"avx512vl": b"skylake-avx512", "avx2": b"haswell", "fpu": b"x86-64
 
 
 def name_unknown_cpu(device: Any) -> None:
-    """Mend a `pyopencl.Device` of PoCL 3 whose CPU is misnamed; leave any other alone."""
+    """Fix a `pyopencl.Device` of PoCL 3 whose CPU is misnamed; leave any other alone."""
     if sys.platform != "linux" or " PoCL 3." not in device.platform.version:
         return
     flags = Path("/proc/cpuinfo").read_text().split()
