@@ -8,6 +8,7 @@ from apple_stand_in import build_apple_stand_in
 
 PROGRAM = """
 import time, numpy as np, pyopencl as cl, pytest, clnb
+clnb.config.auto_check = False
 gpu, simulator = clnb.devices()
 assert (gpu.type, simulator.platform) == ("gpu", "clnb") and clnb.current_device() == gpu
 info = gpu.info()
@@ -34,6 +35,11 @@ def now():
 first = now()
 start = time.perf_counter_ns(); time.sleep(0.1); slept = time.perf_counter_ns() - start
 assert slept * 3 / 125 * 0.99 < now() - first < slept
+
+# clnb corrects the ticks. Left alone, they would make a launch 2.4% of its call at most.
+busy = clnb.build("kernel void k(volatile global int *x, int n) { while (n--) x[0]++; }")["k"]
+timing = clnb.benchmark(lambda: busy(x, 30_000_000, global_size=1), repeats=3)
+assert 0.1 < timing.kernel_time / timing.wall_time <= 1
 """
 
 
