@@ -10,6 +10,7 @@ from ._base.errors import ArgumentError, BuildError, DeviceError, Error, KernelE
 if _TYPE_CHECKING:
     from ._base.diagnostic import Diagnostic
     from ._check.check import check
+    from ._debug.debug import debug
     from ._devices.device import Device
     from ._devices.selection import current_device, devices, use
     from ._grading.exercise import Exercise
@@ -32,8 +33,8 @@ _SUBPACKAGES = ["exercises", "ladders"]
 __all__ = [
     "ArgumentError", "BuildError", "Device", "DeviceArray", "DeviceError", "Diagnostic", "Error",
     "Exercise", "Image", "Kernel", "KernelError", "LaunchError", "Program", "array", "benchmark",
-    "build", "check", "compare", "config", "current_device", "devices", "image", "live", "local",
-    "picker", "picture", "profile", "sampler", "show", "trace", "tune", "use", "zeros",
+    "build", "check", "compare", "config", "current_device", "debug", "devices", "image", "live",
+    "local", "picker", "picture", "profile", "sampler", "show", "trace", "tune", "use", "zeros",
 ]  # fmt: skip
 
 
@@ -63,6 +64,8 @@ def __getattr__(name: str) -> _Any:
             from ._check import check as home
         case "trace":
             from ._trace import trace as home
+        case "debug":
+            from ._debug import debug as home
         case "benchmark" | "compare":
             from ._timing import benchmark as home
         case "profile":

@@ -12,6 +12,7 @@ class Config:
     trace_work_items: int = 1 << 24
     trace_groups: int = 4
     trace_accesses: int = 2_000_000
+    debug_seconds: float = 10.0
     printf_bytes: int = 65536
 
 

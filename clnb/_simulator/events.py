@@ -71,6 +71,7 @@ class Access:
     operation: str = ""  # of an atomic: "add", "max", "xchg", "cmpxchg", "load", "store", ...
     old: Array | None = None  # what each lane's atomic found
     used: tuple[int, int] | None = None  # the start and end of the bytes that `v[i].y` needs
+    unset: Value | None = None  # the origins of a written value, as in `Unset`
 
     @property
     def offsets(self) -> Array:

@@ -97,7 +97,9 @@ class Memory:
                 )
             at = storage.place(some, offsets)
             if self._watchers[region.space]:
-                self.tell(site, some, "write", region, size, offsets, value, operation)
+                self.tell(
+                    site, some, "write", region, size, offsets, value, operation, unset=origin
+                )
             if origin is not None and region.space != "private":
                 use = "local" if region.space == "local" else "write"
                 self.launch.unset(site, some, use, origin, region, np.int64(offsets))
@@ -159,9 +161,12 @@ class Memory:
         operation: str = "",
         old: Array | None = None,
         used: tuple[int, int] | None = None,
+        unset: Value | None = None,
     ) -> None:
         offsets = _ZERO + offsets if type(offsets) is int else offsets
-        event = Access(site, lanes, kind, region, size, offsets, values, operation, old, used)
+        event = Access(
+            site, lanes, kind, region, size, offsets, values, operation, old, used, unset
+        )
         for watcher in self._watchers[region.space]:
             watcher(event)
 

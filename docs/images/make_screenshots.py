@@ -43,6 +43,20 @@ kernel void transpose(global const float *a, global float *out, int n) {
     float value = a[y * n + x];
     out[x * n + y] = value;
 }"""
+TOTAL = """%%cl -q
+kernel void total(global const float *a, global float *sums) {
+    local float part[8];
+    int id = get_local_id(0);
+    part[id] = a[get_global_id(0)];
+    for (int stride = 4; stride > 1; stride /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < stride)
+            part[id] += part[id + stride];
+    }
+    if (id == 0) sums[get_group_id(0)] = part[0];
+}"""
+STEPPING = """a, sums = np.arange(16, dtype=np.float32), np.zeros(2, np.float32)
+%cl_debug --line 9 --work-item 1 total(a, sums, global_size=16, local_size=8)"""
 MATRICES = "a = np.ones((32, 32), np.float32); out = np.empty_like(a)"
 SGEMM = """from clnb import ladders
 n = 512
@@ -68,6 +82,7 @@ SCENES = {
         [TRANSPOSE, MATRICES],
         ["%cl_trace transpose(a, out, 32, global_size=(32, 32), local_size=(32, 8))"],
     ),
+    "debug": ([TOTAL], [STEPPING]),
     # These show times, so take them on a machine that is doing nothing else.
     "compare": ([SGEMM], ["clnb.compare(*steps, baseline)"]),
     "tune": ([SGEMM], [SWEEP]),
@@ -82,7 +97,9 @@ def take(lab, name):
     before, shown = SCENES[name]
     cells = [SETUP, *before, *shown]
     notebook = lab.open([*cells, ""])
-    notebook.page.set_viewport_size({"width": 1200 if name == "trace" else 960, "height": 1100})
+    notebook.page.set_viewport_size(
+        {"width": 1200 if name in ("trace", "debug") else 960, "height": 1100}
+    )
     for index, source in enumerate(cells):
         notebook.run(index, raises=source == TYPO)
     last = len(cells) - 1

@@ -49,6 +49,9 @@ def draw(k):
     axes.plot(np.sin(k * ramp[0]))
     return [clnb.picture(np.sin(k * ramp), "RdBu", -1, 1, title="wave"), ramp / 2, figure]
 clnb.live(draw, k=(0.0, 20.0))"""
+COMPARE = """with clnb.debug() as d:
+    transpose(a, out, **grid)
+d.compare(out=np.tri(16))"""
 
 # The cells run in this order, in one notebook.
 VIEWS = {
@@ -65,6 +68,10 @@ VIEWS = {
     ),
     "assembly": View("%cl_asm transpose", ("writes global memory",)),
     "occupancy": View("transpose.occupancy(96, 'H100', 72)", ("Room for",), pictures=1),
+    "debugger": View(
+        "%cl_debug -l 8 transpose(a, out, **grid)", pictures=1, widget=".clnb-debugger"
+    ),
+    "wrong elements": View(COMPARE, ("wrote it, on line 8",), pictures=1),
     "timing": View(TIME, ("How this was measured",)),
     "comparison": View("clnb.compare(rows, columns)", ("rows", "columns"), pictures=1),
     "tuning": View(TUNE, ("SCALE",), pictures=1),

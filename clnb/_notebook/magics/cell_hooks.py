@@ -8,7 +8,16 @@ from IPython.display import display
 
 from ..._base.display import Notice, announce
 
-_REPORTING = {"cl_check", "cl_trace", "cl_time", "cl_info", "cl_asm", "cl_device", "cl_doctor"}
+_REPORTING = {
+    "cl_check",
+    "cl_trace",
+    "cl_debug",
+    "cl_time",
+    "cl_info",
+    "cl_asm",
+    "cl_device",
+    "cl_doctor",
+}
 _running: list[str] = []  # the cells as they were typed; a magic can run one inside another
 _SHOW = f"__import__({__name__!r}, fromlist=['show']).show"
 

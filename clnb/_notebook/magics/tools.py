@@ -1,4 +1,4 @@
-"""%cl_check, %cl_trace and %cl_time, which run Python statements under a tool."""
+"""%cl_check, %cl_trace, %cl_debug and %cl_time, which run Python statements under a tool."""
 
 import re
 from collections.abc import Callable
@@ -17,7 +17,9 @@ from IPython.core.magic_arguments import argument, magic_arguments
 
 from .cell_hooks import first_line_of
 
-_OPTION = re.compile(r"""\s*(--?[a-z][a-z-]*)(?:=|\s+|(?=\d))("[^"]*"|'[^']*'|\S+)""")
+_OPTION = re.compile(
+    r"""\s*(--?[a-z][a-z-]*)(?:=|\s+|(?=\d))("[^"]*"|'[^']*'|(?:\S|(?<=\d,) (?=\d)|(?<=\),) )+)"""
+)
 Namespace = dict[str, Any]
 
 
@@ -74,6 +76,33 @@ class ToolMagics(Magics):
         return traced
 
     @magic_arguments()
+    @argument("-g", "--groups", help="the work-groups to show, such as [0,3] or [(1,2)]")
+    @argument("-w", "--work-item", help="the global id to open at, such as 5 or (3,1)")
+    @argument("-l", "--line", help="the line to open at")
+    @argument("-f", "--file", help="the header that the line is in")
+    @argument("-p", "--loop-pass", help="which pass over that line, from 0")
+    @argument("statement", nargs="*", help="Python that launches kernels")
+    @no_var_expand
+    @needs_local_scope
+    @line_cell_magic
+    def cl_debug(
+        self, line: str, cell: str | None = None, local_ns: Namespace | None = None
+    ) -> Any:
+        """Step through a launch, forwards and backwards, with the values of all work-items.
+
+        ::
+
+            %cl_debug --line 4 --work-item 7 add(a, b, out)
+        """
+        __tracebackhide__ = True
+        from ..._debug.debug import debug
+
+        place, run, _ = self._prepare(self.cl_debug, line, cell, local_ns)
+        with debug(**place) as recorded:
+            run()
+        return recorded
+
+    @magic_arguments()
     @argument("-b", "--bytes", help="the bytes that one run moves, for GB/s")
     @argument("-n", "--name", help="what tables and plots call the result")
     @argument("-f", "--flops", help="the arithmetic of one run, for GFLOP/s")
@@ -107,7 +136,7 @@ class ToolMagics(Magics):
             line = line[option.end() :]
         given = vars(magic.parser.parse_args(words))
         options = {
-            name: _name_from(text, namespace) if name == "name" else _value_of(text, namespace)
+            name: (_name_from if name in ("name", "file") else _value_of)(text, namespace)
             for name, text in given.items()
             if isinstance(text, str)
         }

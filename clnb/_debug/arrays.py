@@ -1,0 +1,137 @@
+"""A launch's arrays as stores, and who last wrote each element, in whichever work-group."""
+
+import math
+
+import numpy as np
+
+from .._clang.debug_info import CType
+from .._launch.saved import SavedLaunch
+from .._simulator.builtins.image import Image
+from .._simulator.events import Access, Observer, Setting
+from .._simulator.regions import Region
+from .._simulator.values import Array, Value, spread
+from .c_values import pointed_to, without_arrays
+from .stores import Chosen, Store, Window
+
+MOST_SHOWN = 1 << 16  # elements of one array
+MOST_SHOWN_BYTES = 1 << 20
+
+
+def store_of(region: Region, saved: SavedLaunch) -> Store:
+    initial = saved.inputs[region.argument] if region.argument is not None else region.data
+    if isinstance(initial, Image):
+        return _image_store(region.name, initial)
+    inside, row = pointed_to(region)
+    element, shape = without_arrays(inside)
+    if row:
+        count, given = region.size // inside.size, saved.shapes[region.argument or 0]
+        shape = (*(given if given and math.prod(given) == count else (count,)), *shape)
+    if region.data is None:
+        initial = None
+    elif isinstance(initial, np.ndarray):
+        initial = np.ndarray(initial.nbytes, np.uint8, initial)
+    else:
+        initial = region.data  # a struct that was passed by value
+    if initial is not None and region.argument is None:
+        initial = initial.copy()  # the run changes a program's own variable in place
+    return Store(region.name, region.space, element, shape, region.size, initial)
+
+
+def _image_store(name: str, image: Image) -> Store:
+    dtype, words = image.format.dtype, image.format.words
+    word = CType({"f": "float", "i": "signed", "u": "unsigned"}[dtype.kind], size=dtype.itemsize)
+    pixel = CType("vector", size=image.format.size, target=word, count=words) if words > 1 else word
+    return Store(name, "image", pixel, image.size[::-1], len(image.data), image.data)
+
+
+def is_large(store: Store) -> bool:
+    return store.count > _room(store)
+
+
+def _room(store: Store) -> int:
+    return max(min(MOST_SHOWN, MOST_SHOWN_BYTES // store.type.size), 1)
+
+
+def window_around(store: Store, element: int) -> Window:
+    room, count = _room(store), store.count
+    width = store.shape[-1] if len(store.shape) > 1 else count
+    height = count // width
+    across = min(width, room // min(height, math.isqrt(room)))
+
+    def part(at: int, length: int, whole: int) -> range:
+        start = max(0, min(at - at % max(length // 4, 1), whole - length))
+        return range(start, min(start + length, whole))
+
+    row, column = divmod(element, width)
+    return Window(width, part(row, room // across, height), part(column, across, width))
+
+
+def as_bytes(value: Value) -> Array:
+    """A row of bytes for each lane, or one row if they share the value."""
+    rows = value.T if value.ndim == 2 else np.reshape(value, (-1, 1))
+    return np.ascontiguousarray(rows).view(np.uint8)
+
+
+def writing(event: Access) -> Array:
+    """Which lanes wrote. An atomic that only compared, and left the value alone, did not."""
+    if event.operation in ("min", "max", "umin", "umax", "cmpxchg", "load"):
+        return np.asarray(event.old != event.values)
+    return np.full(event.lanes.count, event.kind != "read")
+
+
+class FirstTouches(Observer):
+    """The element of each array at which its window should be: writes matter more than reads."""
+
+    def __init__(self) -> None:
+        self.offsets: dict[int, tuple[bool, int]] = {}  # by the number of the storage
+
+    def access(self, event: Access) -> None:
+        found = (event.kind == "read", int(event.offsets.min()))
+        if found[0] < self.offsets.setdefault(event.region.storage, found)[0]:
+            self.offsets[event.region.storage] = found
+
+
+class Written:
+    """One array, as the launch left it. A local one has a copy for each chosen group."""
+
+    def __init__(self, store: Store, region: Region, chosen: Chosen) -> None:
+        self.store, self.chosen = store, chosen
+        copies = store.copies(chosen)
+        self.items = np.zeros((copies, store.count), np.int64)
+        self.lines = np.zeros((copies, store.count), np.int32)  # 0 if it was never written
+        data = region.image.data if region.image else region.data
+        self.data = np.zeros((copies, store.size), np.uint8) if data is None else data[None]
+
+    def note(self, event: Access) -> None:
+        store, items = self.store, event.lanes.items
+        rows = self.chosen.rows_of(items) if store.space == "local" else items * 0
+        wrote = writing(event) & (rows >= 0)
+        copies, offsets = store.copy_of(rows[wrote], self.chosen)[:, None], event.offsets[wrote]
+        size = store.type.size
+        ends = np.minimum(np.arange(0, event.size + size - 1, size), event.size - 1)
+        elements = ((offsets[:, None] + ends) // size).clip(max=store.count - 1)
+        self.items[copies, elements] = items[wrote, None]
+        self.lines[copies, elements] = event.site.line
+        if store.space == "local":
+            data = as_bytes(spread(event.values, len(items)))[wrote]
+            self.data[copies, offsets[:, None] + np.arange(event.size)] = data
+
+
+class LastWrites(Observer):
+    def __init__(self, saved: SavedLaunch, chosen: Chosen) -> None:
+        self.arrays: dict[str, Written] = {}
+        self._saved, self._chosen = saved, chosen
+        self._by_storage: dict[int, list[Written]] = {}
+
+    def start(self, setting: Setting) -> None:
+        for region in setting.regions:
+            if region.name and region.space != "private":
+                written = Written(store_of(region, self._saved), region, self._chosen)
+                self.arrays.setdefault(region.name, written)
+                if written.store.count:
+                    self._by_storage.setdefault(region.storage, []).append(written)
+
+    def access(self, event: Access) -> None:
+        if event.kind != "read":
+            for written in self._by_storage.get(event.region.storage, ()):
+                written.note(event)

@@ -1,0 +1,218 @@
+"""`with clnb.debug() as d:` records every value of each launch, to step through afterwards."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from .._base import render, stop
+from .._base.config import config
+from .._base.display import Notice, Shown, announce
+from .._base.errors import ArgumentError, Error, KernelError
+from .._base.words import byte_size
+from .._check.auto_check import explain_crash
+from .._clang.compiler import CompileError
+from .._launch.launch import Launch
+from .._launch.listeners import Listener, listening, unobserved
+from .._launch.saved import MOST_BYTES, SavedLaunch, kept_launch
+from .._launch.simulation import Simulation, why_not_built
+from .elements import Comparison, Write, first_unlike
+from .passes import Line
+from .place import Place
+from .recording import Recording
+from .results import STOPPED, LaunchDebug, Opened
+
+MOST_LAUNCHES = 32
+_KERNELS_SHOWN = 3
+
+
+class Debug(Shown):
+    """The launches made inside a `with clnb.debug()` block, in order."""
+
+    def __init__(self, place: Place) -> None:
+        self.launches: list[LaunchDebug] = []
+        self._listener = _Debugging(self.launches, place)
+        self._listening = contextlib.ExitStack()
+
+    def __enter__(self) -> "Debug":
+        self._listening.enter_context(listening(self._listener))
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._listening.close()
+        misfits = self._listener.misfits
+        if isinstance(error, KernelError) and self.launches and render.shell():
+            announce(self.launches[-1])  # the error would hide what explains it
+        elif error is None and misfits and len(misfits) == len(self.launches):
+            raise next(iter(misfits.values()))
+
+    @property
+    def _only(self) -> LaunchDebug:
+        if not self.launches:
+            raise Error("No kernel was launched, so nothing was recorded.")
+        if len(self.launches) > 1:
+            raise Error(f"There are {len(self.launches)} launches. Choose one, as in .launches[0]")
+        return self.launches[0]
+
+    @property
+    def complete(self) -> bool:
+        """Whether something was launched, and the simulator ran every work-item to its end."""
+        return bool(self.launches) and all(launch.complete for launch in self.launches)
+
+    @property
+    def groups(self) -> list[tuple[int, ...]]:
+        return self._only.groups
+
+    def at(self, **place: Any) -> LaunchDebug:
+        return self._only.at(**place)
+
+    def values(self, name: str, line: int, *, file: str | None = None) -> Any:
+        return self._only.values(name, line, file=file)
+
+    def steps(self, work_item: Any) -> list[Line]:
+        return self._only.steps(work_item)
+
+    def last_write(self, name: str, index: Any = (), *, group: Any = None) -> Write | None:
+        return self._only.last_write(name, index, group=group)
+
+    def compare(self, **expected: Any) -> Comparison:
+        return self._only.compare(**expected)
+
+    def _shown(self) -> list[LaunchDebug]:
+        """The first launch of each kernel: a loop of launches would bury the notebook."""
+        fitting = [one for one in self.launches if one not in self._listener.misfits]
+        firsts = {launch.kernel: launch for launch in reversed(fitting or self.launches)}
+        return [launch for launch in self.launches if launch in firsts.values()][:_KERNELS_SHOWN]
+
+    def _left_out(self) -> str:
+        if not self.launches:
+            return "No kernel was launched, so nothing was recorded."
+        shown = self._shown()
+        hidden = [n for n, launch in enumerate(self.launches) if launch not in shown]
+        if not hidden:
+            return ""
+        return (
+            f"Shown: {len(shown)} of {len(self.launches):,} launches. "
+            f"To see another, display the debugger's .launches[{hidden[0]}]."
+        )
+
+    def _ipython_display_(self) -> None:
+        for launch in self._shown():
+            announce(launch)
+        if remark := self._left_out():
+            announce(Notice(remark, warning=False))
+
+
+def debug(
+    kernel: str | None = None,
+    *,
+    groups: Any = None,
+    work_item: Any = None,
+    line: int | None = None,
+    file: str | None = None,
+    loop_pass: int | None = None,
+) -> Debug:
+    """Record the values in each launch of a `with` block, to step through them.
+
+    The simulator runs first, on copies, and the real launch follows. `groups` is a list of the
+    work-groups to show. The debugger opens after `work_item` has run `line`, in its pass
+    `loop_pass` over that line, counted from 0. Without one, it takes the first pass that does
+    something undefined or makes a NaN, or else pass 0.
+
+    With a kernel's name, it needs no block: it opens the launch of that kernel that a finding, a
+    warning or a failed exercise was about.
+    """
+    place = Place.of(groups, work_item, line, file, loop_pass)
+    result = Debug(place)
+    if kernel is not None:
+        saved = isinstance(kernel, str) and kept_launch((kernel, place.line, place.work_item))
+        if not saved:
+            name = kernel if isinstance(kernel, str) else "my_kernel"
+            raise ArgumentError(
+                f"There is no launch of {kernel!r} to open. Run the check or the exercise again, "
+                f"or record a launch: %cl_debug {name}(...)"
+            )
+        result.launches.append(LaunchDebug._of(saved, place))
+    return result
+
+
+class _Debugging(Listener):
+    def __init__(self, launches: list[LaunchDebug], place: Place) -> None:
+        self._launches, self._place = launches, place
+        self._bytes = 0
+        self.misfits: dict[LaunchDebug, Error] = {}  # launches that do not have the place
+
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        name = launch.kernel.name
+        try:
+            result = self._record(launch)
+        except CompileError as error:
+            result = LaunchDebug(name, None, why_not_built(error, launch))
+        except Error as error:
+            result = LaunchDebug(name, None, str(error))
+        self._launches.append(result)
+        recording = result._opened.recording if result._opened else None
+        _launch_for_real(launch, proceed, recording)
+        if recording and recording.finished:
+            result._remarks += _disagreements(launch, recording)
+
+    @stop.shown_as(STOPPED)
+    def _record(self, launch: Launch) -> LaunchDebug:
+        if len(self._launches) >= MOST_LAUNCHES:
+            raise Error(f"One block records at most {MOST_LAUNCHES} launches.")
+        simulation = Simulation(launch)
+        if self._bytes + simulation.array_bytes > MOST_BYTES:
+            raise Error(
+                f"The debugger keeps at most {byte_size(MOST_BYTES)} of arrays, and this launch "
+                f"has {byte_size(simulation.array_bytes)}. Try smaller arrays, or fewer launches."
+            )
+        self._bytes += simulation.array_bytes
+        saved, place, misfit = SavedLaunch(simulation), self._place, None
+        try:
+            groups = place.groups_in(saved.grid)
+        except Error as error:
+            place, misfit, groups = Place(), error, Place().groups_in(saved.grid)
+        recording = Recording(saved, groups)
+        try:
+            opened = Opened(recording, place, [str(misfit)] if misfit else [])
+        except Error as error:
+            opened, misfit = Opened(recording, replace(place, line=None), [str(error)]), error
+        result = LaunchDebug(saved.name, opened)
+        if misfit:
+            self.misfits[result] = misfit
+        return result
+
+
+def _launch_for_real(
+    launch: Launch, proceed: Callable[..., None], recording: Recording | None
+) -> None:
+    """A loop that did not end on the simulator must not hang the device."""
+    limited = bool(recording and recording.may_be_endless and launch.timeout is None)
+    stopped = recording and recording.result.stopped
+    seconds = min(config.debug_seconds, 2 if stopped and stopped.reason == "endless" else math.inf)
+    try:
+        proceed(timeout=seconds if limited else None)
+    except KernelError as error:
+        explain_crash(launch, error)
+        if error.timed_out and limited:
+            error.add_detail(
+                "debug() set that limit, because the kernel did not finish on the simulator. "
+                "If it only needs longer, pass timeout=."
+            )
+        raise
+
+
+def _disagreements(launch: Launch, recording: Recording) -> list[str]:
+    """With a race, the simulator's values are only one of the possible results."""
+    for argument in launch.arguments:
+        if argument.written and argument.nbytes and not argument.parameter.is_image:
+            with unobserved():
+                theirs = argument.contents()
+            if element := first_unlike(recording.written.arrays[argument.parameter.name], theirs):
+                return [
+                    f"The device's result differs from these values, first at {element}. A race "
+                    "or an unset value can do that, so try %cl_check. So can rounding, and the "
+                    "order of atomics."
+                ]
+    return []

@@ -1,0 +1,186 @@
+"""Runs a saved launch under the recorder, within limits, and says what falls short."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from .._base.config import config
+from .._base.errors import Error
+from .._base.words import counted
+from .._clang.debug_info import Variable
+from .._launch.saved import SavedLaunch
+from .._launch.simulation import line_of, why_not_run
+from .._simulator.engine import Limits, Result
+from .._simulator.values import Array
+from .arrays import MOST_SHOWN, MOST_SHOWN_BYTES, FirstTouches, LastWrites
+from .recorder import Recorder
+from .stores import Chosen, Step, Store
+
+MOST_STEPS = 20_000
+MOST_BYTES = 24 << 20
+_FAULTS = {
+    "out-of-bounds": "goes outside the array {array}. Here a read there is 0, and a write is lost",
+    "index": "has an index that leaves its dimension of the array {array}",
+    "barrier-divergence": "has a barrier that only part of a work-group reaches",
+}
+_FAULTS_TOLD = 3
+
+
+class Recording:
+    """The steps of the chosen groups. The others run too, so that global memory is exact."""
+
+    def __init__(self, saved: SavedLaunch, groups: Sequence[int] | Array) -> None:
+        self.saved, self.grid, self.chosen = saved, saved.grid, Chosen(saved.grid, groups)
+        self._windows = self._find_windows()
+        self.result = self._record(None)
+        stopped, self.alone = self.result.stopped, False
+        if stopped and stopped.reason == "seconds" and not self.steps:
+            self.result, self.alone = self._record(self.chosen.groups), True
+        if not self.steps:
+            stopped = self.result.stopped
+            raise Error(why_not_run(stopped, saved.launch) if stopped else "No work-item ran.")
+        self.outline, self.regions = self.recorder.outline, self.recorder.regions
+
+    def _find_windows(self) -> dict[int, int]:
+        """A quick run of the chosen groups alone shows which part of a large array matters."""
+        sizes = [np.prod(shape) for shape in self.saved.shapes if shape]
+        if max(sizes, default=0) <= MOST_SHOWN and self.saved.nbytes <= MOST_SHOWN_BYTES:
+            return {}
+        first = FirstTouches()
+        self.saved.run(groups=self.chosen.groups, observers=[first], limits=Limits(steps=5e6))
+        return {storage: offset for storage, (_, offset) in first.offsets.items()}
+
+    def _record(self, groups: Array | None) -> Result:
+        self.steps: list[Step] = []
+        room = MOST_BYTES
+
+        def keep(step: Step) -> bool:
+            nonlocal room
+            self.steps.append(step)
+            for touch in step.touches:
+                room -= touch.at.nbytes + (0 if touch.data is None else touch.data.nbytes)
+            return room > 0 and len(self.steps) < MOST_STEPS
+
+        self.recorder = Recorder(self.saved, self.chosen, keep, windows=self._windows)
+        self.written = LastWrites(self.saved, self.chosen)
+        limits = Limits(seconds=config.debug_seconds, clock=time.monotonic)
+        observers = [self.recorder, self.written]
+        result = self.saved.run(groups=groups, observers=observers, limits=limits)
+        self.recorder.finish()
+        return result
+
+    @property
+    def finished(self) -> bool:
+        """Whether the simulator ran every work-item to its end."""
+        return not self.result.stopped and not self.alone
+
+    @property
+    def whole(self) -> bool:
+        """Whether the steps go on to the end of the chosen groups."""
+        return not self.recorder.cut and not self.recorder.groups_left
+
+    def play(
+        self,
+        groups: Sequence[int] | Array,
+        listen: Callable[[Recorder, Step], object],
+        only: str | None = None,
+    ) -> None:
+        """Gives `listen` the steps of at least these groups, from a new run if one is needed."""
+        if not self.finished or (self.whole and np.isin(groups, self.chosen.groups).all()):
+            for step in self.steps:
+                listen(self.recorder, step)
+            return
+
+        def keep(step: Step) -> bool:
+            listen(recorder, step)
+            return True
+
+        recorder = Recorder(self.saved, Chosen(self.grid, groups), keep, only)
+        self.saved.run(observers=[recorder])
+        recorder.finish()
+
+    @cached_property
+    def arrays(self) -> list[Store]:
+        """Those worth showing: local ones, then those that are written, then the rest."""
+        written = {touch.store for step in self.steps for touch in step.touches if touch.changes}
+        stores = self.recorder.stores.values()
+        shown = [one for one in stores if one.name and one.space != "private" and one.count]
+        shown = [one for one in shown if one.shape or one.space == "global"]
+        return sorted(shown, key=lambda one: (one.space != "local", one not in written))
+
+    @cached_property
+    def fixed(self) -> set[Variable]:
+        """The kernel's parameters that never change."""
+        later = {t.store for step in self.steps[1:] for t in step.touches if t.changes}
+        later |= {
+            touch.store
+            for touch in self.steps[0].touches
+            if touch.store.initial is not None
+            or sum(other.store is touch.store for other in self.steps[0].touches) > 1
+        }
+        return {
+            variable
+            for (frame, variable), (store, _) in self.recorder.homes.items()
+            if frame is self.outline.flow.frame and variable.argument and store not in later
+        }
+
+    @cached_property
+    def notes(self) -> list[str]:
+        notes = [self.why_unfinished] if not self.finished else []
+        if self.recorder.cut:
+            notes.append(f"Only the first {len(self.steps):,} steps were recorded.")
+        faults: dict[str, None] = {}
+        for fault in self.result.faults:
+            what = _FAULTS.get(fault.kind, "does something that OpenCL leaves undefined")
+            array = (fault.region and fault.region.name) or "that it uses"
+            line = self.outline.name(fault.site.line)
+            faults[f"L{line[1:]} {what.format(array=array)}."] = None
+        if faults:
+            notes.append(" ".join([*list(faults)[:_FAULTS_TOLD], "%cl_check explains more."]))
+        return notes
+
+    @property
+    def why_unfinished(self) -> str:
+        stop, launch, seconds = self.result.stopped, self.saved.launch, config.debug_seconds
+        cure = "Launch fewer work-items, or raise clnb.config.debug_seconds."
+        if stop is None:
+            return (
+                f"The whole launch takes the simulator more than {seconds:g} s, so only the groups "
+                f"shown have run, and global memory lacks what the others write. {cure}"
+            )
+        if stop.reason == "endless":
+            return f"The loop{line_of(stop, launch)} never ends. This is its start."
+        if stop.reason != "seconds":
+            return f"{why_not_run(stop, launch)} The recording ends there."
+        if self.may_be_endless:
+            return (
+                f"The loop{line_of(stop, launch)} had not ended after {seconds:g} s. This is its "
+                f"start. If it is only slow: {cure[0].lower()}{cure[1:]}"
+            )
+        done = f"{self.result.groups:,} of {counted(self.grid.group_count, 'work-group')}"
+        return (
+            f"In {seconds:g} s the simulator finished {done}, so global memory lacks what the "
+            f"others write. {cure}"
+        )
+
+    @property
+    def may_be_endless(self) -> bool:
+        stop = self.result.stopped
+        return bool(stop and stop.loop and (stop.reason == "endless" or not self.result.groups))
+
+
+def variables_at(recorder: Recorder, step: Step) -> list[tuple[Variable, Store, int]]:
+    """Those in scope after a step, each with its store and its offset there."""
+    homes = recorder.homes
+    shared = [variable for frame, variable in homes if frame is None]
+    return [
+        (variable, *home)
+        for variable in recorder.outline.in_scope(step.sites, shared)
+        if (home := homes.get((step.site.frame, variable)) or homes.get((None, variable)))
+    ]
+
+
+def is_local_array(store: Store) -> bool:
+    return store.space == "local" and bool(store.shape)

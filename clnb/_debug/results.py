@@ -1,0 +1,138 @@
+"""One recorded launch, and the questions that Python can ask of it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._base import stop
+from .._base.display import Shown
+from .._base.errors import ArgumentError, Error
+from .._base.words import size_text
+from .._launch.saved import SavedLaunch, debug_line
+from . import elements, passes
+from .elements import Comparison, Write
+from .place import Id, Place, as_id, as_number, group_number, id_of, item_number
+from .recording import Recording
+
+STOPPED = "The debugger's recording was stopped. It works on copies, so it changed no array."
+
+
+class Opened:
+    """A recording, and the place in it that the views show first."""
+
+    def __init__(self, recording: Recording, place: Place, notes: list[str]) -> None:
+        self.recording, self.place = recording, place
+        self.step, self.row, missing = place.find(recording)
+        self.notes = [*filter(None, [missing]), *recording.notes, *notes]
+
+
+class LaunchDebug(Shown):
+    """One launch in a `with clnb.debug()` block."""
+
+    def __init__(self, kernel: str, opened: Opened | None, reason: str = "") -> None:
+        self.kernel = kernel
+        self._opened, self._reason = opened, reason  # why there is no recording
+        self._remarks: list[str] = []  # about the real launch
+
+    @classmethod
+    @stop.shown_as(STOPPED)
+    def _of(cls, saved: SavedLaunch, place: Place, known: Recording | None = None) -> "LaunchDebug":
+        groups = place.groups_in(saved.grid)
+        if known is None or known.chosen.groups.tolist() != groups:
+            known = Recording(saved, groups)
+        return cls(saved.name, Opened(known, place, []))
+
+    @property
+    def _recording(self) -> Recording:
+        if self._opened is None:
+            raise Error(f"{self.kernel} was not recorded. {self._reason}")
+        return self._opened.recording
+
+    @property
+    def complete(self) -> bool:
+        """Whether the simulator ran every work-item to its end."""
+        return self._opened is not None and self._recording.finished
+
+    @property
+    def groups(self) -> list[Id]:
+        """The ids of the work-groups that are shown."""
+        recording = self._recording
+        return [tuple(one) for one in recording.grid.group_id(recording.chosen.groups).T.tolist()]
+
+    def at(
+        self,
+        *,
+        groups: Any = None,
+        work_item: Any = None,
+        line: int | None = None,
+        file: str | None = None,
+        loop_pass: int | None = None,
+    ) -> "LaunchDebug":
+        """The same launch, opened at another place. The keywords are those of `clnb.debug`."""
+        place, recording = Place.of(groups, work_item, line, file, loop_pass), self._recording
+        if groups is None and work_item is None:
+            place = replace(place, groups=tuple(self.groups))
+        moved = LaunchDebug._of(recording.saved, place, recording)
+        moved._remarks = self._remarks
+        return moved
+
+    @stop.shown_as(STOPPED)
+    def values(self, name: str, line: int, *, file: str | None = None) -> np.ma.MaskedArray:
+        """The variable after each pass over the line: `(passes, *reversed(global_size))`.
+
+        It is masked where a work-item made no such pass, and where the variable is unset.
+        """
+        recording = self._recording
+        return passes.values(recording, name, recording.outline.find(as_number(line, "line"), file))
+
+    @stop.shown_as(STOPPED)
+    def steps(self, work_item: Any) -> list[passes.Line]:
+        """The lines that a work-item ran, in order, each with its variables afterwards."""
+        recording = self._recording
+        item = item_number(recording.grid, as_id(work_item, "work_item"))
+        if not recording.finished and recording.chosen.rows_of(np.array(item)) < 0:
+            recording = self.at(work_item=work_item)._recording
+        return passes.lines_run(recording, item)
+
+    def last_write(self, name: str, index: Any = (), *, group: Any = None) -> Write | None:
+        """Who wrote an element last, or None if nobody did. A local array is that of `group`."""
+        recording, copy = self._recording, 0
+        written = elements.array_named(recording, name)
+        if written.store.space == "local" and group is not None:
+            number = group_number(recording.grid, as_id(group, "group"))
+            if number not in recording.chosen.groups:
+                return self.at(groups=[group]).last_write(name, index)
+            copy = recording.chosen.groups.tolist().index(number)
+        number = elements.element_number(written.store, index)
+        return elements.last_write(recording, written, number, copy)
+
+    @stop.shown_as(STOPPED)
+    def compare(self, *, tolerance: float = 1e-4, **expected: Any) -> Comparison:
+        """Which elements of each named array are wrong, and who wrote the first."""
+        recording = self._recording
+        if not expected:
+            raise ArgumentError("Name an array and give its right values: .compare(out=a + b)")
+        found = [elements.difference(recording, *pair, tolerance) for pair in expected.items()]
+        for one in (one for one in found if one.wrong.any()):
+            one.sentences.extend(self._blame(one.name, int(one.wrong.argmax()), one.first))
+        return Comparison(found, [*recording.notes, *self._remarks])
+
+    def _blame(self, name: str, number: int, write: Write | None) -> list[str]:
+        if write is None:
+            return ["No work-item wrote it. Check global_size, and the index that is written."]
+        where = f"line {write.line}" + (f" of {write.file}" if write.file else "")
+        return [
+            f"Work-item {size_text(write.work_item)} wrote it, on {where}. To see that step, run:",
+            line_to_writer(self._recording, name, number),
+        ]
+
+
+def line_to_writer(recording: Recording, name: str, element: int) -> str:
+    """The Python that opens the debugger at an element's last write, or at the start."""
+    saved, written = recording.saved, recording.written.arrays[name]
+    if not recording.finished or not (line := int(written.lines[0, element])):
+        return debug_line(saved)
+    writer = id_of(recording.grid, written.items[0, element])
+    loop_pass = passes.writing_pass(recording, written, element)
+    return debug_line(saved, saved.source.place(line), writer, loop_pass)

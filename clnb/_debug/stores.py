@@ -1,0 +1,143 @@
+"""What a recording is made of: stores of bytes, and the steps that touch them.
+
+Every variable and array is a store, so one replay serves them all.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .._clang.debug_info import CType, Variable
+from .._simulator.flow import Frame, Loop, Site
+from .._simulator.lanes import Grid
+from .._simulator.values import Array
+
+
+class Chosen:
+    """The work-groups that are recorded. Their work-items are *rows*, counted from 0."""
+
+    def __init__(self, grid: Grid, groups: Sequence[int] | Array) -> None:
+        self.grid, self.groups = grid, np.unique(groups)
+        self.count = len(self.groups) * grid.group_size
+
+    def rows_of(self, items: Array) -> Array:
+        """-1 for a work-item that is not recorded."""
+        groups, local = np.divmod(items, self.grid.group_size)
+        slots = np.searchsorted(self.groups, groups).clip(max=len(self.groups) - 1)
+        return np.where(self.groups[slots] == groups, slots * self.grid.group_size + local, -1)
+
+    def items_of(self, rows: Array) -> Array:
+        slots, local = np.divmod(rows, self.grid.group_size)
+        return self.groups[slots] * self.grid.group_size + local
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a large array that is shown, with the array seen as rows of `width` elements."""
+
+    width: int
+    rows: range
+    columns: range
+
+    def holds(self, elements: Array) -> Array:
+        row, column = np.divmod(elements, self.width)
+        down = (row >= self.rows.start) & (row < self.rows.stop)
+        return down & (column >= self.columns.start) & (column < self.columns.stop)
+
+
+@dataclass(eq=False)
+class Store:
+    """A private store has a copy for each row, and a local one for each chosen group."""
+
+    name: str
+    space: str
+    type: CType  # of one element
+    shape: tuple[int, ...]
+    size: int  # the bytes of one copy
+    initial: Array | None = None  # None is unset
+    window: Window | None = None  # None is all of it
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape)
+
+    def copies(self, chosen: Chosen) -> int:
+        return {"private": chosen.count, "local": len(chosen.groups)}.get(self.space, 1)
+
+    def copy_of(self, rows: Array, chosen: Chosen) -> Array:
+        if self.space == "local":
+            return rows // chosen.grid.group_size
+        return rows if self.space == "private" else rows * 0
+
+
+@dataclass(eq=False, slots=True)
+class Touch:
+    """Work-items touched `size` bytes each. `data` and `unset` have a row each, or one for all."""
+
+    kind: str  # "write", "declare" (all of it becomes unset), "read" or "outside"
+    store: Store
+    at: Array  # in bytes, counted through all the copies; "outside" counts from one's start
+    items: Array
+    size: int
+    lines: Array  # of each work-item, or one for all
+    data: Array | None = None
+    unset: Array | None = None
+
+    @property
+    def changes(self) -> bool:
+        return self.kind in ("write", "declare")
+
+
+@dataclass(eq=False, slots=True)
+class Pass:
+    """One time round a loop. Those of one visit to the loop have the same `first`."""
+
+    loop: Loop
+    number: int
+    parent: "Pass | None"
+    first: "Pass | None" = None
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """Some rows ran a line together, or what was left of it after a branch or a call."""
+
+    site: Site
+    line: int
+    rows: Array
+    fresh: Array  # which of the rows begin a pass over the line
+    sites: dict[Site, None] = field(default_factory=dict)
+    touches: list[Touch] = field(default_factory=list)
+    loop_pass: Pass | None = None
+    barrier: bool = False
+    ends: bool = False
+    troubled: list[Array] = field(default_factory=list)  # work-items that did something undefined
+
+
+Homes = dict[tuple[Frame | None, Variable], tuple[Store, int]]  # with the offset in the store
+
+
+class Memory:
+    """The stores after the steps that have been applied."""
+
+    def __init__(self, chosen: Chosen) -> None:
+        self._chosen = chosen
+        self._held: dict[Store, tuple[Array, Array]] = {}
+
+    def of(self, store: Store) -> tuple[Array, Array]:
+        """The bytes of each copy, and which of them are unset."""
+        if store not in self._held:
+            data = np.zeros((store.copies(self._chosen), store.size), np.uint8)
+            if store.initial is not None:
+                data[:] = store.initial
+            self._held[store] = data, np.full(data.shape, store.initial is None)
+        return self._held[store]
+
+    def apply(self, touches: list[Touch]) -> None:
+        for touch in (touch for touch in touches if touch.changes):
+            data, unset = (part.reshape(-1) for part in self.of(touch.store))
+            at = touch.at[:, None] + np.arange(touch.size)
+            data[at] = 0 if touch.data is None else touch.data
+            unset[at] = touch.data is None if touch.unset is None else touch.unset

@@ -1,0 +1,194 @@
+// One local or global array as it is now: numbers when it is small, and a heat map when it is large.
+
+const FEW_NUMBERS = 64;
+const MOST_NUMBERS = 1024;
+const MAP_SIDE = 256;
+
+class ArrayPanel {
+  constructor(page, store) {
+    Object.assign(this, { page, store });
+    const { shape, window: part, count } = store;
+    const shown = part ? part.rows * part.columns : count;
+    this.scalars = scalarsOf(store.type);
+    this.flat = shape.length < 2;
+    this.shown = shown;
+    this.asNumbers = shown * this.scalars.length <= FEW_NUMBERS * Math.min(this.scalars.length, 2) || shown === 1;
+
+    const toggle = make("button", { className: "small" });
+    toggle.onclick = () => {
+      this.asNumbers = !this.asNumbers;
+      this.draw();
+    };
+    this.toggle = toggle;
+    this.part = make("select", { ariaLabel: `The part of ${store.name} to colour`, onchange: () => this.draw() });
+    this.part.append(...this.scalars.map(([name]) => make("option", {}, name)));
+    this.caption = make("span", { className: "quiet" });
+    this.body = make("div", { className: "elements" });
+    this.scale = make("div", { className: "scale quiet" });
+    this.canvas = make("canvas");
+    const title = make("figcaption", {}, make("b", {}, store.name), this.caption);
+    toggle.hidden = shown < 9 || shown > MOST_NUMBERS;
+    this.node = make("figure", {}, title, this.body, make("div", { className: "below" }, this.scale, this.part, toggle));
+    this.node.dataset.name = store.name;
+
+    const under = (event) => {
+      if (this.asNumbers) return +(event.target.dataset.cell ?? -1);
+      const [column, row] = pointOn(this.canvas, event).map((at, axis) => Math.floor(at / this.sides[axis]));
+      const cell = row * this.columns + column;
+      return event.target === this.canvas && column < this.columns && cell < shown ? cell : -1;
+    };
+    this.body.onmousemove = (event) => page.hint(under(event) < 0 ? "" : this.describe(under(event)));
+    this.body.onmouseleave = () => page.hint("");
+    this.body.onclick = (event) => {
+      if (under(event) < 0) return;
+      const element = this.elementOf(under(event));
+      page.goToWrite(store, this.start + element * store.type.size, store.type.size, elementText(store, element));
+    };
+  }
+
+  get start() {
+    return this.page.replay.startOf(this.store, this.page.row);
+  }
+
+  // Cells count what is shown, row by row. A long array is folded into rows.
+  get columns() {
+    if (!this.flat) return this.store.window?.columns ?? this.store.shape.at(-1);
+    if (this.asNumbers) return Math.min(this.shown, this.scalars.length > 1 ? 2 : this.shown > 64 ? 16 : 8);
+    return Math.min(this.shown, Math.max(32, 2 ** Math.ceil(Math.log2(this.shown) / 2)));
+  }
+
+  elementOf(cell) {
+    if (!this.store.window) return cell;
+    const { width, top, left, columns } = this.store.window;
+    return (top + Math.floor(cell / columns)) * width + left + (cell % columns);
+  }
+
+  heldAt(cell) {
+    return (this.start / this.store.size) * this.store.held + cell * this.store.type.size;
+  }
+
+  describe(cell) {
+    const { store, page } = this;
+    const element = this.elementOf(cell);
+    const index = indicesOf(element, store.shape);
+    const where = store.space !== "local" && store.space !== "image" && index.length === 2 ? ` (row ${index[0]}, column ${index[1]})` : "";
+    const value = valueText(store, this.heldAt(cell), store.type, page.replay.regions);
+    return `${elementText(store, element)}${where} ${value === "?" ? "is not set" : `= ${value}`}`;
+  }
+
+  // The cells that this step touched: "written" by anyone, or "read" and "mine" by the chosen one.
+  marks() {
+    const { store, page } = this;
+    const [item, base, marks] = [page.replay.itemOf(page.row), this.heldAt(0), new Map()];
+    const mark = (at, name) => {
+      const held = store.place(at);
+      const cell = Math.floor((held - base) / store.type.size);
+      if (held >= 0 && cell >= 0 && cell < this.shown) marks.set(cell, `${marks.get(cell) ?? ""} ${name}`);
+    };
+    for (const touch of page.replay.step.touches.filter((one) => one.store === store)) {
+      touch.at.forEach((at, n) => {
+        const mine = touch.items[n] === item;
+        const name = touch.kind === "write" ? (mine ? "changed mine" : "changed") : touch.kind === "read" && mine ? "read" : "";
+        for (let byte = 0; name && byte < touch.size; byte += store.type.size) mark(at + byte, name);
+      });
+    }
+    return marks;
+  }
+
+  draw() {
+    const { store, page } = this;
+    const { window: part, shape } = store;
+    const span = (first, count) => `${first} to ${first + count - 1}`;
+    const whose = store.space === "local" && product(page.replay.groupCounts) > 1 ? `, group ${idText(page.replay.groupId(page.replay.itemOf(page.row)))}` : "";
+    const cut = !part ? "" : this.flat ? `, elements ${span(part.left, part.columns)}` : `, rows ${span(part.top, part.rows)}, columns ${span(part.left, part.columns)}`;
+    this.caption.textContent = `${store.space}, ${shape.join(" × ") || 1}${whose}${cut}`;
+    this.toggle.textContent = this.asNumbers ? "heat map" : "numbers";
+    this.part.hidden = this.asNumbers || this.scalars.length < 2;
+    this.scale.hidden = this.asNumbers;
+    if (this.asNumbers) this.drawNumbers(this.marks());
+    else this.drawHeat(this.marks());
+  }
+
+  drawNumbers(marks) {
+    const { store, page, columns } = this;
+    const label = (n) => make("span", { className: "label" }, n);
+    const nodes = [label(""), ...Array.from({ length: columns }, (_, n) => label(this.flat && this.shown > columns ? `+${n}` : n + (store.window?.left ?? 0)))];
+    for (let cell = 0; cell < this.shown; cell++) {
+      if (cell % columns === 0) {
+        const row = indicesOf(cell, store.shape).slice(0, -1).join(", ");
+        nodes.push(label(this.flat ? (this.shown > columns ? cell : "") : row));
+      }
+      const text = valueText(store, this.heldAt(cell), store.type, page.replay.regions, { digits: 4, listed: 8 });
+      const node = make("span", { className: `cell${marks.get(cell) ?? ""}${text === "?" ? " quiet" : ""}` }, text);
+      node.dataset.cell = cell;
+      this.widest = Math.max(this.widest ?? 3, text.length); // it never shrinks, so that stepping is calm
+      nodes.push(node);
+    }
+    const grid = make("div", { className: "numbers" }, ...nodes);
+    grid.style.gridTemplateColumns = `auto repeat(${columns}, calc(${this.widest}ch + 8px))`;
+    const [top, left] = [this.body.scrollTop, this.body.scrollLeft];
+    this.body.replaceChildren(grid);
+    this.body.scrollTo(left, top);
+  }
+
+  drawHeat(marks) {
+    const { store, page, columns, shown } = this;
+    const [, offset, type] = this.scalars[this.part.selectedIndex];
+    const [rows, base] = [Math.ceil(shown / columns), this.heldAt(0) + offset];
+    const values = Array.from({ length: shown }, (_, cell) => numberIn(store, base + cell * store.type.size, type));
+    let [low, high] = [Infinity, -Infinity];
+    for (const value of values) {
+      if (value !== null && Number.isFinite(Number(value))) [low, high] = [Math.min(low, Number(value)), Math.max(high, Number(value))];
+    }
+    const { ramp, notFinite } = page.replay.colours;
+    const pixels = new ImageData(columns, rows);
+    values.forEach((value, cell) => {
+      if (value === null) return pixels.data.set([128, 128, 128, 50], 4 * cell);
+      if (!Number.isFinite(Number(value))) return pixels.data.set([...notFinite, 255], 4 * cell);
+      const level = ((Number(value) - low) / (high - low || 1)) * (ramp.length - 1);
+      const stop = Math.min(Math.floor(level), ramp.length - 2);
+      for (let n = 0; n < 3; n++) pixels.data[4 * cell + n] = ramp[stop][n] + (level - stop) * (ramp[stop + 1][n] - ramp[stop][n]);
+      pixels.data[4 * cell + 3] = 255;
+    });
+    const side = Math.min(10, Math.floor((this.flat ? 320 : 200) / Math.max(columns, rows))) || 1;
+    // A thin array is stretched, and a long one squeezed, so that it can be seen.
+    const [across, down] = (this.sides = [columns, rows].map((n) => Math.min(Math.max(side, Math.min(10, 24 / n)), (2 * MAP_SIDE) / n)));
+    Object.assign(this.canvas.dataset, { across, down });
+    const pen = sizedPen(this.canvas, Math.ceil(columns * across), Math.ceil(rows * down));
+    const small = make("canvas", { width: columns, height: rows });
+    small.getContext("2d").putImageData(pixels, 0, 0);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(small, 0, 0, columns * across, rows * down);
+    this.drawMarks(pen, marks);
+    if (this.body.firstChild !== this.canvas) this.body.replaceChildren(this.canvas);
+
+    const bar = make("i", { style: `background: linear-gradient(to right, ${ramp.map((one) => `rgb(${one})`)})` });
+    const odd = values.some((value) => value !== null && !Number.isFinite(Number(value)));
+    const ends = low > high ? [odd ? "" : "not set"] : low === high ? [`${values.includes(null) || odd ? "the rest are" : "all"} ${numberText(low, type, 4)}`] : [numberText(low, type, 4), bar, numberText(high, type, 4)];
+    this.scale.replaceChildren(...ends, odd ? make("span", { style: `color: rgb(${notFinite})` }, " ■ nan or inf") : "");
+  }
+
+  // A line goes round all that was written, so that the colours inside stay true.
+  drawMarks(pen, marks) {
+    const { columns, sides: [across, down] } = this;
+    const corner = (cell) => [(cell % columns) * across, Math.floor(cell / columns) * down];
+    const written = (cell) => marks.get(cell)?.includes("changed");
+    pen.fillStyle = this.page.colour("changed");
+    for (const cell of [...marks.keys()].filter(written)) {
+      const [x, y] = corner(cell);
+      if (!written(cell - columns)) pen.fillRect(x, y, across, 2);
+      if (!written(cell + columns)) pen.fillRect(x, y + down - 2, across, 2);
+      if (!written(cell - 1) || !x) pen.fillRect(x, y, 2, down);
+      if (!written(cell + 1) || (cell + 1) % columns === 0) pen.fillRect(x + across - 2, y, 2, down);
+    }
+    for (const [cell, names] of marks) {
+      if (!/read|mine/.test(names)) continue;
+      const [x, y] = corner(cell);
+      pen.beginPath();
+      pen.arc(x + across / 2, y + down / 2, Math.max(across, 8) / 2 + 2, 0, 7);
+      for (const [colour, lineWidth] of [["black", 5], [names.includes("mine") ? this.page.colour("changed") : "white", 2.5]]) {
+        Object.assign(pen, { strokeStyle: colour, lineWidth }).stroke();
+      }
+    }
+  }
+}

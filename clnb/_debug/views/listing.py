@@ -1,0 +1,117 @@
+"""The debugger as text: the source, with the values that one work-item gave on each line."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ..._base import markup, render
+from ..._base.words import counted, size_text
+from ..c_values import as_python, as_text
+from ..debug import Debug
+from ..elements import Comparison, Difference, element_name
+from ..place import id_of
+from ..recording import variables_at
+from ..results import LaunchDebug, Opened
+from ..stores import Memory, Touch
+from .moment import Moment, heading
+
+_VALUES, _NAMES, _STEPS = 6, 8, 3000  # that are listed for a line, and looked at
+
+
+@render.text.register
+def _debug_text(debug: Debug) -> str:
+    return "\n\n".join(filter(None, [*map(render.text, debug._shown()), debug._left_out()]))
+
+
+@render.html.register
+def _launch_html(launch: LaunchDebug) -> str | None:
+    if launch._opened:
+        return None  # it has a picture
+    return markup.block(markup.card(markup.lines(render.text(launch)), markup.AMBER))
+
+
+@render.text.register
+def _launch_text(launch: LaunchDebug) -> str:
+    if not (opened := launch._opened):
+        return f"{launch.kernel} was not recorded. {launch._reason}"
+    recording, outline = opened.recording, opened.recording.outline
+    item = int(recording.chosen.items_of(np.array(opened.row)))
+    now = None if opened.step is None else recording.steps[opened.step].line
+    changes, file = _changes(opened, item), None
+    lines = [
+        f"{launch.kernel}: {heading(recording)}, {counted(len(recording.steps), 'step')}.",
+        *opened.notes,
+        *launch._remarks,
+        f"After each → are the values that work-item {size_text(id_of(recording.grid, item))} set.",
+    ]
+    for line in outline.shown_lines():
+        place = outline.source.place(line)
+        assert place
+        if file != (file := outline.file(line)):
+            lines.append(f"In {file or 'the kernel’s own source'}:")
+        lines.append(f"{'>' if line == now else ' '}{place.line:>3}  {place.text}".rstrip())
+        if line in changes:
+            indent = place.text[: len(place.text) - len(place.text.lstrip())]
+            lines.append(f"      {indent}  → {changes[line]}")
+    if opened.step is not None:
+        moment = Moment(opened)
+        lines += ["", f"{moment.caption} A * marks a change.", markup.text_table(moment.table())]
+    return "\n".join(lines)
+
+
+def _changes(opened: Opened, item: int) -> dict[int, str]:
+    recording, memory = opened.recording, Memory(opened.recording.chosen)
+    found: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    for step in recording.steps[:_STEPS]:
+        memory.apply([touch for touch in step.touches if touch.store.space == "private"])
+        mine = [touch for touch in step.touches if touch.kind == "write" and item in touch.items]
+        given = {}
+        for variable, store, offset in variables_at(recording.recorder, step) if mine else ():
+            full = len(found[step.line].get(variable.name, ())) > _VALUES
+            plain = variable in recording.fixed and variable.type.plain.kind == "pointer"
+            if (
+                store.space == "private"
+                and not (full or plain)
+                and any(one.store is store for one in mine)
+            ):
+                data, unset = (part[opened.row, offset:] for part in memory.of(store))
+                value = as_python(variable.type.plain, data, unset, recording.regions)
+                given[variable.name] = as_text(value)
+        for touch in (touch for touch in mine if touch.store.space != "private"):
+            given.update(_element_written(opened, touch, item))
+        for name, text in given.items():
+            found[step.line].setdefault(name, []).append(text)
+    listed = {
+        line: [f"{name} = {_some(texts, _VALUES, ', ')}" for name, texts in names.items()]
+        for line, names in found.items()
+    }
+    return {line: _some(names, _NAMES, "; ") for line, names in listed.items() if names}
+
+
+def _some(texts: list[str], most: int, between: str) -> str:
+    return between.join([*texts[:most], *["…"] * (len(texts) > most)])
+
+
+def _element_written(opened: Opened, touch: Touch, item: int) -> dict[str, str]:
+    store, position = touch.store, int(np.argmax(touch.items == item))
+    number, within = divmod(int(touch.at[position]) % store.size, store.type.size)
+    name = element_name(store, min(number, store.count - 1)).partition(" (row")[0]
+    if within or touch.size < store.type.size or touch.data is None:
+        return {f"part of {name}": "a new value"}
+    data, unset = (
+        touch.data,
+        np.zeros((1, touch.size), bool) if touch.unset is None else touch.unset,
+    )
+    data, unset = (part[position % len(part)] for part in (data, unset))
+    return {name: as_text(as_python(store.type, data, unset, opened.recording.regions))}
+
+
+@render.text.register
+def _comparison_text(comparison: Comparison) -> str:
+    sentences = [one for found in comparison._differences for one in found.sentences]
+    return "\n".join([*sentences, *comparison._notes])
+
+
+@render.text.register
+def _difference_text(difference: Difference) -> str:
+    return f"[A picture of {difference.name}, what was expected, and where they differ]"

@@ -1,0 +1,244 @@
+// The debugger: the controls, and what the chosen work-item did in the step that is shown.
+
+const TOLD = 8;
+const KEYS = "Keys: ← → line, Shift ← → loop pass, B and Shift B barrier, ↑ ↓ work-item. You can also click a line or a work-item.";
+const POINT = "Point at an element for its value. Click it to go to the step that wrote it.";
+
+class Page {
+  // `ask(id, then)` has Python record the group of a work-item that is not shown.
+  constructor(replay, ask) {
+    Object.assign(this, { replay, ask, row: replay.start.row });
+    const last = replay.steps.length - 1;
+    this.moves = {
+      line: (direction) => replay.find(direction, () => true),
+      "loop pass": (direction) => replay.findPass(direction),
+      barrier: (direction) => replay.find(direction, (step) => step.barrier),
+    };
+    this.buttons = [];
+    const button = (ariaLabel, sign, target) => {
+      const node = make("button", { ariaLabel, title: ariaLabel, onclick: () => this.go(target()) }, sign);
+      this.buttons.push([node, target]);
+      return node;
+    };
+    const pairs = Object.entries(this.moves).map(([name, move]) =>
+      make("span", { className: "pair" }, button(`Previous ${name}`, "‹", () => move(-1)), make("span", {}, name), button(`Next ${name}`, "›", () => move(1))),
+    );
+    this.slider = make("input", { type: "range", min: 0, max: last, ariaLabel: "Step", oninput: () => this.go(+this.slider.value) });
+    this.counter = make("span", { className: "counter" });
+    this.counter.style.minWidth = `${2 * String(last + 1).length + 8}ch`;
+    this.field = make("input", { type: "text", ariaLabel: "Work-item", size: 4 * replay.globalSize.length + 2, onchange: () => this.chooseTyped() });
+    this.where = make("div", { className: "where", role: "status" });
+    this.story = make("div", { className: "story" });
+    this.hints = make("div", { className: "hints quiet", hidden: !replay.arrays.length }, POINT);
+    [this.source, this.map, this.table] = [SourcePanel, MapPanel, TablePanel].map((Panel) => new Panel(this));
+    this.arrays = replay.arrays.map((store) => new ArrayPanel(this, store));
+
+    const title = make("span", {}, make("b", {}, replay.kernel), make("span", { className: "quiet" }, ` ${replay.heading}`));
+    this.node = make("div", { className: "clnb-debugger", tabIndex: 0, ariaLabel: `The debugger of ${replay.kernel}`, onkeydown: (event) => this.press(event) },
+      make("div", { className: "bar top" }, title, make("label", {}, "Follow work-item ", this.field)),
+      ...replay.notes.map((note) => make("div", { className: "note" }, note)),
+      make("div", { className: "bar" }, ...pairs, make("span", { className: "position" }, this.slider, this.counter)),
+      this.where,
+      make("div", { className: "middle" },
+        make("div", { className: "left" }, this.source.node, this.story),
+        make("div", { className: "right" }, this.map.node, this.table.node)),
+      this.hints,
+      make("div", { className: "arrays" }, ...this.arrays.map((panel) => panel.node)),
+      make("div", { className: "keys quiet" }, KEYS),
+    );
+    this.node.dataset.lmSuppressShortcuts = "true"; // JupyterLab would take the arrow keys
+  }
+
+  open() {
+    this.go(this.replay.start.step);
+    this.table.reveal(this.row);
+  }
+
+  colour(name) {
+    const style = getComputedStyle(this.node);
+    return name === "ink" ? style.color : style.getPropertyValue(`--${name}`);
+  }
+
+  nameOf(row) {
+    return idText(this.replay.globalId(this.replay.itemOf(row)));
+  }
+
+  hint(text) {
+    this.hints.textContent = text || POINT;
+    this.hints.classList.toggle("quiet", !text);
+  }
+
+  say(...parts) {
+    this.story.replaceChildren(make("div", { className: "said" }, ...parts), ...this.told);
+  }
+
+  press(event) {
+    const typing = event.target === this.field || event.target.tagName === "SELECT";
+    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    const along = (direction) => () => this.go(this.moves[event.shiftKey ? "loop pass" : "line"](direction));
+    const barrier = () => this.go(this.moves.barrier(event.shiftKey ? -1 : 1));
+    const action = {
+      ArrowLeft: along(-1), ArrowRight: along(1), b: barrier, B: barrier,
+      ArrowUp: () => this.choose(Math.max(this.row - 1, 0)),
+      ArrowDown: () => this.choose(Math.min(this.row + 1, this.replay.rowCount - 1)),
+      Home: () => this.go(0), End: () => this.go(this.replay.steps.length - 1),
+    }[event.key];
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  }
+
+  choose(row, step = this.replay.now) {
+    this.row = row;
+    this.go(step);
+    this.table.reveal(row);
+  }
+
+  chooseTyped() {
+    const { replay } = this;
+    const typed = this.field.value.replace(/[()\[\]]/g, "").trim();
+    const id = typed.split(/[\s,]+/).map(Number);
+    if (!typed || !id.every(Number.isInteger)) return this.say(`Type a global id, such as ${this.nameOf(this.row)}.`);
+    const row = this.states.findIndex((_, one) => this.nameOf(one) === idText(id));
+    const { line } = replay.step;
+    const nth = replay.steps.slice(0, replay.now).filter((step) => step.line === line).length;
+    if (row >= 0) return this.choose(row);
+    this.record(id, (page) => {
+      const same = page.replay.steps.flatMap((step, n) => (step.line === line ? [n] : []));
+      page.go(same[nth] ?? same.at(-1) ?? 0);
+    });
+  }
+
+  record(id, then) {
+    this.say(`Python is recording the group of work-item ${idText(id)}. It starts when no cell is running.`);
+    this.ask(id, then);
+  }
+
+  // The next time that the chosen work-item runs it, or else that anyone does.
+  goToLine(line) {
+    const { replay } = this;
+    const next = (test) => [replay.now, -1].map((from) => replay.find(1, test, from)).find((n) => n >= 0);
+    const found = next((step) => step.line === line && step.rows.includes(this.row)) ?? next((step) => step.line === line);
+    if (found === undefined) this.say(`No work-item that is shown runs ${replay.lineName(line)}.`);
+    else this.go(found);
+  }
+
+  // The write that gave these bytes their value. A second click goes to the write before that.
+  goToWrite(store, start, size, name) {
+    const { replay } = this;
+    const again = this.followed?.store === store && this.followed.start === start;
+    const earlier = replay.findWrite(store, start, size, -1, replay.now + !again);
+    const write = earlier ?? replay.findWrite(store, start, size, again ? -1 : 1, replay.now + again);
+    if (!write) return this.say(`Nothing writes ${name} in this recording.`);
+    const [row, id] = [replay.rowOf(write.item), replay.globalId(write.item)];
+    const first = earlier ? "" : again ? " That is its first write." : " It had no write before that.";
+    const text = `${name} was written by work-item ${idText(id)} on ${replay.lineName(write.line)}.${first}`;
+    if (row < 0) {
+      const then = (page) => {
+        page.go(page.replay.steps.length - 1);
+        page.goToWrite(page.replay.arrays.find((one) => one.name === store.name), start, size, name);
+      };
+      return this.say(`${text} `, make("button", { className: "small", onclick: () => this.record(id, then) }, "Show its group"));
+    }
+    this.choose(row, write.step);
+    this.say(text);
+    this.followed = { store, start };
+  }
+
+  // What the chosen work-item did to one place, as [verb, what], with the value that is there now.
+  sentences(touch) {
+    const { replay } = this;
+    const { store, kind, size } = touch;
+    const item = replay.itemOf(this.row);
+    const variable = replay.step.scope.variables.find((one) => one.store === store);
+    const n = touch.items.indexOf(item);
+    if (n < 0 || kind === "declare" || (!store.name && !variable) || (variable?.fixed && variable.type.kind === "pointer")) return [];
+    const within = kind === "outside" ? touch.at[n] : touch.at[n] % store.size;
+    const element = Math.floor(within / store.type.size);
+    const { suffix, type, offset } = partAt(store.type, within - element * store.type.size, size);
+    const own = store.space === "private" && variable && !variable.offset && variable.type.size === store.size;
+    const name = elementText(own ? { ...store, name: variable.name } : store, element) + suffix;
+    if (kind === "outside") return [["reaches", make("span", { className: "outside" }, `${name}, which is outside the array`)]];
+    const count = offset ? 0 : Math.floor(size / type.size);
+    const held = [touch.at[n], touch.at[n] + size - 1].map((at) => store.place(at));
+    const whole = count > 1 ? { kind: "array", count, target: type } : type;
+    const value = count && Math.min(...held) >= 0 ? ` = ${valueText(store, held[0], whole, replay.regions)}` : "";
+    const verb = kind === "read" ? "reads" : store.space === "private" ? "sets" : "writes";
+    return [[verb, make("code", { className: kind === "read" ? "read" : "changed" }, `${name}${count > 1 ? "…" : ""}${value}`)]];
+  }
+
+  go(target) {
+    const { replay } = this;
+    if (target < 0) return;
+    const did = [];
+    replay.seek(target, (touch) => did.push(...this.sentences(touch)));
+    Object.assign(this, replay.states(), { followed: null });
+
+    const { step } = replay;
+    const state = this.states[this.row];
+    const next = this.next[this.row];
+    const otherwise = {
+      running: step.barrier ? "passes the barrier." : step.ends ? "returns." : `runs ${replay.lineName(step.line)}.`,
+      waiting: next ? `waits to run ${replay.lineName(next)}.` : "waits.",
+      finished: "has finished.",
+    }[state];
+    const deeds = did.slice(0, TOLD).flatMap(([verb, what], n) => [verb === did[n - 1]?.[0] ? " and " : `${n ? ", " : ""}${verb} `, what]);
+    const more = did.length > TOLD ? `, and ${did.length - TOLD} more` : "";
+    this.told = [make("b", {}, `Work-item ${this.nameOf(this.row)} `), ...(did.length ? [...deeds, more] : [otherwise])];
+    this.story.replaceChildren(...this.told);
+
+    const passes = [];
+    for (let one = step.pass; one; one = one.parent) passes.push(`pass ${one.number} of the loop on ${replay.lineName(one.line)}`);
+    const around = [step.scope.inside, ...passes].filter(Boolean).map((text) => ` · ${text}`).join("");
+    this.where.replaceChildren(make("b", {}, step.lastBrace ? "At the end" : `After ${replay.lineName(step.line)}`), around);
+    this.where.title = this.where.textContent;
+    this.counter.textContent = `Step ${target + 1} of ${replay.steps.length}`;
+    this.slider.value = target;
+    this.field.value = this.nameOf(this.row);
+    // A disabled button would lose the focus, and with it the keys.
+    for (const [node, leadsTo] of this.buttons) node.ariaDisabled = leadsTo() < 0;
+    for (const panel of [this.source, this.map, this.table, ...this.arrays]) panel.draw();
+    this.table.revealChange();
+  }
+}
+
+async function render({ model, el }) {
+  let page, asked;
+  const show = async (bytes) => {
+    const focused = page?.node.contains(document.activeElement);
+    page = new Page(await unpacked(bytes), (workItem, then) => {
+      asked = then;
+      model.send({ workItem });
+    });
+    el.replaceChildren(page.node);
+    page.open();
+    if (focused) page.node.focus({ preventScroll: true });
+  };
+  const hear = async (message, buffers) => {
+    if (!asked || !(message.refused || message.recorded)) return;
+    const then = asked;
+    asked = null;
+    if (message.refused) return page.say(message.refused);
+    await show(buffers[0]);
+    then(page);
+  };
+  model.on("msg:custom", hear);
+  await show(model.get("recording"));
+  // Colours and sizes are known only once it is in the page, and change with the theme.
+  const shown = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    shown.disconnect();
+    page.choose(page.row);
+  });
+  const themes = new MutationObserver(() => page.map.draw());
+  shown.observe(el);
+  themes.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
+  return () => {
+    model.off("msg:custom", hear);
+    shown.disconnect();
+    themes.disconnect();
+  };
+}
+
+export default { render };

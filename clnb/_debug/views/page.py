@@ -1,0 +1,41 @@
+"""The debugger as a widget. It gets the whole recording at once, and steps without Python."""
+
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from ..._base import render
+from ..._base.errors import Error
+from ..results import LaunchDebug
+from .packing import packed
+
+_HERE = Path(__file__).parent
+# A widget is one module, so these share their names in place of importing each other.
+_SCRIPTS = ["values.js", "replay.js", "panels.js", "array_panel.js", "page.js"]
+
+
+class DebugWidget(anywidget.AnyWidget):
+    _esm = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    _css = _HERE / "page.css"
+    recording = traitlets.Bytes().tag(sync=True)
+
+
+@render.widget.register
+def _widget(launch: LaunchDebug) -> DebugWidget | None:
+    if not launch._opened:
+        return None
+    widget = DebugWidget(recording=packed(launch._opened, launch._remarks))
+
+    def show_another_group(_: object, asked: dict[str, Any], buffers: object) -> None:
+        try:
+            moved = launch.at(work_item=asked["workItem"])
+        except (Error, KeyboardInterrupt) as error:
+            widget.send({"refused": str(error) or "The recording was stopped."})
+        else:
+            assert moved._opened
+            widget.send({"recorded": asked["workItem"]}, [packed(moved._opened, moved._remarks)])
+
+    widget.on_msg(show_another_group)
+    return widget

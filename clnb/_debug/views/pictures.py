@@ -1,0 +1,93 @@
+"""Still pictures: of one step, for where there is no live notebook, and of a comparison."""
+
+import numpy as np
+
+from ..._base import markup, render
+from ..._simulator.values import Array
+from ..c_values import code_of, scalars_of
+from ..debug import Debug
+from ..elements import Comparison, Difference
+from ..results import LaunchDebug
+from ..stores import Store
+from .drawing import QUIET, Map, Sheet, heat_map, in_rows, range_of
+from .moment import Moment, heading
+
+_LINES, _ARRAYS, _SIDE = 28, 6, 256
+_RIGHT, _WRONG, _UNWRITTEN = (225, 225, 225), (214, 39, 40), (40, 40, 40)
+
+
+@render.png.register
+def _debug_png(debug: Debug) -> bytes | None:
+    return render.png(debug._shown()[0]) if debug.launches else None
+
+
+@render.png.register
+def _launch_png(launch: LaunchDebug) -> bytes | None:
+    if not (opened := launch._opened):
+        return None
+    moment, recording, sheet = Moment(opened), opened.recording, Sheet()
+    sheet.paragraph(f"{launch.kernel}: {heading(recording)}. Run the cell to step through it.")
+    for note in (*opened.notes, *launch._remarks):
+        sheet.paragraph(note, "#9a5b00")
+    sheet.paragraph(moment.caption, QUIET)
+    sheet.gap()
+    lines = recording.outline.shown_lines()
+    at = lines.index(moment.step.line) if moment.step.line in lines else 0
+    for line in lines[max(min(at - _LINES // 2, len(lines) - _LINES), 0) :][:_LINES]:
+        if place := recording.outline.source.place(line):
+            behind = "#d3f0e4" if line == moment.step.line else "#f5f5f5"
+            sheet.line(f"{place.line:>3}  {place.text}", behind=behind)
+    sheet.gap()
+    table = [
+        [text if len(text) < 40 else f"{text[:38]}…" for text in row] for row in moment.table()
+    ]
+    for number, text in enumerate(markup.text_table(table).split("\n")):
+        sheet.line(text, behind=None if number else "#ebebeb")
+    sheet.gap()
+    sheet.maps([_array_map(moment, store) for store in recording.arrays[:_ARRAYS]])
+    return sheet.png()
+
+
+def _array_map(moment: Moment, store: Store) -> Map:
+    """Of each element's first number."""
+    part, offset, of = next(scalars_of(store.type), ("", 0, store.type))
+    copy = store.copy_of(np.array(moment.row), moment.recording.chosen)
+    data, unset = (one[copy] for one in moment.memory.of(store))
+    shape, title = store.shape, store.name + (f"[…]{part}" if part else "")
+    numbers = np.ndarray((store.count,), code_of(of), data, offset, (store.type.size,))
+    values: Array = np.ma.masked_array(numbers, unset[offset :: store.type.size][: store.count])
+    values = values.reshape(shape or 1)
+    if window := store.window:
+        down, across = (slice(one.start, one.stop) for one in (window.rows, window.columns))
+        values = values.reshape(-1, window.width)[down, across].reshape(
+            (-1, len(window.columns)) if len(shape) > 1 else -1
+        )
+        title = f"part of {title}"
+    with np.errstate(all="ignore"):
+        values = values.astype(float)
+    return heat_map(title + " (local)" * (store.space == "local"), values, range_of(values))
+
+
+@render.png.register
+def _comparison_png(comparison: Comparison) -> bytes | None:
+    return None if comparison.ok else render.png(comparison._wrong_ones[0])
+
+
+@render.png.register
+def _difference_png(found: Difference) -> bytes:
+    marks = in_rows(found.wrong + found.unwritten.astype(np.int8) * found.wrong).filled(3)
+    # A large array shrinks so that no wrong element is lost.
+    steps = [-(-length // _SIDE) for length in marks.shape]
+    for axis, step in enumerate(steps):
+        marks = marks % 3 if step > 1 else marks
+        marks = np.maximum.reduceat(marks, np.arange(0, marks.shape[axis], step), axis)
+    colours = np.array([_RIGHT, _WRONG, _UNWRITTEN, (255, 255, 255)])[marks]
+    legend = "red: wrong" + ", black: never written" * bool(found.unwritten.any())
+    actual, expected = (
+        in_rows(one)[:: steps[0], :: steps[1]] if max(steps) > 1 else one
+        for one in (found.actual, found.expected)
+    )
+    ends, sheet = range_of(actual, expected), Sheet()
+    maps = [heat_map(found.name, actual, ends), heat_map("expected", expected, ends)]
+    sheet.maps([*maps, Map("where they differ", legend, colours)])
+    return sheet.png()

@@ -1,0 +1,202 @@
+// The recording that packing.py made, and the stores as they are after any one of its steps.
+
+const product = (numbers) => numbers.reduce((a, b) => a * b, 1);
+
+async function unpacked(view) {
+  const stream = new Blob([view]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const buffer = await new Response(stream).arrayBuffer();
+  const length = new DataView(buffer).getUint32(0, true);
+  const data = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
+  const made = (Kind) => {
+    const known = [];
+    return (n) => {
+      if (n === null) return null;
+      const [start, size] = data.pieces[n];
+      return (known[n] ??= new Kind(buffer, 8 + length + start, size / Kind.BYTES_PER_ELEMENT));
+    };
+  };
+  const [bytes, numbers] = [made(Uint8Array), made(Float64Array)];
+  for (const type of data.types) {
+    type.target = data.types[type.target];
+    for (const field of type.fields ?? []) field[2] = data.types[field[2]];
+  }
+  data.stores = data.stores.map((one) => new Store({ ...one, type: data.types[one.type] }, bytes(one.initial)));
+  data.arrays = data.arrays.map((n) => data.stores[n]);
+  for (const region of data.regions) region.type = data.types[region.type];
+  for (const one of data.passes) Object.assign(one, { parent: data.passes[one.parent], first: data.passes[one.first] });
+  for (const one of data.scopes.flatMap((scope) => scope.variables)) {
+    Object.assign(one, { type: data.types[one.type], store: data.stores[one.store] });
+  }
+  for (const step of data.steps) {
+    Object.assign(step, { rows: numbers(step.rows), scope: data.scopes[step.scope], pass: data.passes[step.pass] });
+    step.touches = step.touches.map(([kind, store, size, at, items, lines, values, unset]) => ({
+      kind, size, store: data.stores[store], changes: kind === "write" || kind === "declare",
+      at: numbers(at), items: numbers(items), lines: numbers(lines), data: bytes(values), unset: bytes(unset),
+    }));
+  }
+  return new Replay(data);
+}
+
+// The bytes of a variable or an array. Of a large array, it holds only a window.
+class Store {
+  constructor(described, initial) {
+    Object.assign(this, described);
+    this.count = product(this.shape);
+    this.held = this.window ? this.window.rows * this.window.columns * this.type.size : this.size;
+    this.data = new Uint8Array(this.held * this.copies);
+    this.unset = new Uint8Array(this.data.length).fill(initial ? 0 : 1);
+    this.view = new DataView(this.data.buffer);
+    for (let copy = 0; initial && copy < this.copies; copy++) this.data.set(initial, copy * this.held);
+  }
+
+  // Where a byte is held, or -1.
+  place(at) {
+    if (!this.window) return at;
+    const { width, top, left, rows, columns } = this.window;
+    const [size, within] = [this.type.size, at % this.size];
+    const element = Math.floor(within / size);
+    const [row, column] = [Math.floor(element / width) - top, (element % width) - left];
+    if (row < 0 || row >= rows || column < 0 || column >= columns) return -1;
+    return Math.floor(at / this.size) * this.held + (row * columns + column) * size + (within % size);
+  }
+}
+
+class Replay {
+  constructor(data) {
+    Object.assign(this, data);
+    this.groupSize = product(this.localSize);
+    this.groupCounts = this.globalSize.map((n, axis) => n / this.localSize[axis]);
+    this.rowCount = this.groups.length * this.groupSize;
+    this.now = -1;
+    this.ending = new Uint8Array(this.rowCount);
+    for (const step of this.steps) if (step.ends) for (const row of step.rows) this.ending[row] = 1;
+  }
+
+  get step() {
+    return this.steps[this.now];
+  }
+
+  itemOf(row) {
+    return this.groups[Math.floor(row / this.groupSize)] * this.groupSize + (row % this.groupSize);
+  }
+
+  // -1 if its group is not shown.
+  rowOf(item) {
+    const slot = this.groups.indexOf(Math.floor(item / this.groupSize));
+    return slot < 0 ? -1 : slot * this.groupSize + (item % this.groupSize);
+  }
+
+  groupId(item) {
+    return indicesOf(Math.floor(item / this.groupSize), [...this.groupCounts].reverse()).reverse();
+  }
+
+  globalId(item) {
+    const local = indicesOf(item % this.groupSize, [...this.localSize].reverse()).reverse();
+    return this.groupId(item).map((n, axis) => n * this.localSize[axis] + local[axis] + this.offset[axis]);
+  }
+
+  // Where the row's copy of a store starts.
+  startOf(store, row) {
+    return store.size * ({ private: row, local: Math.floor(row / this.groupSize) }[store.space] ?? 0);
+  }
+
+  lineName(line) {
+    const found = this.source.find((one) => one.line === line);
+    return found ? `line ${found.number}${found.file ? ` of ${found.file}` : ""}` : "a line of clnb's";
+  }
+
+  // `after(touch)` hears of each touch of the last step, as soon as it has happened.
+  seek(target, after) {
+    for (; this.now >= target; this.now--) {
+      for (const touch of [...this.step.touches].reverse()) if (touch.changes) this.undo(touch);
+    }
+    while (this.now < target) {
+      for (const touch of this.steps[++this.now].touches) {
+        if (touch.changes) this.apply(touch);
+        if (this.now === target) after(touch);
+      }
+    }
+  }
+
+  apply(touch) {
+    const { store, at, size, data, unset } = touch;
+    const before = (touch.before ??= new Uint16Array(at.length * size));
+    for (let n = 0; n < before.length; n++) {
+      const to = store.place(at[Math.floor(n / size)] + (n % size));
+      if (to < 0) continue;
+      before[n] = store.data[to] | (store.unset[to] << 8);
+      store.data[to] = data ? data[n % data.length] : 0;
+      store.unset[to] = unset ? unset[n % unset.length] : !data;
+    }
+  }
+
+  undo({ store, at, size, before }) {
+    for (let n = before.length - 1; n >= 0; n--) {
+      const to = store.place(at[Math.floor(n / size)] + (n % size));
+      if (to >= 0) [store.data[to], store.unset[to]] = [before[n] & 255, before[n] >> 8];
+    }
+  }
+
+  // For each row: "running", "finished", or "waiting" with the line that it runs next, if known.
+  states() {
+    const next = new Int32Array(this.rowCount);
+    const seen = new Set();
+    for (let n = this.now + 1; n < this.steps.length; n++) {
+      const { rows, line, lastBrace } = this.steps[n];
+      if (lastBrace || seen.has(rows)) continue;
+      seen.add(rows);
+      for (const row of rows) next[row] ||= line;
+      if (rows.length === this.rowCount) break;
+    }
+    const states = Array.from(next, (line, row) => (!line && this.ending[row] ? "finished" : "waiting"));
+    if (!this.step.lastBrace) for (const row of this.step.rows) states[row] = "running";
+    return { states, next };
+  }
+
+  // The nearest step after `from`, or before it, that passes the test. -1 if there is none.
+  find(direction, test, from = this.now) {
+    for (let n = from + direction; n >= 0 && n < this.steps.length; n += direction) {
+      if (test(this.steps[n])) return n;
+    }
+    return -1;
+  }
+
+  // The same line in the loop's next or last pass, or as near as there is. Outside: the next loop.
+  findPass(direction) {
+    const { pass, spot } = this.step;
+    if (!pass) return this.find(direction, (step) => step.pass);
+    const within = (step) => {
+      let one = step.pass;
+      while (one && one.first !== pass.first) one = one.parent;
+      return one;
+    };
+    const edge = this.find(direction, (step) => within(step) !== pass);
+    const other = edge >= 0 && within(this.steps[edge]);
+    if (!other) return edge;
+    const first = direction > 0 ? edge : this.find(-1, (step) => within(step) !== other, edge) + 1;
+    const before = this.find(-1, (step) => step.spot === spot || within(step) !== pass);
+    const again = before >= 0 && within(this.steps[before]) === pass; // a line can take two steps
+    const same = [];
+    for (let n = first; n < this.steps.length && within(this.steps[n]) === other; n++) {
+      if (this.steps[n].spot === spot) same.push(n);
+    }
+    return same.at(again ? -1 : 0) ?? first;
+  }
+
+  // The nearest write to any of these bytes: its step, its work-item and its line.
+  findWrite(store, start, size, direction, from) {
+    let found = null;
+    const step = this.find(direction, ({ touches }) => {
+      for (const touch of touches) {
+        if (touch.store !== store || touch.kind !== "write") continue;
+        touch.at.forEach((at, n) => {
+          if (at < start + size && at + touch.size > start) {
+            found = { item: touch.items[n], line: touch.lines[n % touch.lines.length] };
+          }
+        });
+      }
+      return found;
+    }, from);
+    return found && { ...found, step };
+  }
+}

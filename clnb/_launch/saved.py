@@ -1,0 +1,86 @@
+"""A launch with the inputs that it had, so that the debugger can run it again later."""
+
+import sys
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._base import render
+from .._base.progress import progress
+from .._base.words import size_text
+from .._building.source import Place
+from .._simulator import engine
+from .._simulator.builtins.image import Image
+from .simulation import Simulation
+
+MOST_BYTES = 128 << 20  # of one launch's arrays, and of all the launches that are kept
+_MOST_KEPT = 64
+
+
+class SavedLaunch:
+    """Make it before the real launch, which changes the arrays."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        launch = simulation.launch
+        self.launch = replace(launch, arguments=())  # it keeps none of the user's arrays alive
+        self.name, self.source = launch.kernel.name, simulation.source
+        self.module, self.grid = simulation.module, simulation.grid
+        self.shapes = [argument.shape for argument in launch.arguments]
+        self.nbytes, self.inputs = simulation.array_bytes, simulation.copies()
+
+    def run(self, **options: Any) -> engine.Result:
+        """`options` are those of `engine.run`. It runs on copies, so each run is the same."""
+        copies = {id(one): one for one in self.inputs}  # an array may be passed twice
+        copies = {key: _copy(one) for key, one in copies.items()}
+        arguments = [copies[id(one)] for one in self.inputs]
+        with progress(f"Recording {self.name}") as bar:
+            return engine.run(self.module, self.name, self.grid, arguments, progress=bar, **options)
+
+
+def _copy(argument: Any) -> Any:
+    if isinstance(argument, Image):
+        size = dict(zip(("width", "height", "depth"), argument.size, strict=False))
+        order, channels = argument.format.order, argument.format.type
+        return Image(argument.data.copy(), argument.kind, **size, order=order, type=channels)
+    return argument.copy() if isinstance(argument, np.ndarray) else argument
+
+
+Key = tuple[str, int | None, tuple[int, ...] | None]  # a kernel's name, a line and a work-item
+_kept: dict[Key, SavedLaunch] = {}  # the newest last
+
+
+def debug_line(
+    saved: SavedLaunch,
+    place: Place | None = None,
+    work_item: tuple[int, ...] | None = None,
+    loop_pass: int | None = None,
+) -> str:
+    """Keeps the launch, and gives the line of Python that opens the debugger at that place."""
+    key = (saved.name, place.line if place else None, work_item)
+    _kept.pop(key, None)
+    _kept[key] = saved
+    while len(_kept) > _MOST_KEPT or (
+        len(_kept) > 1 and sum(one.nbytes for one in set(_kept.values())) > MOST_BYTES
+    ):
+        del _kept[next(iter(_kept))]
+    options = [f'"{saved.name}"']
+    if place:
+        start = saved.module.kernels[saved.name].function.location
+        home = start and saved.source.place(start.line)
+        options += [f"file={place.file!r}"] if home and place.file != home.file else []
+        options += [f"line={place.line}"]
+    options += [f"work_item={size_text(work_item)}"] if work_item else []
+    options += [] if loop_pass is None else [f"loop_pass={loop_pass}"]
+    return f"{'' if _has_imported_clnb() else 'import clnb; '}clnb.debug({', '.join(options)})"
+
+
+def kept_launch(key: Key) -> SavedLaunch | None:
+    """The launch for which that line was given, or else the kernel's newest."""
+    newest = (saved for saved in reversed(_kept.values()) if saved.name == key[0])
+    return _kept.get(key) or next(newest, None)
+
+
+def _has_imported_clnb() -> bool:
+    shell = render.shell()
+    return shell is None or shell.user_ns.get("clnb") is sys.modules["clnb"]
