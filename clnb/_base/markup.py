@@ -47,6 +47,11 @@ def code(text: str) -> str:
     return f'<code style="background: none; padding: 0; color: inherit">{escape(text)}</code>'
 
 
+def to_paste(text: str) -> str:
+    """A line of code that one click selects."""
+    return f'<span style="user-select: all; -webkit-user-select: all">{code(text)}</span>'
+
+
 def stacked(markups: Iterable[str]) -> str:
     """Each piece on a line of its own."""
     return "".join(f"<div>{markup or '&nbsp;'}</div>" for markup in markups)

@@ -39,7 +39,9 @@ def find_divergence(evidence: Evidence, watch: Watch) -> list[Finding]:
     if more and evidence.complete and watch.divergence.exact:
         message += f" (and {more:,} more group{'s' * (more > 1)})"
     cure = _CURE.format(first.scope, what)
-    return [evidence.finding("barrier-divergence", site.line, message, cure, related=related)]
+    item = int(first.lanes.items[first.lanes.items >= start][0])
+    kind = "barrier-divergence"
+    return [evidence.finding(kind, site.line, message, cure, item=item, related=related)]
 
 
 def _elsewhere(evidence: Evidence, site: Site, other: Site) -> tuple[str, list[int]]:
@@ -70,7 +72,8 @@ def _uneven_copy(evidence: Evidence, watch: Watch) -> list[Finding]:
                 "One call copies for the whole group. Give it the same addresses and count in "
                 "every work-item: work them out from get_group_id, not from the work-item's id."
             )
-            return [evidence.finding("barrier-divergence", tally.first.site.line, message, cure)]
+            line = tally.first.site.line
+            return [evidence.finding("barrier-divergence", line, message, cure, item=tally.item)]
     return []
 
 

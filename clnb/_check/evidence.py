@@ -1,10 +1,12 @@
 """Translate the simulator's numbers and lines into the learner's."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import TypeVar
 
 from .._base.words import size_text
 from .._building.source import Place
+from .._launch.saved import MOST_BYTES, SavedLaunch, debug_line
 from .._launch.simulation import Simulation
 from .._simulator.events import Setting
 from .._simulator.flow import Site
@@ -19,6 +21,7 @@ class Evidence:
     """What is needed to explain one run. `complete` means that its counts are exact."""
 
     def __init__(self, simulation: Simulation, setting: Setting, complete: bool) -> None:
+        self._simulation = simulation
         self.launch, self.source = simulation.launch, simulation.source
         self.grid, self.regions = setting.grid, setting.regions
         self.data, self.complete = dataflow_of(setting.flow), complete
@@ -65,13 +68,22 @@ class Evidence:
         message: str,
         cure: str,
         *,
+        item: int | None = None,
         other: int = 0,
         notes: Iterable[str] = (),
         related: Iterable[int] = (),
     ) -> Finding:
+        """The debugger opens at `line`, and follows `item`, a number as in `Lanes.items`."""
         places = tuple(filter(None, map(self.place, sorted({*related, other} - {line}))))
         name, place, second = self.launch.kernel.name, self.place(line), self.place(other)
-        return Finding(kind, name, message, cure, place, second, tuple(notes), places)
+        who = None if item is None else tuple(self.ids(item))
+        debug = debug_line(self._saved, place, who) if self._saved else ""
+        return Finding(kind, name, message, cure, place, second, tuple(notes), places, debug)
+
+    @cached_property
+    def _saved(self) -> SavedLaunch | None:
+        fits = self._simulation.array_bytes <= MOST_BYTES
+        return SavedLaunch(self._simulation) if fits else None
 
 
 def clusters(items: Iterable[T], keys: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:

@@ -1,6 +1,6 @@
 """One bug, in the learner's terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._building.source import Place
 
@@ -20,6 +20,7 @@ class Finding:
     other: Place | None = None
     notes: tuple[str, ...] = ()  # more places where the same bug shows
     related: tuple[Place, ...] = ()  # the lines that the message and the notes speak of
+    debug: str = field(default="", compare=False)  # the Python that opens the debugger there
 
     @property
     def file(self) -> str | None:

@@ -76,7 +76,13 @@ def _finding(evidence: Evidence, overruns: list[_Overrun]) -> Finding:
     message = f"{evidence.who(lead.tally.item)} {lead.what}{more}"
     related = [o.line for o in rest[:_MAX_NOTES]]
     return evidence.finding(
-        "out-of-bounds", lead.line, message, lead.cure, notes=notes, related=related
+        "out-of-bounds",
+        lead.line,
+        message,
+        lead.cure,
+        item=lead.tally.item,
+        notes=notes,
+        related=related,
     )
 
 

@@ -39,6 +39,7 @@ def _finding(evidence: Evidence, races: list[Race], harmless: list[Race]) -> Fin
         first.site.line,
         _sentence(evidence, lead),
         cure,
+        item=first.item,
         other=second.site.line,
         notes=[f"The same happens to {' and '.join(names)}."] if names else [],
         related=[site.line for race in races for site in race.sites],

@@ -70,7 +70,9 @@ def _finding(evidence: Evidence, tally: Tally[UnsetUse], variable: Variable | No
     message = f"{evidence.who(tally.item)} {action}{evidence.and_more(tally.count(), tally.exact)}"
     lines = [variable.location.line] if variable and not variable.argument else []
     cure = _cure(evidence, variable, use)
-    return evidence.finding("uninitialized", use.site.line, message, cure, related=lines)
+    return evidence.finding(
+        "uninitialized", use.site.line, message, cure, item=tally.item, related=lines
+    )
 
 
 def _has_elements(evidence: Evidence, variable: Variable) -> bool:

@@ -18,6 +18,7 @@ _TITLES = {
 }
 _NO_LAUNCH = "No kernel was launched, so nothing was checked."
 _OPT_OUT = "clnb checks the first small launch of each build. %cl_check checks any launch."
+_DEBUG = "To step through it:"
 _LONGEST_LINE = 200
 
 
@@ -86,7 +87,8 @@ def _skipped(report: Report) -> str:
 def _finding_text(finding: Finding) -> str:
     lines = [f"{_TITLES[finding.kind]} in {finding.kernel}, {finding}."]
     lines += [f"{'>' if lead else ' '} {text}" for lead, text in _quoted(finding)]
-    return "\n".join([*lines, *finding.notes, finding.cure])
+    debug = [f"{_DEBUG} {finding.debug}"] if finding.debug else []
+    return "\n".join([*lines, *finding.notes, finding.cure, *debug])
 
 
 def _finding_html(finding: Finding, colour: str) -> str:
@@ -99,6 +101,7 @@ def _finding_html(finding: Finding, colour: str) -> str:
         markup.preformatted(quoted) if quoted else "",
         *(_line(markup.muted(note)) for note in finding.notes),
         _line(f"<b>Likely cure:</b> {escape(finding.cure)}"),
+        _line(f"{markup.muted(_DEBUG)} {markup.to_paste(finding.debug)}") if finding.debug else "",
     ]
     return markup.card("".join(parts), colour)
 

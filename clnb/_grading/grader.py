@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import ArgumentError, BuildError, KernelError, LaunchError
+from .._base.errors import ArgumentError, BuildError, Error, KernelError, LaunchError
 from .._base.words import listed
 from .._building.parameters import Parameter
 from .._check.check import Report
@@ -22,6 +22,7 @@ from .._trace.simulation import trace_launch
 from .budget import Budget
 from .cases import Case, copies
 from .compare import Mismatch, is_vector, magnitude, mismatch, poisoned
+from .debug_line import DebugLine
 from .examiner import Examiner
 from .outcomes import Failure
 
@@ -103,7 +104,7 @@ class Grader:
         for case in cases:
             examiner = Examiner(self.seconds)
             if failure := self._wrong(kernel, case, examiner, floors):
-                return failure
+                return _with_debugger(kernel, failure)
             gap = gap or _unchecked(case, examiner.inspection)
             if case.size == self.budget.size:
                 budgeted = case
@@ -187,6 +188,17 @@ class Grader:
             problem = "its result is right, but its budget could not be measured"
             return Failure(problem, case, traced.notes, repeatable=False)
         return None
+
+
+def _with_debugger(kernel: Kernel, failure: Failure) -> Failure:
+    if failure.case is None or failure.report:
+        return failure
+    try:
+        with unobserved(), listening(pointer := DebugLine(failure.mismatch)):
+            launch(kernel, failure.case, arguments_for(kernel, failure.case), None)
+    except Error:  # it does not build, or cannot be launched
+        return failure
+    return replace(failure, debug=pointer.line)
 
 
 class _Tracer(Listener):

@@ -40,6 +40,7 @@ class Failure(Shown):
     report: Report | None = None
     repeatable: bool = True  # whether it is worth running the answer again
     to_trace: str = ""  # the kernel's name, if a trace would show more than the advice does
+    debug: str = ""  # the Python that opens the debugger. A report's findings have their own
     exercise: str = ""
     variable: str = ""  # what a notebook calls the exercise, if that is known
     hints: Sequence[str] = ()

@@ -11,6 +11,8 @@ from ..outcomes import Failure, Hint, Passed
 from .task import paragraph, prose
 from .values import Grid, assignments, comparison, inputs_left_out
 
+_DEBUG = "To step through it:"
+
 
 @render.text.register
 def _passed_text(passed: Passed) -> str:
@@ -38,6 +40,8 @@ def _hint_html(hint: Hint) -> str:
 def _failure_text(failure: Failure) -> str:
     advice = "\n".join([*failure.advice, *_how_to_trace(failure)]).rstrip()
     parts = [failure.headline, advice, *(grid.text() for grid in _grids(failure))]
+    if failure.debug:
+        parts.append(f"{_DEBUG} {failure.debug}")
     if failure.report:
         parts.append(render.text(failure.report))
     if failure.case:
@@ -64,6 +68,8 @@ def _failure_html(failure: Failure) -> str:
         parts += [markup.preformatted(escape(inputs))] * bool(inputs)
     if grids := "".join(grid.html() for grid in _grids(failure)):
         parts.append(f'<div style="display: flex; flex-wrap: wrap; gap: 0 32px">{grids}</div>')
+    if failure.debug:
+        parts.append(paragraph(f"{markup.muted(_DEBUG)} {markup.to_paste(failure.debug)}"))
     if failure.report:
         parts.append(render.html(failure.report) or "")
     if failure.case:
