@@ -132,9 +132,10 @@ def check(launch, program):
     assert report.ok, report
 
 
-def automatic_check(launch):
-    """A checked launch of a source that has just been built, without the device's part."""
-    program = clnb.build(f"{SOURCE}// {time.time_ns()}")
+def automatic_check(case):
+    """A checked launch of a one-kernel cell that has just been built, without the device's part."""
+    cell = next(one for one in SOURCE.split("kernel ") if one.startswith(f"void {case[0]}("))
+    program, launch = clnb.build(f"kernel {cell}// {time.time_ns()}"), launcher(*case)
     clnb.config.auto_check = False
     launch(program)
     clnb.config.auto_check = True
@@ -159,7 +160,7 @@ def main():
         other, target = theirs.get(name, np.nan), LEAST_SPEEDUP.get(case[0], "")
         unasked = ""
         if case[0] in LESSON_SIZED:
-            unasked = f"{statistics.median(map(automatic_check, [launch] * 3)):8.3f} s"
+            unasked = f"{statistics.median(map(automatic_check, [case] * 3)):8.3f} s"
         print(
             f"{name:24} {ours:7.3f} s {other:8.2f} s {other / ours:6.1f}× {target!s:>7} {unasked}"
         )
