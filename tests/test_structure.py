@@ -1,0 +1,42 @@
+"""What import-linter cannot see: private names, and imports by string."""
+
+import ast
+from pathlib import Path
+
+import clnb
+
+MODULES = {
+    path: ast.parse(path.read_text(encoding="utf-8"))
+    for path in Path(clnb.__file__).parent.rglob("*.py")
+}
+# Python's and PyOpenCL's own, which have an underscore for other reasons.
+FOREIGN = {"_exit", "_replace", "_asdict", "_fields", "_make", "_getframe", "_cl"}
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("_") and name not in FOREIGN
+
+
+def borrowed(tree):
+    own, used = set(), set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef(name=name) | ast.Name(id=name, ctx=ast.Store()):
+                own.add(name)
+            case ast.Attribute(value=ast.Name(id="self"), attr=name):
+                own.add(name)
+            case ast.Attribute(attr=name):
+                used.add(name)
+            case ast.ImportFrom(module=str()):
+                used.update(alias.name for alias in node.names)
+    return sorted(filter(is_private, used - own))
+
+
+def test_no_module_uses_the_private_names_of_another():
+    assert borrowed(ast.parse("from x import _a\nself._b = y._b + y._c")) == ["_a", "_c"]
+    assert {path.name: names for path, tree in MODULES.items() if (names := borrowed(tree))} == {}
+
+
+def test_nothing_is_imported_by_string():
+    callers = [path.name for path, tree in MODULES.items() if "import_module(" in ast.unparse(tree)]
+    assert callers == []
