@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# Or every worker and every kernel would compile clnb again.
+unexport PYTHONDONTWRITEBYTECODE
 # uv is many times faster than pip, so it is used where there is one.
 INSTALL = $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
 

@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+unset PYTHONDONTWRITEBYTECODE  # or every worker and kernel would compile NumPy again
+
 WORK=${CLNB_CI_FOLDER:-$PWD/build/ci}  # environments and downloads
 mkdir -p "$WORK"
 

@@ -9,8 +9,9 @@ MODULES = {
     path: ast.parse(path.read_text(encoding="utf-8"))
     for path in Path(clnb.__file__).parent.rglob("*.py")
 }
-# Python's and PyOpenCL's own, which have an underscore for other reasons.
+# Names in Python, the C library and PyOpenCL, which have an underscore for other reasons.
 FOREIGN = {"_exit", "_replace", "_asdict", "_fields", "_make", "_getframe", "_cl"}
+FOREIGN |= {"_SubParsersAction", "_set_abort_behavior"}
 
 
 def is_private(name):

@@ -46,7 +46,7 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
     except KernelError as error:
         if is_own_simulator(launch.device):  # its error already names any other kind
             findings = [one for one in findings if one.kind in ("race", "uninitialized")]
-        if error.timed_out or not any(finding._is_unsafe for finding in findings):
+        if error.timed_out or not any(finding.is_unsafe for finding in findings):
             # A race or an unset value is worth telling, but may not be what crashed.
             explain_crash(launch, error, findings)
         if findings:

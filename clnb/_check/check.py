@@ -21,13 +21,13 @@ class Report(Shown):
 
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
-    _launches: list[tuple[str, int]] = field(default_factory=list)  # kernel, work-items checked
-    _skipped: list[str] = field(default_factory=list)  # kernels kept off the real device
+    launches: list[tuple[str, int]] = field(default_factory=list)  # kernel, work-items checked
+    skipped: list[str] = field(default_factory=list)  # kernels kept off the real device
 
     @property
     def ok(self) -> bool:
         """Whether something was launched, all of it was checked, and nothing was found."""
-        return bool(self._launches) and not self.findings and not self.unchecked
+        return bool(self.launches) and not self.findings and not self.unchecked
 
 
 @contextlib.contextmanager
@@ -50,14 +50,14 @@ class _Checking(Listener):
         report, name, seconds = self._report, launch.kernel.name, config.check_seconds
         with unobserved(), progress(f"Checking {name}") as bar:
             result = inspect(launch, config.check_work_items, seconds, progress=bar)
-        report._launches.append((name, result.work_items))
+        report.launches.append((name, result.work_items))
         # A kernel launched in a loop has the same bug each time.
         known = {(f.kernel, f.kind, f.place) for f in report.findings}
         report.findings += [f for f in result.findings if (f.kernel, f.kind, f.place) not in known]
         self._note(*result.unchecked, *result.remarks)
         refused = "undefined" if is_own_simulator(launch.device) else ""  # it would say it again
-        if any(finding._is_unsafe or finding.kind == refused for finding in result.findings):
-            report._skipped += [] if name in report._skipped else [name]
+        if any(finding.is_unsafe or finding.kind == refused for finding in result.findings):
+            report.skipped += [] if name in report.skipped else [name]
             return
         try:
             if result.may_hang and launch.timeout is None:

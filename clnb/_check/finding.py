@@ -31,7 +31,7 @@ class Finding:
         return self.place.line if self.place else None
 
     @property
-    def _is_unsafe(self) -> bool:
+    def is_unsafe(self) -> bool:
         """Whether it can crash or hang a real device, whose results then mean nothing."""
         return self.kind in ("out-of-bounds", "barrier-divergence")
 

@@ -64,24 +64,24 @@ def _warning(warning: Unasked) -> str:
 
 
 def _verdict(report: Report) -> str:
-    if not report._launches:
+    if not report.launches:
         return _NO_LAUNCH
     if report.findings:
         kernels = listed(dict.fromkeys(finding.kernel for finding in report.findings))
         return f"Found {counted(len(report.findings), 'bug')} in {kernels}."
-    kernels = listed(dict.fromkeys(name for name, _ in report._launches))
+    kernels = listed(dict.fromkeys(name for name, _ in report.launches))
     if report.unchecked:
         return f"Found no bug in {kernels}, but the check is not complete."
-    items, launches = sum(count for _, count in report._launches), len(report._launches)
+    items, launches = sum(count for _, count in report.launches), len(report.launches)
     size = f"{items:,} work-item{'s' * (items != 1)}"
     size += f" in {launches:,} launches" if launches > 1 else ""
     return f"{kernels}: no overrun, race, divergent barrier or uninitialised value ({size})."
 
 
 def _skipped(report: Report) -> str:
-    if not report._skipped:
+    if not report.skipped:
         return ""
-    return f"The real launch of {listed(report._skipped)} was skipped, so it changed no array."
+    return f"The real launch of {listed(report.skipped)} was skipped, so it changed no array."
 
 
 def _finding_text(finding: Finding) -> str:

@@ -159,7 +159,7 @@ class Grader:
 
     def _buggy(self, kernel: Kernel, case: Case, inspection: Inspection) -> Failure | None:
         if findings := inspection.findings:
-            report = Report(findings, _launches=[(kernel.name, inspection.work_items)])
+            report = Report(findings, launches=[(kernel.name, inspection.work_items)])
             problem = _BUGS[findings[0].kind]
             advice = [_LUCK] * (findings[0].kind == "race")
             return Failure(problem, case, advice, report=report, repeatable=not inspection.may_hang)
