@@ -77,12 +77,12 @@ def test_each_line_that_a_message_gives_opens_at_its_place(notebook):
 
     notebook.run("with clnb.debug() as d: double_it(a, a.copy())")
     line, table = pasted(notebook, notebook.run("d.compare(out=2 * a)"))
-    assert (line, table["2"]["j"]) == (line_with(BUGS, "(i == 2"), "2")
+    assert (line, table["2"]["j"]) == (line_with(BUGS, "? 3 : j"), "2")
 
     notebook.run("del clnb")
     failed = notebook.run("exercises.double_it.grade(double_it)", raises="AssertionError")
     line, table = pasted(notebook, failed)
-    assert (line, table["2"]["j"]) == (line_with(BUGS, "(i == 2"), "2")
+    assert (line, table["2"]["j"]) == (line_with(BUGS, "? 3 : j"), "2")
 
 
 def test_stop_and_an_endless_loop(notebook):
