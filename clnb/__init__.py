@@ -21,6 +21,7 @@ if _TYPE_CHECKING:
     from ._memory.images.image import Image, image
     from ._memory.images.picture import picture
     from ._memory.images.samplers import sampler
+    from ._memory.queues import queue
     from ._notebook.picker import picker
     from ._notebook.show import show
     from ._timing.benchmark import benchmark, compare
@@ -34,7 +35,8 @@ __all__ = [
     "ArgumentError", "BuildError", "Device", "DeviceArray", "DeviceError", "Diagnostic", "Error",
     "Exercise", "Image", "Kernel", "KernelError", "LaunchError", "Program", "array", "benchmark",
     "build", "check", "compare", "config", "current_device", "debug", "devices", "image", "live",
-    "local", "picker", "picture", "profile", "sampler", "show", "trace", "tune", "use", "zeros",
+    "local", "picker", "picture", "profile", "queue", "sampler", "show", "trace", "tune", "use",
+    "zeros",
 ]  # fmt: skip
 
 
@@ -52,6 +54,8 @@ def __getattr__(name: str) -> _Any:
             from ._memory import device_array as home
         case "Image" | "image":
             from ._memory.images import image as home
+        case "queue":
+            from ._memory import queues as home
         case "picture":
             from ._memory.images import picture as home
         case "sampler":
@@ -105,9 +109,9 @@ def load_ipython_extension(shell: _Any) -> None:
 
 
 def _load_automatic_check(launch: _Any, proceed: _Any) -> None:
-    from ._check.auto_check import on_launch
+    from ._check.auto_check import explain_crash, on_launch
 
-    _hooks.automatic_check = on_launch
+    _hooks.automatic_check, _hooks.explain_crash = on_launch, explain_crash
     on_launch(launch, proceed)
 
 

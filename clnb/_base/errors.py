@@ -73,6 +73,7 @@ class KernelError(Error):
         self._advice = advice
         self.messages = messages  # what the driver wrote to standard error
         self.timed_out = timed_out
+        self.was_queued = False  # so it is not of the call that raised it
 
     def add_detail(self, text: str) -> None:
         """A detail that quotes the same line has a closer cure, and replaces the advice."""

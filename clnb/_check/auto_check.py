@@ -13,6 +13,7 @@ from .._base.words import listed
 from .._devices.device import is_own_simulator
 from .._launch.launch import Launch
 from .._launch.listeners import unobserved
+from .._memory.queues import finish_all
 from . import inspection
 from .finding import Finding
 from .inspection import Inspection
@@ -39,11 +40,14 @@ class Unasked(Shown):
 def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
     findings: list[Finding] = []
     if config.auto_check and launch.kernel not in _checked and _is_small(launch):
+        finish_all()  # the check would hide a queued launch's failure
         _checked.add(launch.kernel)
         findings = _glance(launch)
     try:
         proceed()
     except KernelError as error:
+        if error.was_queued:
+            raise
         if is_own_simulator(launch.device):  # its error already names any other kind
             findings = [one for one in findings if one.kind in ("race", "uninitialized")]
         if error.timed_out or not any(finding.is_unsafe for finding in findings):

@@ -167,6 +167,10 @@ def session_for(device: Device) -> Session:
     return session or _sessions.setdefault(device, Session(device.name, device._address))
 
 
+def sessions() -> list[Session]:
+    return list(_sessions.values())
+
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_sessions.clear)
 

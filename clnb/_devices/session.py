@@ -12,6 +12,7 @@ from .._base.config import config
 from .._base.errors import BuildError, DeviceError
 from .._worker.client import Stopped, Worker, WorkerEnded
 from .._worker.messages import Compile, DriverFailure, Open, Request, RunKernel
+from .backlog import Backlog
 from .drivers import Address
 from .error_codes import explain
 from .staging import Staging
@@ -33,11 +34,19 @@ class Session:
         self._lock = threading.RLock()
         self._worker: Worker | None = None
         self._programs: OrderedDict[tuple[str, str], int] = OrderedDict()
-        self._kernel: RunKernel | None = None  # the one that is running
+        self.programs_dropped = 0  # a count, for those who keep a program's identifier
+        self.running: list[str] = []  # the name of the kernel that a thread is waiting for
+        self.backlog: Backlog | None = None  # once this worker has had a queue
 
     def __enter__(self) -> Worker:
+        return self.enter(waits=True)
+
+    def enter(self, waits: bool) -> Worker:
+        """With `waits`, the queues are finished first. Without, their failure is left to a wait."""
         self._take_turn()
         try:
+            if waits and self.backlog and self.backlog.busy:
+                self.backlog.wait()
             return self._ready_worker()
         except BaseException as error:
             self.__exit__(None, error, None)
@@ -73,6 +82,7 @@ class Session:
         """The log, and each kernel's facts if it built. The caller has entered the session."""
         worker, limit = self._worker, config.build_seconds
         assert worker
+        self.finish()
         identifier = worker.new_id()
         number = worker.send(Compile(identifier, text, for_driver), marked=True)
         try:
@@ -103,7 +113,60 @@ class Session:
         """The caller has entered the session. If this raises `Stopped`, the worker is gone."""
         worker = self._worker
         assert worker
-        number, self._kernel = worker.send(request, marked), request
+        return self._wait_for_kernel(worker.send(request, marked), request.name, timeout)
+
+    def queues(self) -> Backlog:
+        """The caller has entered the session."""
+        assert self._worker
+        if self.backlog is None:
+            self.backlog = Backlog(self._worker, self._lock, self._wait_for_queue)
+        return self.backlog
+
+    def send_queued(self) -> None:
+        """Unless another thread is using the device: the backlog's own thread will, then."""
+        with stop.held:
+            if self.backlog and self._lock.acquire(False):
+                try:
+                    if self.backlog:
+                        self.backlog.send()
+                finally:
+                    self._lock.release()
+
+    def finish(self, lane: int | None = None, serial: int | None = None) -> None:
+        """As `Backlog.wait`."""
+        if self.backlog and self.backlog.busy:
+            with self.turn():
+                if self.backlog:
+                    self.backlog.wait(lane, serial)
+
+    def stop_queues(self) -> str | None:
+        """After Stop, queued work gets the time that a kernel gets. Says so if it had to end."""
+        backlog = self.backlog
+        if not (backlog and backlog.busy):
+            return None
+        with stop.held:
+            self.send_queued()
+            deadline = time.monotonic() + _grace(backlog.worker)
+            while name := backlog.running():
+                if time.monotonic() > deadline:
+                    backlog.worker.kill(f"{name} was stopped")
+                    self.backlog = None
+                    return stopped(name, backlog.worker)
+                time.sleep(0.002)
+        return None
+
+    def _wait_for_queue(self, number: int, name: str) -> Any:
+        assert self._worker
+        try:
+            return self._wait_for_kernel(number, name, None)
+        except Stopped:
+            self.backlog = None
+            stop.raise_if_requested(stopped(name, self._worker))
+            raise
+
+    def _wait_for_kernel(self, number: int, name: str, timeout: float | None) -> Any:
+        worker, self.running = self._worker, [name]
+        assert worker
         deadline = timeout and time.monotonic() + timeout
         try:
             try:
@@ -114,12 +177,13 @@ class Session:
                 left = deadline and deadline - time.monotonic()
                 return worker.wait(number, left, _GRACE_FOR_ARRAYS - _GRACE)
         except Stopped:
-            worker.kill(f"{request.name} was stopped")
+            worker.kill(f"{name} was stopped")
             raise
         finally:
-            self._kernel = None
+            self.running = []
 
     def close(self) -> None:
+        self.backlog = None
         if self._worker is not None:
             self._worker.kill()
 
@@ -137,13 +201,13 @@ class Session:
 
     def _end_other_kernel(self) -> None:
         """Stop reaches only the main thread, but the endless kernel may be a widget's."""
-        kernel, worker = self._kernel, self._worker
-        if kernel is None or worker is None:
+        running, worker = self.running, self._worker
+        if not running or worker is None:
             return
-        deadline = time.monotonic() + (_GRACE_FOR_ARRAYS if worker.holds_arrays else _GRACE)
-        while self._kernel is kernel:
+        deadline = time.monotonic() + _grace(worker)
+        while self.running is running:
             if time.monotonic() > deadline:
-                return worker.kill(f"{kernel.name} was stopped")
+                return worker.kill(f"{running[0]} was stopped")
             time.sleep(0.01)
 
     def _ready_worker(self) -> Worker:
@@ -156,6 +220,8 @@ class Session:
                 worker.kill("a build that was stopped did not end")
             except Stopped:
                 stop.raise_if_requested("Stopped while the driver was finishing an earlier build.")
+        if worker and self.backlog and self.backlog.busy:
+            return worker  # dead, until a wait has said why
         return self._start()
 
     def _start(self) -> Worker:
@@ -187,21 +253,35 @@ class Session:
 
     def _keep_program(self, worker: Worker, key: tuple[str, str], identifier: int) -> None:
         if (replaced := self._programs.pop(key, None)) is not None:
+            self.programs_dropped += 1
             worker.release(replaced)
         self._programs[key] = identifier
         if len(self._programs) > _LOADED_PROGRAMS:
+            self.programs_dropped += 1
             worker.release(self._programs.popitem(last=False)[1])
 
     def _after_error(self, error: BaseException) -> None:
         if self._worker is not None:
             self._worker.abandon()
             if isinstance(error, Stopped):
+                self.backlog = None
                 self._worker.kill("a transfer hung and was stopped")
                 stop.raise_if_requested(f"{self._name} did not answer, so its driver was ended.")
+        if isinstance(error, DriverFailure | WorkerEnded) and self.backlog:
+            self.backlog.wait()  # a queued launch may be what broke the driver
         if isinstance(error, DriverFailure):
             raise DeviceError(f"On {self._name}, {explain(error)}") from None
         if isinstance(error, WorkerEnded):
             raise DeviceError(f"The driver of {self._name} {how_it_ended(error)}") from None
+
+
+def _grace(worker: Worker) -> float:
+    return _GRACE_FOR_ARRAYS if worker.holds_arrays else _GRACE
+
+
+def stopped(name: str, worker: Worker) -> str:
+    lost = ", but the device arrays' contents are lost" if worker.holds_arrays else ""
+    return f"{name} was stopped: your NumPy arrays are unchanged{lost}."
 
 
 def how_it_ended(ended: WorkerEnded) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ class _Segment:
     identifier: int
     memory: np.ndarray
     last_round: int
+    is_free: Callable[[], bool] | None = None  # set while a queued upload reads it
 
 
 class Staging:
@@ -36,7 +38,9 @@ class Staging:
         """Start a launch or a transfer: whatever was taken before is free again."""
         self._round += 1
         for segment in self._segments[:]:
-            if self._round - segment.last_round > _IDLE_ROUNDS:
+            if segment.is_free and not segment.is_free():
+                segment.last_round = self._round
+            elif self._round - segment.last_round > _IDLE_ROUNDS:
                 self._drop(segment)
 
     def take(self, nbytes: int) -> tuple[int, np.ndarray]:
@@ -54,6 +58,10 @@ class Staging:
         segment.last_round = self._round
         start = shared_memory.offset_in(segment.memory.nbytes, nbytes)
         return segment.identifier, segment.memory[start : start + nbytes]
+
+    def keep(self, identifier: int, until: Callable[[], bool]) -> None:
+        """Keep a segment past this round."""
+        next(s for s in self._segments if s.identifier == identifier).is_free = until
 
     def _drop(self, segment: _Segment) -> None:
         self._segments = [s for s in self._segments if s is not segment]

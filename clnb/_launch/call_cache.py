@@ -2,22 +2,26 @@
 
 import functools
 import weakref
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
+from .._building.builds import BuiltKernel
 from .._memory.allocation import Allocation
 from .._memory.buffers import View
 from .._memory.device_array import DeviceArray, view_of
 from .._memory.transfers import Job
-from .._worker.messages import KernelArgument
+from .._worker.client import Worker
+from .._worker.messages import KernelArgument, Value
 from .arguments.argument import Argument, Local, Plain
 from .arguments.device_arrays import DeviceArgument
+from .arguments.values import packer
 from .geometry import Geometry
 
 Prepared = tuple[tuple[Argument, ...], Geometry]
-_CALLS = 16
-_UNCHANGING = (DeviceArray, Local, int, float, np.number, type(None))
+_CALLS = 64
+_WHOLE = frozenset([int, np.int32, np.int64, np.uint32, np.uint64])
 
 
 class _WeakValue:
@@ -52,8 +56,12 @@ class _WeakArray(_WeakValue, DeviceArgument):  # type: ignore[override]
     def allocations(self) -> tuple[Allocation, ...]:  # type: ignore[override]
         return (self._storage(),)
 
+    def is_in(self, worker: Worker, identifier: int) -> bool:
+        """False of a stand-in's identifier too."""
+        return bool(self._storage().is_in(worker, identifier))
+
     def send(self, job: Job) -> KernelArgument:
-        if self._sent_to is job.worker and self._storage().is_in(job.worker, self._sent.identifier):
+        if self._sent_to is job.worker and self.is_in(job.worker, self._sent.identifier):
             return self._sent
         self._sent_to = None
         self._sent = message = super().send(job)
@@ -62,38 +70,71 @@ class _WeakArray(_WeakValue, DeviceArgument):  # type: ignore[override]
         return message
 
 
-# By the identity of each value. The entry holds the values, so that no id can be used again, but
-# for the arrays: one that goes takes the entry along.
-_known: dict[tuple[int, ...], tuple[Prepared, list[Any]]] = {}
+class Known:
+    """A call that has been bound. Later ones may differ from it in their scalars."""
+
+    def __init__(self, prepared: Prepared, held: list[Any]) -> None:
+        arguments, self.geometry = prepared
+        self._arguments, self._held = tuple(map(_weakened, arguments)), held
+        self._packers = [
+            (place, packer(parameter.ctype, parameter.name))
+            for place, parameter in enumerate(argument.parameter for argument in arguments)
+            if parameter.space == "private" and parameter.ctype
+        ]
+        self.queued: Any = None  # the `QueuedLaunch`, once there is one that can be repeated
+
+    def scalars(self, values: tuple[Any, ...]) -> list[bytes]:
+        return [pack(values[place]) for place, pack in self._packers]
+
+    def arguments(self, values: tuple[Any, ...]) -> tuple[Argument, ...]:
+        if not self._packers:
+            return self._arguments
+        arguments = list(self._arguments)
+        for place, pack in self._packers:
+            value = values[place]
+            arguments[place] = Plain(arguments[place].parameter, value, Value(pack(value)))
+        return tuple(arguments)
 
 
-def recall(call: tuple[Any, ...]) -> Prepared | None:
-    entry = _known.get(tuple(map(id, call)))
-    return entry[0] if entry else None
+# An array is in a key by its id, and takes the entry along when it goes.
+_known: dict[Hashable, Known] = {}
+recall = _known.get
 
 
-def remember(call: tuple[Any, ...], prepared: Prepared) -> None:
-    """`call` is the kernel, the device, the sizes, and then one value for each parameter."""
-    arguments, geometry = prepared
-    if not all(type(argument) in (Plain, DeviceArgument) for argument in arguments):
-        return
-    if not all(map(_cannot_change, call[2:])):
-        return
+def key_of(kernel: BuiltKernel, sizes: tuple[Any, ...], values: tuple[Any, ...]) -> Hashable:
+    """None for a call that is never remembered, such as one with a NumPy array."""
+    key: list[Any] = [kernel]
+    for size in sizes:
+        if size is None or type(size) in _WHOLE:
+            key.append(size)
+        elif type(size) in (tuple, list) and _WHOLE.issuperset(map(type, size)):
+            key.append(tuple(size))
+        else:
+            return None
+    for parameter, value in zip(kernel.parameters, values, strict=True):
+        if type(value) is DeviceArray:
+            key.append(id(value))
+        elif parameter.space == "private" and parameter.ctype:
+            key.append(None)
+        elif value is None or type(value) is Local:
+            key.append(value)
+        else:
+            return None
+    return tuple(key)
+
+
+def remember(key: Hashable, values: tuple[Any, ...], prepared: Prepared) -> Known | None:
+    if key is None or not all(type(a) in (Plain, DeviceArgument) for a in prepared[0]):
+        return None
     if len(_known) >= _CALLS:
         _known.clear()
-    key = tuple(map(id, call))
     drop = functools.partial(_known.pop, key)  # in C, where it cannot swallow a Stop
-    held = [weakref.ref(value, drop) if type(value) is DeviceArray else value for value in call]
-    _known[key] = (tuple(map(_weakened, arguments)), geometry), held
+    held = [weakref.ref(value, drop) for value in values if type(value) is DeviceArray]
+    known = _known[key] = Known(prepared, held)
+    return known
 
 
 def _weakened(argument: Argument) -> Argument:
     if isinstance(argument, DeviceArgument):
         return _WeakArray(argument)
     return _WeakAlias(argument) if isinstance(argument.value, DeviceArray) else argument
-
-
-def _cannot_change(value: Any) -> bool:
-    return (
-        all(map(_cannot_change, value)) if type(value) is tuple else isinstance(value, _UNCHANGING)
-    )

@@ -8,12 +8,13 @@ from .._base.errors import LaunchError
 from .._building.builds import BuiltKernel
 from .._building.program_builds import ProgramBuilds
 from .._devices.selection import current_device
+from .._memory.queues import entered
 from . import call_cache
 from .arguments.binding import bind, in_order
 from .arguments.device_arrays import keep_apart
 from .geometry import as_size, implied_size, plan, require_memory
 from .launch import Launch
-from .listeners import fallback_timeout, run
+from .listeners import fallback_timeout, lets_queue, run
 
 Sizes = tuple[Any, Any, Any]  # global_size, local_size and global_offset, as they were passed
 
@@ -30,18 +31,29 @@ def call(
         device = builds.pinned or current_device()
         kernel = builds.kernel(name, device)
         values = in_order(name, kernel.parameters, values, named)
-        key = kernel, device, *sizes, *values
-        prepared = call_cache.recall(key)
-        if prepared is None:
-            prepared = _prepare(kernel, values, *sizes)
-            call_cache.remember(key, prepared)
         if timeout is None:
             timeout = fallback_timeout.get()
         elif not (isinstance(timeout, numbers.Real) and timeout > 0):
             raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
-        arguments, geometry = prepared
+        key = call_cache.key_of(kernel, sizes, values)
+        known, queue = call_cache.recall(key), entered.get()
+        if known is None:
+            arguments, geometry = prepared = _prepare(kernel, values, *sizes)
+            known = call_cache.remember(key, values, prepared)
+        elif (
+            queue
+            and known.queued
+            and lets_queue()
+            and known.queued.again(queue[1], queue[2], values, known.scalars(values), timeout)
+        ):
+            return
+        if known:
+            arguments, geometry = known.arguments(values), known.geometry
         if all(geometry.global_size):
-            run(Launch(kernel, device, arguments, geometry, timeout))
+            launch = Launch(kernel, device, arguments, geometry, timeout)
+            run(launch)
+            if known and queue:
+                known.queued = launch.queued
     except KeyboardInterrupt as error:
         stop.explained(error, f"The call of {name} was stopped.")
         raise

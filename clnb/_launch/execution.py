@@ -1,63 +1,115 @@
 """Run a launch in a worker, and bring back its results and its printf."""
 
+import time
+
 from .._base import stop
 from .._base.config import config
+from .._base.errors import KernelError
 from .._base.words import counted, printable
 from .._building import builds
 from .._devices.device import is_own_simulator
-from .._memory.transfers import Job
+from .._devices.session import stopped
+from .._memory.device_array import DeviceArray, OtherDeviceMemory
+from .._memory.queues import entered
+from .._memory.transfers import Command, Job
 from .._worker.capture import Captured
 from .._worker.client import Stopped, WorkerEnded
-from .._worker.messages import DriverFailure, KernelArgument, KernelFault, RunKernel
+from .._worker.messages import (
+    DriverFailure,
+    KernelArgument,
+    KernelFault,
+    RunKernel,
+    without_scalars,
+)
 from . import failures
+from .arguments.argument import Plain
 from .launch import Launch
+from .queued import QueuedLaunch
 
 _SIMULATOR_SLACK = 5.0  # it keeps a timeout itself, so that it can name the loop
 
 
-def execute(launch: Launch) -> None:
+def execute(launch: Launch, may_queue: bool) -> None:
     """Stop takes effect before the kernel starts, by ending it, or once its results are stored."""
     build, prints = launch.kernel.build, launch.kernel.prints
     allocations = [
         allocation for argument in launch.arguments for allocation in argument.allocations
     ]
-    with Job(launch.device, allocations) as job:
+    queued = may_queue and entered.get() is not None and _can_queue(launch)
+    with Job(launch.device, allocations, waits=not queued) as job:
         identifier = builds.loaded(
             job.device, job.session, build.driver_source, build.options.strip()
         )
         messages = [argument.send(job) for argument in launch.arguments]
-        if job.timed:
-            job.command("launch", launch.kernel.name)
+        command = job.command("launch", launch.kernel.name) if job.timed else None
         if stop.held.kept:
             stop.raise_if_requested(f"Stopped before {launch.kernel.name} ran, so nothing changed.")
         results = [a for a in launch.arguments if a.written]
         for argument in results:
             argument.expect_result(job)
-        _run(launch, job, identifier, messages, prints)
+        if queued:
+            _queue(launch, job, identifier, messages, command)
+        else:
+            start = time.perf_counter()
+            try:
+                _run(launch, job, identifier, messages, prints)
+            except (KernelError, KeyboardInterrupt):
+                if command:
+                    command.crashed, command.on_host = True, (start, time.perf_counter())
+                    command.on_host = None if command.on_device else command.on_host
+                raise
         for argument in results:
             argument.check_result()
         for argument in results:
             argument.collect(job)
         if stop.held.kept:
-            stop.raise_if_requested(f"Stopped after {launch.kernel.name} had finished its work.")
+            done = "been queued" if queued else "finished its work"
+            stop.raise_if_requested(f"Stopped after {launch.kernel.name} had {done}.")
+
+
+def _can_queue(launch: Launch) -> bool:
+    """What Python or the cell's output gets from a launch is due when the call returns."""
+    if launch.kernel.prints or _on_oclgrind(launch):
+        return False
+    return all(
+        isinstance(argument, Plain) or isinstance(argument.value, DeviceArray | OtherDeviceMemory)
+        for argument in launch.arguments
+    )
+
+
+def _on_oclgrind(launch: Launch) -> bool:
+    return launch.device.type == "simulator" and not is_own_simulator(launch.device)
+
+
+def _request(launch: Launch, job: Job, program: int, messages: list[KernelArgument]) -> RunKernel:
+    geometry = launch.geometry
+    sizes = geometry.global_size, geometry.local_size, geometry.global_offset
+    return RunKernel(
+        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, launch.timeout
+    )
+
+
+def _limit(launch: Launch) -> float | None:
+    return launch.timeout and launch.timeout + _SIMULATOR_SLACK * is_own_simulator(launch.device)
+
+
+def _queue(
+    launch: Launch, job: Job, program: int, messages: list[KernelArgument], command: Command | None
+) -> None:
+    request = _request(launch, job, program, messages)
+    launch.queued = QueuedLaunch(launch, job, request, _limit(launch))
+    job.enqueue(launch.queued, command, without_scalars(request)[1])
 
 
 def _run(
     launch: Launch, job: Job, program: int, messages: list[KernelArgument], prints: bool
 ) -> None:
-    worker, geometry = job.worker, launch.geometry
-    is_own, timeout = is_own_simulator(job.device), launch.timeout
-    simulated = job.device.type == "simulator" and not is_own
+    worker, simulated = job.worker, _on_oclgrind(launch)
     marked, said = prints or simulated, ""
     worker.process.stdout.limit = config.printf_bytes
-    sizes = geometry.global_size, geometry.local_size, geometry.global_offset
-    request = RunKernel(
-        messages, program, launch.kernel.name, *sizes, job.downloads, job.timed, timeout
-    )
-    if timeout and is_own:
-        timeout += _SIMULATOR_SLACK
+    request = _request(launch, job, program, messages)
     try:
-        stray, timings = job.session.run_kernel(request, timeout, marked)
+        stray, timings = job.session.run_kernel(request, _limit(launch), marked)
     except WorkerEnded as ended:
         _print(ended.printed)
         raise failures.ended(launch, worker, ended) from None
@@ -70,7 +122,7 @@ def _run(
             _print(worker.output[0])
         raise failures.faulted(launch, fault) from None
     except Stopped:
-        stop.raise_if_requested(failures.stopped(launch, worker))
+        stop.raise_if_requested(stopped(launch.kernel.name, worker))
         raise
     if job.timed:
         job.finished(timings)

@@ -30,8 +30,9 @@ _SIMULATOR_ERRORS = re.compile(
 )
 
 
-def ended(launch: Launch, worker: Worker, end: WorkerEnded) -> KernelError:
-    name = launch.kernel.name
+def ended(launch: Launch, worker: Worker, end: WorkerEnded, who: str = "") -> KernelError:
+    """`who` names the kernels that it could have been, in a queue."""
+    name = who or launch.kernel.name
     if end.cause == "timeout":
         worker.kill(f"{name} ran out of time")
         message = (
@@ -44,8 +45,8 @@ def ended(launch: Launch, worker: Worker, end: WorkerEnded) -> KernelError:
     return KernelError(f"{name} crashed ({end.cause}). {cause}\n{_AFTERMATH}", end.messages)
 
 
-def refused(launch: Launch, worker: Worker, failure: DriverFailure) -> Error:
-    name, device = launch.kernel.name, launch.device
+def refused(launch: Launch, worker: Worker, failure: DriverFailure, who: str = "") -> Error:
+    name, device = who or launch.kernel.name, launch.device
     if failure.running:  # NVIDIA's driver is of no use for the rest of its process
         worker.kill(f"{name} crashed")
         return KernelError(f"{name} crashed: {explain(failure)}\n{_BAD_ACCESS}\n{_AFTERMATH}")
@@ -62,13 +63,8 @@ def refused(launch: Launch, worker: Worker, failure: DriverFailure) -> Error:
     return LaunchError(message)
 
 
-def stopped(launch: Launch, worker: Worker) -> str:
-    lost = ", but the device arrays' contents are lost" if worker.holds_arrays else ""
-    return f"{launch.kernel.name} was stopped: your NumPy arrays are unchanged{lost}."
-
-
-def stray_write(launch: Launch, worker: Worker, stray: StrayWrite) -> KernelError:
-    argument, kernel = launch.arguments[stray.argument], launch.kernel.name
+def stray_write(launch: Launch, worker: Worker, stray: StrayWrite, who: str = "") -> KernelError:
+    argument, kernel = launch.arguments[stray.argument], who or launch.kernel.name
     name, count = argument.parameter.name, math.prod(argument.shape or ())
     if argument.parameter.is_image:
         what = f"wrote outside the image {name}. Check the coordinates against its size"

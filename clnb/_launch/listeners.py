@@ -10,11 +10,16 @@ from typing import Any
 from .._base import hooks
 from .._base.config import config
 from .._memory.events import Event, subscribers
+from .._memory.queues import finish_all
 from .execution import execute
 from .launch import Launch
 
 
 class Listener:
+    # If not, it hears only events, a launch inside a queue does not wait, and `on_launch` may
+    # not be called.
+    follows_launches = True
+
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         """Called in place of the launch, outermost tool first. `proceed(timeout=None)` runs it."""
         proceed()
@@ -31,9 +36,17 @@ fallback_timeout: ContextVar[float | None] = ContextVar("clnb timeout", default=
 def run(launch: Launch) -> None:
     listeners = _active.get()
     if listeners is None and config.auto_check and hooks.automatic_check:
-        hooks.automatic_check(launch, functools.partial(execute, launch))
+        hooks.automatic_check(launch, functools.partial(execute, launch, True))
+    elif lets_queue():
+        execute(launch, True)
     else:
+        finish_all()  # or a tool would take an earlier launch's failure for this one's
         _proceed(launch, listeners or ())
+
+
+def lets_queue() -> bool:
+    listeners = _active.get()
+    return not (listeners and any(listener.follows_launches for listener in listeners))
 
 
 def _proceed(launch: Launch, rest: tuple[Listener, ...], timeout: float | None = None) -> None:
@@ -42,7 +55,7 @@ def _proceed(launch: Launch, rest: tuple[Listener, ...], timeout: float | None =
     if rest:
         rest[0].on_launch(launch, functools.partial(_proceed, launch, rest[1:]))
     else:
-        execute(launch)
+        execute(launch, False)
 
 
 def default_timeout(seconds: float | None) -> contextlib.AbstractContextManager[None]:
@@ -50,8 +63,13 @@ def default_timeout(seconds: float | None) -> contextlib.AbstractContextManager[
     return _scoped(fallback_timeout, seconds)
 
 
-def listening(listener: Listener) -> contextlib.AbstractContextManager[None]:
-    return _heard_by((*(_active.get() or ()), listener))
+@contextlib.contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """The block starts and ends with empty queues, so that a tool hears all of its own work."""
+    finish_all()
+    with _heard_by((*(_active.get() or ()), listener)):
+        yield
+        finish_all()
 
 
 def unobserved() -> contextlib.AbstractContextManager[None]:

@@ -8,6 +8,7 @@ import numpy as np
 from .._base.errors import DeviceError
 from .._devices.device import Device, require_allocatable, session_for
 from .._worker.client import Worker
+from .events import Label
 from .transfers import Job
 
 # Not a WeakSet, whose callback is Python code and so could swallow a Stop.
@@ -23,10 +24,11 @@ class Allocation:
     """A subclass says how its kind of memory object is made, filled and read."""
 
     noun: ClassVar[str]
+    plain_noun: ClassVar[str]
     keeps_host_copy: ClassVar[bool] = False
 
     def __init__(self, nbytes: int, host: np.ndarray | None = None) -> None:
-        self.nbytes = nbytes
+        self.nbytes, self.label = nbytes, Label(self.plain_noun)
         self.host = host  # the contents, if they are up to date here; with no worker, None is zeros
         self.device: Device | None = None
         self._worker: Worker | None = None
@@ -63,6 +65,7 @@ class Allocation:
             raise DeviceError(f"This {self.noun} is in use on another device, in another thread.")
         require_allocatable(job.device, self.nbytes, f"This {self.noun}")
         identifier = job.worker.new_id(owner=self)
+        job.new_bytes += self.nbytes
         try:
             self.allocate(job, identifier, self.host is None and not overwrite)
             if self.host is not None and not overwrite:
@@ -83,6 +86,8 @@ class Allocation:
     def require_contents(self) -> None:
         if self.lost:
             assert self._worker
+            if self.device:
+                session_for(self.device).finish()  # a queued launch's crash is told first
             raise DeviceError(
                 f"This {self.noun}'s contents were lost when {self._worker.process.ending}. Run "
                 "the cell that made it again, or assign to all of it: x[...] = data."
@@ -96,6 +101,8 @@ class Allocation:
         with session_for(home).turn():
             if self.device != home:  # another thread has moved it
                 return
+            if not self.resident:
+                session_for(home).finish()
             if self.resident and self.host is None:
                 with Job(home) as job:
                     self.host = self.download(job, self.on(job))

@@ -8,27 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from .._worker.messages import NewBuffer
+from .._worker.messages import Fill, NewBuffer
 from .allocation import Allocation
 from .rectangles import Layout, dense, rectangle
 from .transfers import Job
 
-_NAME = "array"
+_LARGEST_FILLED = 1 << 30  # NVIDIA hangs on a fill of 2 GiB
+_PATTERN_BYTES = (1, 2, 4, 8, 16, 32, 64, 128)
 _NOWHERE = np.empty(1, np.uint8)
 
 
 class Storage(Allocation):
-    noun = "DeviceArray"
+    noun, plain_noun = "DeviceArray", "array"
 
     def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
         job.worker.call(NewBuffer(identifier, self.nbytes, zeroed))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
-        job.write(identifier, contents, _NAME)
+        job.write(identifier, contents, self.label)
 
     def download(self, job: Job, identifier: int) -> np.ndarray:
         contents = np.empty(self.nbytes, np.uint8)
-        job.read(identifier, contents, _NAME)
+        job.read(identifier, contents, self.label)
         return contents
 
 
@@ -73,20 +74,24 @@ class View:
         if where is None:
             return self._read_span(job)[2].copy()
         out = np.empty(self.shape, self.dtype)
-        job.read(self.storage.on(job), out, _NAME, **where)
+        job.read(self.storage.on(job), out, self.storage.label, **where)
         return out
 
     def write(self, job: Job, data: np.ndarray) -> None:
+        if job.queued and self._can_fill(data):
+            pattern = data.flat[:1].tobytes()
+            fill = Fill(self.as_target(job), pattern, self.layout.offset, self.nbytes)
+            return job.fill(fill, self.storage.label)
         where = self._host_transfer("dst_offset")
         if where is None:
             start, span, elements = self._read_span(job)
             elements[...] = data
             data, where = span, {"dst_offset": start}
-        job.write(self.as_target(job), data, _NAME, **where)
+        job.write(self.as_target(job), data, self.storage.label, **where)
 
     def copy_from(self, job: Job, source: "View") -> None:
         if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
-            between = View.fresh(self.shape, self.dtype, self.nbytes)
+            between = self.stand_in()
             between.copy_from(job, source)
             source = between
         found = rectangle(self.shape, self.dtype.itemsize, src=source.layout, dst=self.layout)
@@ -98,10 +103,22 @@ class View:
             offsets = {"src_offset": source.layout.offset, "dst_offset": self.layout.offset}
             where = {"byte_count": self.nbytes, **offsets}
         origin = source.storage.on(job)
-        job.copy(self.as_target(job), origin, _NAME, self.nbytes, **where)
+        job.copy(self.as_target(job), origin, self.storage.label, self.nbytes, **where)
 
     def as_target(self, job: Job) -> int:
         return self.storage.on(job, overwrite=self.nbytes == self.storage.nbytes)
+
+    def stand_in(self) -> "View":
+        """A new, dense array like this view, which a profile calls by the same name."""
+        view = View.fresh(self.shape, self.dtype, self.nbytes)
+        view.storage.label = self.storage.label
+        return view
+
+    def _can_fill(self, data: np.ndarray) -> bool:
+        itemsize = self.dtype.itemsize
+        aligned = itemsize in _PATTERN_BYTES and not self.layout.offset % itemsize
+        one_value = data.size == 1 or not any(data.strides)
+        return aligned and one_value and self.contiguous and self.storage.nbytes <= _LARGEST_FILLED
 
     def _host_transfer(self, offset_keyword: str) -> dict[str, Any] | None:
         host = dense(self.shape, self.dtype.itemsize)
@@ -117,5 +134,5 @@ class View:
         reaches = [stride * (n - 1) for stride, n in zip(strides, self.shape, strict=True)]
         start = offset + sum(reach for reach in reaches if reach < 0)
         span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
-        job.read(self.storage.on(job), span, _NAME, src_offset=start)
+        job.read(self.storage.on(job), span, self.storage.label, src_offset=start)
         return start, span, np.ndarray(self.shape, self.dtype, span.data, offset - start, strides)

@@ -2,9 +2,17 @@
 
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._devices.device import Device
+
+
+@dataclass(eq=False, slots=True)
+class Label:
+    """Stands for one array or image in its events, and does not keep it alive."""
+
+    noun: str
+    parameter: str = ""  # the first that took it
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,9 @@ class Event:
     bytes: int = 0
     # When the host copied the array into or out of pinned memory, if that was a separate step.
     staging: tuple[float, float] | None = None
+    queue: int = 0  # each queue has its own number. 0 is no queue
+    crashed: bool = False  # or wrote outside its arrays, ran out of time or was stopped
+    label: Label | None = field(default=None, repr=False, compare=False)
 
     @property
     def duration(self) -> float:

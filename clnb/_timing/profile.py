@@ -6,13 +6,17 @@ import contextlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._base.plots import Illustrated
+from .._devices.device import Device
 from .._launch.listeners import Listener, listening
 from .._memory.events import Event
+from .._memory.queues import finish_all
+from .array_names import ArrayNames
 
 # The rows of the timeline, by kind of event. Staging is the host's share of a transfer.
 LANES = {
@@ -22,6 +26,16 @@ LANES = {
     "copy": "device copies",
     "download": "downloads",
 }
+
+
+class Row(NamedTuple):
+    device: Device
+    queue: int  # counted from 1 in each profile. 0 is no queue
+    lane: str
+
+    @property
+    def title(self) -> str:
+        return f"queue {self.queue}: " * bool(self.queue) + LANES[self.lane]
 
 
 class Profile(Illustrated):
@@ -45,51 +59,85 @@ class Profile(Illustrated):
     def wall_time(self) -> float:
         return (self._end or time.perf_counter()) - self._start
 
-    def spans(self) -> Iterator[tuple[Event, str, float, float]]:
-        """Each bar of the timeline: its event, its lane, and its start and length in seconds."""
+    def spans(self) -> Iterator[tuple[Event, Row, float, float]]:
+        """Each bar of the timeline: its event, its row, and its start and length in seconds."""
+        numbers = sorted({0, *(event.queue for event in self.events)})
+        queues = {number: place for place, number in enumerate(numbers)}
         for event in self.events:
-            yield event, event.kind, event.start - self._start, event.duration
+            row = Row(event.device, queues[event.queue], event.kind)
+            yield event, row, event.start - self._start, event.duration
             if event.staging:
                 start, end = event.staging
-                yield event, "staging", start - self._start, end - start
+                yield event, Row(event.device, 0, "staging"), start - self._start, end - start
 
     def _trace_events(self) -> Iterator[dict[str, Any]]:
-        """A device is a process there, and a lane is a thread."""
+        """A device is a process there, and a row is a thread."""
+        spans = list(self.spans())
         devices = list(dict.fromkeys(event.device for event in self.events))
-        threads = {lane: number for number, lane in enumerate(LANES, start=1)}
         for pid, device in enumerate(devices, start=1):
             name = device.name + " (its times mean nothing)" * (device.type == "simulator")
             yield {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}
-            for lane, tid in threads.items():
-                arguments = {"name": LANES[lane]}
-                yield {"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": arguments}
-        for event, lane, start, length in self.spans():
+        # Perfetto takes a thread whose id is a process's for that process's main thread.
+        places = {
+            row: {"pid": devices.index(row.device) + 1, "tid": tid}
+            for tid, row in enumerate(in_order(row for _, row, _, _ in spans), len(devices) + 1)
+        }
+        for row, place in places.items():
+            yield {"ph": "M", "name": "thread_name", **place, "args": {"name": row.title}}
+        reached: dict[Row, float] = {}
+        for event, row, start, length in spans:
+            start = max(start, reached.get(row, 0.0))  # the slices of a thread may not overlap
+            reached[row] = start + length + 2e-9  # even once they are rounded to nanoseconds
             yield {
                 "ph": "X",
-                "name": event.name,
-                "cat": lane,
-                "pid": devices.index(event.device) + 1,
-                "tid": threads[lane],
+                "name": title_of(event),
+                "cat": row.lane,
+                **places[row],
                 "ts": start * 1e6,
                 "dur": length * 1e6,
                 "args": {"bytes": int(event.bytes)} if event.bytes else {},
             }
 
 
+def title_of(event: Event) -> str:
+    return f"{event.name} (failed)" if event.crashed else event.name
+
+
+def in_order(rows: Iterable[Row]) -> list[Row]:
+    unique = list(dict.fromkeys(rows))
+    devices, lanes = [row.device for row in unique], list(LANES)
+    return sorted(unique, key=lambda r: (devices.index(r.device), r.queue, lanes.index(r.lane)))
+
+
 @contextlib.contextmanager
 def profile() -> Iterator[Profile]:
     """Record each upload, launch, download and copy. Display the result for a timeline."""
+    finish_all()
     result = Profile()
+    recording = _Recording(result.events)
     try:
-        with listening(_Recording(result.events)):
+        with listening(recording):
             yield result
     finally:
         result._end = time.perf_counter()
+        recording.close()
 
 
 class _Recording(Listener):
+    follows_launches = False
+
     def __init__(self, events: list[Event]) -> None:
-        self._events = events
+        self._events, self._names = events, ArrayNames()
 
     def on_event(self, event: Event) -> None:
         self._events.append(event)
+        if event.label:
+            self._names.look_for([event.label])
+
+    def close(self) -> None:
+        """`x = clnb.array(...)` has its name only after its upload."""
+        self._names.look_for((e.label for e in self._events if e.label), last_chance=True)
+        self._events[:] = [
+            replace(event, name=self._names.of(event.label)) if event.label else event
+            for event in self._events
+        ]

@@ -12,6 +12,7 @@ import numpy as np
 from .._devices.device import Device
 from .._launch.listeners import Listener, listening, unobserved
 from .._memory.events import Event
+from .._memory.queues import finish_all
 from .snapshot import Snapshot
 
 _MOST_REPEATS, _FEWEST_SLOW_REPEATS = 200, 3
@@ -29,6 +30,7 @@ class Effort:
 class Run(Listener):
     """One call."""
 
+    follows_launches = False
     events: list[Event] = field(default_factory=list)
     wall_time: float = 0.0
 
@@ -116,5 +118,6 @@ def _timed(fn: Callable[[], object]) -> Run:
     with listening(run):
         start = time.perf_counter()
         fn()
+        finish_all()
         run.wall_time = time.perf_counter() - start
     return run

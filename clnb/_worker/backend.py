@@ -1,10 +1,49 @@
 """What a worker's message loop needs from whatever runs the kernels."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
 from . import messages as m
+
+
+class Step:
+    """A queued request. A loop's commands share one, and bring their own scalars."""
+
+    def __init__(self, request: Any) -> None:
+        self.request = request
+        self.kind: Hashable = type(request).__name__
+        if isinstance(request, m.RunKernel):
+            arrays = [a for a in request.arguments if isinstance(a, m.InMemory)]
+            self.kind = request[1:6], *[array.nbytes for array in arrays]
+            self.uses = [request.program, *[array.identifier for array in arrays]]
+            self.writes = [a.identifier for a in arrays if a.written_itemsize or a.written_image]
+        else:
+            ends = request[: 2 if isinstance(request, m.Copy) else 1]
+            self.uses = [end if isinstance(end, int) else end.segment for end in ends]
+            self.writes = self.uses[:1]
+
+
+class DeviceQueue(Protocol):
+    """Runs steps in order. No method waits for a step."""
+
+    def can_follow(self, step: Step, timed: bool) -> bool:
+        """If not, the step is started once the others are checked, and is checked by itself."""
+
+    def start(self, step: Step, scalars: Sequence[bytes], timed: bool) -> Any:
+        """Returns an event."""
+
+    def flush(self) -> None: ...
+
+    def has_ended(self, event: Any) -> bool:
+        """Raises if it failed."""
+
+    def check(self) -> tuple[Step, m.StrayWrite] | None:
+        """Called when all that was started has ended."""
+
+    def spans(self, events: list[Any]) -> list[m.Span]:
+        """The times of all that was just checked."""
 
 
 class Backend(Protocol):
@@ -45,6 +84,8 @@ class Backend(Protocol):
     def upload(self, request: m.Upload) -> None: ...
 
     def run_kernel(self, request: m.RunKernel) -> m.Ran: ...
+
+    def new_queue(self) -> DeviceQueue: ...
 
     def finish(self, request: m.Finish) -> None: ...
 

@@ -29,7 +29,7 @@ class Capture:
 
     def take(self) -> Captured:
         """Everything up to the worker's next mark, or its end."""
-        self._marks.acquire(timeout=5)
+        self._marks.acquire(timeout=0 if self.ended else 5)
         with self._lock:
             kept, cut = bytes(self._kept), self._lines_cut + self._cut_midline
             self._kept.clear()

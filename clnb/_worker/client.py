@@ -118,7 +118,7 @@ class Worker:
         while self._answered < self._abandoned:
             self._receive(grace=0)
 
-    def share(self, capacity: int) -> tuple[int, np.ndarray]:
+    def share(self, capacity: int, is_board: bool = False) -> tuple[int, np.ndarray]:
         try:
             memory, handle = shared_memory.create(capacity)
         except OSError as error:
@@ -133,7 +133,7 @@ class Worker:
                 os.close(handle)
         identifier, name = self.new_id(), handle if isinstance(handle, str) else None
         # Not posted: the driver may touch the memory while it pins it.
-        self.call(messages.Attach(identifier, capacity, name))
+        self.call(messages.Attach(identifier, capacity, name, is_board))
         return identifier, memory
 
     def kill(self, ending: str | None = None) -> None:

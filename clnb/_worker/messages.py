@@ -1,6 +1,6 @@
 """What a worker can be asked, and what it answers. `Backend` has a method for each request."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 Partition = tuple[tuple[int, ...], int]  # clCreateSubDevices' properties, and which result
@@ -15,6 +15,7 @@ class InMemory(NamedTuple):
     offset: int
     nbytes: int
     written_itemsize: int = 0  # the bytes of one element if the kernel may write it, or else 0
+    written_image: bool = False
 
 
 class Staged(NamedTuple):
@@ -105,6 +106,7 @@ class Attach(NamedTuple):
     identifier: int
     capacity: int
     name: str | None
+    is_board: bool = False  # it is for the queues' `Board`, and the backend never sees it
 
 
 class NewBuffer(NamedTuple):
@@ -148,8 +150,35 @@ class RunKernel(NamedTuple):
     seconds: float | None = None  # for the simulator, which stops a kernel itself
 
 
+class Fill(NamedTuple):
+    """Repeat `pattern` in a buffer. It is only ever queued."""
+
+    target: int
+    pattern: bytes
+    offset: int
+    nbytes: int
+
+
+class Enqueue(NamedTuple):
+    """Commands for the scheduler, as plain tuples because there are many.
+
+    Each has its serial number; its lane; a pickled `RunKernel`, `Copy` or `Fill`, or no bytes for a
+    marker; the scalars to put into it; a number for its Python line; its time limit; and whether
+    to time it.
+    """
+
+    commands: list[tuple[int, int, bytes, Sequence[bytes], int, float | None, bool]]
+
+
+class Await(NamedTuple):
+    """Answered, with a `QueueFailure` or None, once a lane has finished a command."""
+
+    lane: int | None  # None is all that any lane has
+    serial: int
+
+
 class Finish(NamedTuple):
-    """Wait for all earlier work."""
+    """Wait for all earlier work that was not queued."""
 
 
 class Forget(NamedTuple):
@@ -161,7 +190,7 @@ class Forget(NamedTuple):
 Request = (
     ListPlatforms | ChosenByPyOpenCL | Open | Properties | ImageFormats | Divide | Compile
     | Evaluate | Binary | Attach | NewBuffer | NewImage | Copy | Upload | RunKernel | Finish
-    | Forget
+    | Forget | Enqueue | Await
 )  # fmt: skip
 
 
@@ -176,6 +205,11 @@ class StrayWrite(NamedTuple):
 class Ran(NamedTuple):
     stray: StrayWrite | None
     timings: list[Span]
+
+
+class QueueFailure(NamedTuple):
+    cause: StrayWrite | Exception
+    suspects: list[int]  # by serial number. A `StrayWrite` counts the first one's arguments
 
 
 class DriverFailure(Exception):
@@ -204,6 +238,22 @@ class Reply(NamedTuple):
     # them were skipped.
     failure: tuple[int, Exception] | None
     result: Any
+
+
+def is_scalar(argument: KernelArgument) -> bool:
+    return type(argument) is Value and argument.packed is not None
+
+
+def without_scalars(request: RunKernel) -> tuple[Hashable, list[bytes]]:
+    """What the launches of a loop have in common, and this one's scalars."""
+    common: list[Any] = [request[1:6]]
+    scalars = []
+    for argument in request.arguments:
+        if type(argument) is Value and argument.packed is not None:
+            scalars.append(argument.packed)
+        else:
+            common.append(argument)
+    return tuple(common), scalars
 
 
 # Pickling classes by name would add a third to a tiny launch, so they travel as numbered tuples.

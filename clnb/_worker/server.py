@@ -2,10 +2,12 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import socket
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -14,8 +16,11 @@ from typing import Any, NoReturn
 from . import messages as m
 from . import shared_memory, system_errors
 from .backend import Backend
+from .board import Board
 from .channel import OUTPUT_MARK, Channel
+from .scheduler import Scheduler
 
+_PAUSE_SHARE, _SHORTEST_PAUSE, _LONGEST_PAUSE = 1 / 16, 20e-6, 1e-3
 _libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
 
@@ -25,42 +30,79 @@ def run(load_backend: Callable[[], Backend]) -> NoReturn:
     _end_with_parent()
     _be_expendable()
     with contextlib.suppress(EOFError, ConnectionError):
-        _serve(Channel(for_messages), for_descriptors, load_backend())
+        _Server(Channel(for_messages), for_descriptors, load_backend()).serve()
     os._exit(0)
 
 
-def _serve(channel: Channel, descriptors: socket.socket, backend: Backend) -> None:
-    handlers = _handlers(backend, descriptors)
-    packer = m.Packer()
-    failure: tuple[int, Exception] | None = None
-    while True:
-        channel.spin()
-        number, wants_reply, marked, request = packer.unpack(channel.receive())
-        if type(request) is m.Forget:
-            with contextlib.suppress(Exception):  # a broken driver will fail the next request too
-                backend.forget(request)
-            continue
-        result = None
-        try:
-            if failure is None or type(request) is m.Attach:  # which has a descriptor to take
-                result = handlers[type(request)](request)
-        except Exception as error:
-            failure = failure or (number, _described(error, backend))
-        if marked:
-            _libc.fflush(None)
-            os.write(1, OUTPUT_MARK)
-            os.write(2, OUTPUT_MARK)
-        if wants_reply:
-            channel.send(m.pack_reply(number, marked, failure, result))
-            failure = None
-        backend.tidy()
+class _Server:
+    def __init__(self, channel: Channel, descriptors: socket.socket, backend: Backend) -> None:
+        self._channel, self._descriptors, self._backend = channel, descriptors, backend
+        self._scheduler: Scheduler | None = None  # until a queue is used
+        self._awaited: tuple[int, m.Await] | None = None
+
+    def serve(self) -> None:
+        channel, backend, packer = self._channel, self._backend, m.Packer()
+        handlers = _handlers(backend)
+        handlers[m.Attach] = self._attach
+        failure: tuple[int, Exception] | None = None
+        while True:
+            if scheduler := self._scheduler:
+                self._run_queues(scheduler)
+            channel.spin()
+            number, wants_reply, marked, request = packer.unpack(channel.receive())
+            if type(request) is m.Forget:
+                with contextlib.suppress(Exception):  # a broken driver fails the next request too
+                    (scheduler or backend).forget(request)
+                continue
+            if scheduler and type(request) is m.Enqueue:
+                scheduler.add(request)
+                continue
+            if type(request) is m.Await:
+                self._awaited = number, request
+                continue
+            result = None
+            try:
+                if failure is None or type(request) is m.Attach:  # which has a descriptor to take
+                    result = handlers[type(request)](request)
+            except Exception as error:
+                failure = failure or (number, _described(error, backend))
+            if marked:
+                _libc.fflush(None)
+                os.write(1, OUTPUT_MARK)
+                os.write(2, OUTPUT_MARK)
+            if wants_reply:
+                channel.send(m.pack_reply(number, marked, failure, result))
+                failure = None
+            backend.tidy()
+
+    def _run_queues(self, scheduler: Scheduler) -> None:
+        """Until they are empty, or a request comes."""
+        last_moved = time.perf_counter()
+        while True:
+            moved = scheduler.busy and scheduler.advance()
+            if self._awaited and scheduler.has_reached(self._awaited[1]):
+                number, self._awaited = self._awaited[0], None
+                self._channel.send(m.pack_reply(number, False, None, scheduler.take_failure()))
+            if not scheduler.busy or self._channel.wait(0):
+                return
+            now = time.perf_counter()
+            if moved:
+                last_moved = now
+            # The longer a command has run, the less it matters to see its end at once.
+            pause = min((now - last_moved) * _PAUSE_SHARE, _LONGEST_PAUSE)
+            if pause >= _SHORTEST_PAUSE:
+                time.sleep(pause)
+
+    def _attach(self, request: m.Attach) -> None:
+        segment = shared_memory.attach(self._descriptors, request.capacity, request.name)
+        if request.is_board:
+            describe = functools.partial(_described, backend=self._backend)
+            self._scheduler = Scheduler(self._backend, Board(segment), describe)
+        else:
+            self._backend.attach(request.identifier, segment)
 
 
-def _handlers(backend: Backend, descriptors: socket.socket) -> dict[type, Callable[[Any], Any]]:
-    def attach(request: m.Attach) -> None:
-        segment = shared_memory.attach(descriptors, request.capacity, request.name)
-        backend.attach(request.identifier, segment)
-
+def _handlers(backend: Backend) -> dict[type, Callable[[Any], Any]]:
     return {
         m.ListPlatforms: backend.list_platforms,
         m.ChosenByPyOpenCL: backend.chosen_by_pyopencl,
@@ -71,7 +113,6 @@ def _handlers(backend: Backend, descriptors: socket.socket) -> dict[type, Callab
         m.Compile: backend.compile,
         m.Evaluate: backend.evaluate,
         m.Binary: backend.binary,
-        m.Attach: attach,
         m.NewBuffer: backend.new_buffer,
         m.NewImage: backend.new_image,
         m.Copy: backend.copy,

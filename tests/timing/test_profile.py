@@ -1,5 +1,7 @@
 """A profile's events, and its export."""
 
+import collections
+import contextlib
 import itertools
 import json
 import threading
@@ -58,6 +60,61 @@ def test_an_error_keeps_the_events_before_it(add):
         add(x, x, x)
         add(x, x, x, local_size=3)
     assert [event.kind for event in p.events] == ["launch"]
+
+
+def test_an_array_is_called_by_its_variable_or_its_parameter_or_a_number(add):
+    ones = np.ones(8, np.float32)
+    with clnb.profile() as p:
+        field = clnb.array(ones)
+        half = field[:4]
+        add(field, clnb.array(ones), clnb.zeros(8))
+        clnb.array(ones), clnb.array(ones)
+        half.get()
+    names = [event.name for event in p.events]
+    assert names == ["field", "b", "add", "array 1", "array 2", "field"]
+
+
+@pytest.mark.parametrize("block", [contextlib.nullcontext, clnb.queue])
+def test_a_launch_that_crashed_is_there(cpu, add, block):
+    crash = clnb.build("kernel void crash(global float *x) { x[1 << 20] = 1; }")["crash"]
+    x = clnb.zeros(8)
+    with pytest.raises(clnb.KernelError), clnb.profile() as p, block():
+        add(x, x, x)
+        crash(x, global_size=1)
+    assert [(e.name, e.crashed) for e in p.events] == [("add", False), ("crash", True)]
+    assert "crash (failed)" in repr(p)
+
+
+def test_queues_have_rows_of_their_own_in_the_documented_format(add, tmp_path):
+    """As the Trace Event Format defines complete and metadata events."""
+    x, y = clnb.zeros(1000), clnb.zeros(1000)
+    first, second = clnb.queue(), clnb.queue()
+    with clnb.profile() as p:
+        for _ in range(20):
+            with first:
+                add(x, x, x)
+            with second:
+                y[...] = np.ones(1000, np.float32)
+                add(y, y, y)
+    p.save(tmp_path / "trace.json")
+    records = json.loads((tmp_path / "trace.json").read_text(), parse_constant=pytest.fail)
+    rows, titles = collections.defaultdict(list), {}
+    for record in records["traceEvents"]:
+        assert type(record["pid"]) is int and type(record["name"]) is str
+        if record["ph"] == "X":
+            assert type(record["tid"]) is int and record["ts"] >= 0 and record["dur"] >= 0
+            rows[record["pid"], record["tid"]].append(record)
+        else:
+            assert record["ph"] == "M" and record["name"] in ("process_name", "thread_name")
+            titles[record["pid"], record.get("tid")] = record["args"]["name"]
+    assert {titles[row]: len(slices) for row, slices in rows.items()} == {
+        "queue 1: kernels": 20,
+        "queue 2: kernels": 20,
+        "queue 2: uploads": 20,
+        "host copies": 20,
+    }
+    for slices in rows.values():  # a thread's slices must nest, and none of ours holds another
+        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in itertools.pairwise(slices))
 
 
 def test_chrome_trace(add, tmp_path):

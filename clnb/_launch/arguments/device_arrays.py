@@ -28,6 +28,7 @@ class DeviceArgument(Argument):
         self.parameter, self.value, self.written = parameter, value, parameter.writable
         self.view = view = view_of(value)
         self.nbytes, self.allocations = view.nbytes, (view.storage,)
+        view.storage.label.parameter = view.storage.label.parameter or parameter.name
         known = view.element_shapes.get(id(parameter.ctype))
         if known is None:  # the entry holds the type, so that its id cannot be used again
             known = view.element_shapes[id(parameter.ctype)] = (
@@ -49,7 +50,7 @@ class DeviceArgument(Argument):
         aligned = not (offset and offset * 8 % facts_of(job.device)["mem_base_addr_align"])
         if aligned and view.contiguous and not self.needs_stand_in:
             return InMemory(identifier, offset, self.nbytes, itemsize)
-        self._stand_in = View.fresh(view.shape, view.dtype, view.nbytes)
+        self._stand_in = view.stand_in()
         self._stand_in.copy_from(job, view)
         return InMemory(self._stand_in.storage.on(job), 0, self.nbytes, itemsize)
 

@@ -37,6 +37,7 @@ class ImageArgument(Argument):
         self.region = region = region_of(image)
         self.shape, self.nbytes = pixel_shape(image), region.nbytes
         self.allocations = (region.storage,)
+        region.storage.label.parameter = region.storage.label.parameter or parameter.name
         self.needs_stand_in = not region.is_whole or image.is_volume != region.storage.volume
 
     def send(self, job: Job) -> KernelArgument:
@@ -45,7 +46,7 @@ class ImageArgument(Argument):
             if self.needs_stand_in:
                 self._sent = self._stand_in(job)
             self._sent.storage.store_as(job, self.channel_type)
-            return InMemory(self._sent.storage.on(job), 0, self.nbytes)
+            return InMemory(self._sent.storage.on(job), 0, self.nbytes, 0, self.written)
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
 

@@ -4,7 +4,8 @@ import contextlib
 import dataclasses
 import numbers
 import reprlib
-from collections.abc import Mapping
+import struct
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,28 @@ from ..._base.words import listed
 from ..._building.c_types import CType
 from ..._memory.conversion import bounds, range_text
 from .repacking import has_device_layout, sharing_bytes, union_conflict
+
+_FLOAT_CODES, _INTEGER_CODES = {2: "e", 4: "f", 8: "d"}, {1: "b", 2: "h", 4: "i", 8: "q"}
+_USUAL_TYPES = frozenset([int, float, np.int32, np.int64, np.uint32, np.float32, np.float64])
+
+
+def packer(ctype: CType, name: str) -> Callable[[Any], bytes]:
+    """`pack` for one parameter, several times faster for an ordinary number that fits."""
+    base = ctype.base
+    if ctype.fields or base is None or ctype.lanes != 1 or base.kind not in "fiu":
+        return lambda value: pack(value, ctype, name)
+    code = (_FLOAT_CODES if base.kind == "f" else _INTEGER_CODES)[base.itemsize]
+    quickly = struct.Struct("=" + (code.upper() if base.kind == "u" else code)).pack
+
+    def pack_number(value: Any) -> bytes:
+        if type(value) in _USUAL_TYPES:
+            try:
+                return quickly(value)
+            except (struct.error, OverflowError):
+                pass
+        return pack(value, ctype, name)
+
+    return pack_number
 
 
 def pack(value: Any, ctype: CType, name: str) -> bytes:

@@ -20,13 +20,13 @@ from ..transfers import Job, claims
 from .layout import PixelLayout
 
 Size = tuple[int, ...]  # depth, height and width; a 2-D image has a depth of 1
-_NAME = "image"
 
 
 class ImageStorage(Allocation):
     """`host` is as the device stores it, with the axes z, y, x and channel."""
 
     noun = "Image"
+    plain_noun = "image"
     keeps_host_copy = True
 
     def __init__(
@@ -64,7 +64,7 @@ class ImageStorage(Allocation):
         job.worker.call(NewImage(identifier, codes, sizes, self.nbytes))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
-        job.write(identifier, contents, _NAME, **Region.of(self).where)
+        job.write(identifier, contents, self.label, **Region.of(self).where)
 
     def download(self, job: Job, identifier: int) -> np.ndarray:
         return Region.of(self).read(job)
@@ -115,7 +115,7 @@ class Region:
             return host[self.slices].copy()
         assert job
         stored = np.empty((*self.size, layout.stored_channels), layout.stored_dtype)
-        job.read(storage.on(job), stored, _NAME, **self.where)
+        job.read(storage.on(job), stored, self.storage.label, **self.where)
         return stored
 
     def write(self, job: Job | None, stored: np.ndarray) -> None:
@@ -128,7 +128,7 @@ class Region:
             if storage.host is not None:
                 storage.host[self.slices] = stored
         if job and storage.resident:
-            job.write(storage.on(job), stored, _NAME, **self.where)
+            job.write(storage.on(job), stored, self.storage.label, **self.where)
 
     def copy_from(self, job: Job, source: "Region") -> None:
         """On the device. Both ends have one layout."""
@@ -139,7 +139,14 @@ class Region:
         origin = source.storage.on(job)
         self.storage.store_as(job, source.storage.channel_type)
         ends = {"src_origin": source.start[::-1], "dest_origin": self.start[::-1]}
-        job.copy(self._as_target(job), origin, _NAME, self.nbytes, region=self.size[::-1], **ends)
+        job.copy(
+            self._as_target(job),
+            origin,
+            self.storage.label,
+            self.nbytes,
+            region=self.size[::-1],
+            **ends,
+        )
 
     def copy_from_array(self, job: Job, source: View) -> None:
         layout = self.storage.layout
@@ -151,7 +158,7 @@ class Region:
         if packed is not source:
             packed.copy_from(job, source)
         origin, where = packed.storage.on(job), {"offset": packed.layout.offset, **self.where}
-        job.copy(self._as_target(job), origin, _NAME, self.nbytes, **where)
+        job.copy(self._as_target(job), origin, self.storage.label, self.nbytes, **where)
 
     def copy_to_array(self, job: Job, target: View) -> None:
         layout = self.storage.layout
@@ -159,7 +166,7 @@ class Region:
             return target.write(job, layout.given(self.read(job)).reshape(target.shape))
         packed = self._packed(target)
         origin, where = self.storage.on(job), {"offset": packed.layout.offset, **self.where}
-        job.copy(packed.as_target(job), origin, _NAME, self.nbytes, **where)
+        job.copy(packed.as_target(job), origin, self.storage.label, self.nbytes, **where)
         if packed is not target:
             target.copy_from(job, packed)
 

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from ..._base import markup, render
 from ..._base.plots import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
 from ..._base.words import byte_size, counted
-from ..._devices.device import Device
 from ..._memory.events import Event
-from ..profile import LANES, Profile
+from ..profile import Profile, Row, in_order, title_of
 from ..runs import busy_time
 from . import units as words
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 _NOTHING = "Nothing ran on a device, so there is no timeline."
 _COLOURS = {"staging": GREY, "upload": ORANGE, "launch": BLUE, "copy": PURPLE, "download": GREEN}
-_MOST_ROWS = 30
+_MOST_ROWS, _MOST_QUEUES = 30, 9
 _LETTERS_ACROSS = 110
 
 
@@ -52,17 +51,19 @@ def _caption(profile: Profile) -> str:
 @draw.register(Profile)
 def _draw(profile: Profile, figure: Figure) -> None:
     devices = list(dict.fromkeys(event.device for event in profile.events))
-    spans: dict[tuple[Device, str], list[tuple[str, float, float]]] = defaultdict(list)
-    for event, lane, start, length in profile.spans():
-        spans[event.device, lane].append((event.name, start, length))
-    rows = [(device, lane) for device in devices for lane in LANES if (device, lane) in spans]
+    spans: dict[Row, list[tuple[str, float, float]]] = defaultdict(list)
+    for event, row, start, length in profile.spans():
+        # A loop that makes a new queue each time would fill the page with rows.
+        row = row._replace(queue=min(row.queue, _MOST_QUEUES))
+        spans[row].append((title_of(event), start, length))
+    rows = in_order(spans)
     whole = profile.wall_time
     unit, scale = ("s", 1.0) if whole >= 2 else ("ms", 1e3) if whole >= 2e-3 else ("µs", 1e6)
 
     figure.set_size_inches(9.4, 1.0 + 0.42 * len(rows))
     axes = figure.subplots()
     for y, row in enumerate(rows):
-        colour = _COLOURS[row[1]]
+        colour = _COLOURS[row.lane]
         bars = [(start * scale, length * scale) for _, start, length in spans[row]]
         # The edge sets a bar off from the next, or keeps it visible if it is shorter than a pixel.
         edges = ["white" if length > whole / 200 else colour for _, _, length in spans[row]]
@@ -75,8 +76,9 @@ def _draw(profile: Profile, figure: Figure) -> None:
             elif (following - start - length) / whole * _LETTERS_ACROSS > len(name) + 2:
                 axes.text((start + length) * scale, y, f" {name}", va="center", color=INK)
     titles = [
-        LANES[lane] + f"\n{words.shortened(device.name, 24)}" * (len(devices) > 1)
-        for device, lane in rows
+        row.title.replace(":", " and later:" if row.queue == _MOST_QUEUES else ":")
+        + f"\n{words.shortened(row.device.name, 24)}" * (len(devices) > 1)
+        for row in rows
     ]
     axes.set_yticks(range(len(rows)), titles)
     axes.tick_params(axis="y", length=0)
@@ -99,7 +101,7 @@ def _heading(profile: Profile) -> str:
 def _rows(profile: Profile) -> list[list[str]]:
     groups: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in profile.events:
-        key = event.kind, event.name
+        key = event.kind, title_of(event)
         groups[key if key in groups or len(groups) < _MOST_ROWS else ("others", "")].append(event)
 
     def timed(seconds: float) -> list[str]:

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,23 +11,12 @@ import pyopencl as cl
 from .. import margins, shared_memory
 from .. import messages as m
 from . import compiler, memory, queries
+from .binding import Binder, Bound
 from .clock import Clock, Sent
 from .coherence import works_in_host_memory
 from .context import Context, find_device
 from .memory import DeviceBuffer, Segment
-
-
-@dataclass(slots=True)
-class _Bound:
-    """A kernel with its arguments set. A loop sets them only once."""
-
-    kernel: Any
-    request: m.RunKernel
-    values: list[Any]
-    watches: list[margins.Watch]
-    saved: list[bytes] | None  # what they hold, if that is the same before each launch
-    staged: list[tuple[Segment, margins.Padded]]  # whose buffers come and go
-    kind: Hashable | None  # the kernel and its sizes, if `Budget` may skip the watches
+from .queues import OpenCLQueue
 
 
 class OpenCLBackend:
@@ -38,7 +26,7 @@ class OpenCLBackend:
         self._spent: list[Sent] = []
         self._notices: list[str] = []
         self._running = False
-        self._bound: _Bound | None = None
+        self._last: tuple[m.RunKernel, Hashable, list[bytes]] | None = None
         self._budget = margins.Budget()
 
     def list_platforms(self, request: m.ListPlatforms) -> list[dict[str, Any]]:
@@ -64,6 +52,7 @@ class OpenCLBackend:
         # Oclgrind finds overruns itself, and margins would hide them from it.
         self._is_gpu = not self._on_host and kind != "simulator"
         self._is_pocl = "PoCL" in platform.version
+        self._binder = Binder(self._context, self._objects, self._on_host)
         return self._on_host
 
     def properties(self, request: m.Properties) -> dict[str, Any]:
@@ -110,9 +99,7 @@ class OpenCLBackend:
         self._objects[identifier] = image
 
     def copy(self, request: m.Copy) -> list[m.Span]:
-        where = dict(request.where)
-        target = self._copy_end(request.target, "dst", where)
-        source = self._copy_end(request.source, "src", where)
+        target, source, where = self._copy_ends(request)
         self._enqueue(cl.enqueue_copy, target, source, **where)
         self._queue.finish()
         return self._timings(request.timed)
@@ -124,14 +111,18 @@ class OpenCLBackend:
         self._queue.flush()
 
     def run_kernel(self, request: m.RunKernel) -> m.Ran:
-        bound = self._bind(request)
+        if not self._last or self._last[0] is not request:
+            self._last = request, *m.without_scalars(request)
+        _, key, scalars = self._last
+        bound = self._binder.bind(request, key)
+        bound.set_arguments(scalars)
         watches, stray = bound.watches, None
         if bound.kind is None:
             saved = margins.save(watches) if bound.saved is None else bound.saved
-            self._run(request)
+            self._run(bound, request)
             stray = margins.first_stray_write(watches, saved)
         else:
-            self._run(request)
+            self._run(bound, request)
             if looked := self._budget.allows(bound.kind):
                 start = time.perf_counter()
                 stray = margins.first_stray_write(watches, margins.save(watches))
@@ -140,12 +131,15 @@ class OpenCLBackend:
                 watch.use.array.unwatched = not looked
         return m.Ran(stray, self._timings(request.timed))
 
+    def new_queue(self) -> OpenCLQueue:
+        return OpenCLQueue(self._queue, self._binder, self._clock, self._copy_ends)
+
     def finish(self, request: m.Finish) -> None:
         self._queue.finish()
         self._pending.clear()
 
     def forget(self, request: m.Forget) -> None:
-        self._bound = None
+        self._binder.clear()
         for identifier in request.identifiers:
             if isinstance(gone := self._objects.pop(identifier, None), Segment):
                 gone.close()
@@ -159,6 +153,15 @@ class OpenCLBackend:
 
     def tidy(self) -> None:
         self._spent.clear()
+
+    def _copy_ends(self, request: m.Copy | m.Fill) -> tuple[Any, Any, dict[str, Any]]:
+        if isinstance(request, m.Fill):
+            where = {"offset": request.offset, "size": request.nbytes}
+            pattern = np.frombuffer(request.pattern, np.uint8)
+            return self._copy_end(request.target, "dst", where), pattern, where
+        where = dict(request.where)
+        target = self._copy_end(request.target, "dst", where)
+        return target, self._copy_end(request.source, "src", where), where
 
     def _copy_end(self, end: int | m.Staged, role: str, where: dict[str, Any]) -> Any:
         if not isinstance(end, int):
@@ -175,10 +178,9 @@ class OpenCLBackend:
                 return found.whole
         return found.handle
 
-    def _run(self, request: m.RunKernel) -> None:
-        assert self._bound
+    def _run(self, bound: Bound, request: m.RunKernel) -> None:
         sizes = request.global_size, request.local_size, request.global_offset
-        event = self._enqueue(cl.enqueue_nd_range_kernel, self._bound.kernel, *sizes)
+        event = self._enqueue(cl.enqueue_nd_range_kernel, bound.kernel, *sizes)
         self._running = True
         for segment, nbytes in request.downloads:
             staged = self._objects[segment]
@@ -188,72 +190,6 @@ class OpenCLBackend:
         if request.downloads:
             self._queue.finish()
         self._running = False
-
-    def _bind(self, request: m.RunKernel) -> _Bound:
-        last = self._bound
-        if (
-            last
-            and last.request is request
-            and not (last.staged and any(s.current is not array for s, array in last.staged))
-        ):
-            for _, array in last.staged if self._on_host else ():
-                array.repaint(array.paint)  # a transfer of another size may have covered them
-            return last
-        self._bound = None
-        kernel = self._objects[request.program][request.name]
-        uses = self._uses(request)
-        parts = {use.argument: use.array.part(use.offset, use.nbytes) for use in uses}
-        values: list[Any] = []
-        for place, argument in enumerate(request.arguments):
-            values.append(parts[place] if place in parts else self._value(argument, values))
-            kernel.set_arg(place, values[-1])
-        margins.paint_apart(uses)
-        watches = margins.watches_for(uses)
-        # What lies beside a slice is the learner's data, so it is always watched.
-        sliced = any(watch.expected is None for watch in watches)
-        saved = None if sliced else margins.save(watches)
-        always = self._on_host or sliced or not watches
-        kind = None if always else (request[1:6], *[use.nbytes for use in uses])
-        segments = [self._objects[a.segment] for a in request.arguments if type(a) is m.Staged]
-        staged = [(segment, segment.current) for segment in segments]
-        self._bound = _Bound(kernel, request, values, watches, saved, staged, kind)
-        return self._bound
-
-    def _uses(self, request: m.RunKernel) -> list[margins.Use]:
-        """The memory arguments. Margins that this launch could jump are widened first."""
-        reaches: dict[int, int] = {}
-        first = request.global_offset[0] if request.global_offset else 0
-        for place, argument in enumerate(request.arguments):
-            if isinstance(argument, m.InMemory | m.Staged) and argument.written_itemsize:
-                sizes = argument.nbytes, argument.written_itemsize, request.global_size
-                reach = reaches[place] = margins.reach(*sizes, first)
-                if isinstance(argument, m.InMemory):
-                    array = self._objects[argument.identifier]
-                    after = argument.offset + argument.nbytes + reach - array.nbytes
-                    if after > array.after:
-                        self._objects[argument.identifier] = array.wider(after)
-        uses = []
-        for place, argument in enumerate(request.arguments):
-            reach = reaches.get(place, 0)
-            if isinstance(argument, m.InMemory):
-                array, offset = self._objects[argument.identifier], argument.offset
-            elif isinstance(argument, m.Staged):
-                array, offset = self._objects[argument.segment].buffer(argument.nbytes, reach), 0
-            else:
-                continue
-            if self._on_host and argument.nbytes == array.nbytes:  # where looking costs little
-                reach = array.after
-            uses.append(margins.Use(place, array, offset, argument.nbytes, reach))
-        return uses
-
-    def _value(self, argument: m.KernelArgument, earlier: list[Any]) -> Any:
-        if isinstance(argument, m.Value):
-            return argument.packed
-        if isinstance(argument, m.LocalBytes):
-            return cl.LocalMemory(argument.nbytes)
-        if isinstance(argument, m.SameAs):
-            return earlier[argument.place]
-        return cl.Sampler(self._context, *argument)
 
     def _enqueue(self, command: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         sent = self._clock.enqueue(command, self._queue, *arguments, **options)

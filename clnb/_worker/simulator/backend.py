@@ -16,6 +16,7 @@ from .. import messages as m
 from .. import shared_memory
 from . import copies, description, programs
 from .faults import first_fault
+from .queues import SimulatorQueue
 
 _PRINTED_BYTES = 64 << 20  # the parent shows fewer, and counts the rest
 # By the codes of OpenCL's API.
@@ -125,6 +126,9 @@ class SimulatorBackend:
             raise fault
         return m.Ran(None, [span] if request.timed else [])
 
+    def new_queue(self) -> SimulatorQueue:
+        return SimulatorQueue(self._run_queued)
+
     def finish(self, request: m.Finish) -> None:
         """Each request has ended before the next is read."""
 
@@ -137,6 +141,15 @@ class SimulatorBackend:
 
     def tidy(self) -> None:
         """Nothing is put off."""
+
+    def _run_queued(self, request: m.RunKernel | m.Copy | m.Fill) -> None:
+        if isinstance(request, m.RunKernel):
+            self.run_kernel(request)
+        elif isinstance(request, m.Copy):
+            self.copy(request)
+        else:
+            filled = self._objects[request.target][request.offset :][: request.nbytes]
+            filled.reshape(-1, len(request.pattern))[:] = np.frombuffer(request.pattern, np.uint8)
 
     def _staged(self, staged: m.Staged) -> np.ndarray:
         segment: np.ndarray = self._objects[staged.segment]

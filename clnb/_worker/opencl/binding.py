@@ -1,0 +1,123 @@
+"""Turn a launch's arguments into OpenCL's objects, once for all the launches of a loop."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyopencl as cl
+
+from .. import margins
+from .. import messages as m
+from .memory import Segment
+
+_MOST_KEPT = 256
+
+
+@dataclass(slots=True)
+class Bound:
+    """All of a launch but its scalars."""
+
+    kernel: Any
+    values: list[Any]
+    scalar_places: list[int]
+    now_set: list[Any]  # what the kernel's arguments are at present
+    watches: list[margins.Watch]
+    saved: list[bytes] | None  # what they hold, if that is the same before each launch
+    staged: list[tuple[Segment, margins.Padded]]  # whose buffers come and go
+    kind: Hashable | None  # the kernel and its sizes, if `Budget` may skip the watches
+
+    def set_arguments(self, scalars: Sequence[bytes]) -> None:
+        values, now_set = self.values, self.now_set
+        for place, scalar in zip(self.scalar_places, scalars, strict=True):
+            if values[place] != scalar:
+                values[place] = scalar
+        for place, value in enumerate(values):
+            if now_set[place] is not value:
+                self.kernel.set_arg(place, value)
+                now_set[place] = value
+
+
+class Binder:
+    def __init__(self, context: Any, objects: dict[int, Any], on_host: bool) -> None:
+        self._context, self._objects, self._on_host = context, objects, on_host
+        self.kept: dict[Hashable, Bound] = {}
+        self._now_set: dict[tuple[int, str], list[Any]] = {}
+
+    def clear(self) -> None:
+        """Let go of all objects."""
+        self.kept.clear()
+        self._now_set.clear()
+
+    def bind(self, request: m.RunKernel, key: Hashable) -> Bound:
+        """Launches with one `key` differ only in their scalars."""
+        bound = self.kept.get(key)
+        if bound and not (bound.staged and any(s.current is not a for s, a in bound.staged)):
+            for _, array in bound.staged if self._on_host else ():
+                array.repaint(array.paint)  # a transfer of another size may have covered them
+            return bound
+        segments = [self._objects[a.segment] for a in request.arguments if type(a) is m.Staged]
+        if segments or len(self.kept) >= _MOST_KEPT or any(b.staged for b in self.kept.values()):
+            self.clear()  # so that a segment's old buffer is not kept
+        kernel = self._objects[request.program][request.name]
+        uses = self._uses(request)
+        parts = {use.argument: use.array.part(use.offset, use.nbytes) for use in uses}
+        values: list[Any] = []
+        for place, argument in enumerate(request.arguments):
+            values.append(parts[place] if place in parts else self._value(argument, values))
+        paints = [use.array.paint for use in uses]
+        margins.paint_apart(uses)
+        if any(paint not in (0, use.array.paint) for paint, use in zip(paints, uses, strict=True)):
+            self.kept.clear()
+        watches = margins.watches_for(uses)
+        # What lies beside a slice is the learner's data, so it is always watched.
+        sliced = any(watch.expected is None for watch in watches)
+        always = self._on_host or sliced or not watches
+        bound = self.kept[key] = Bound(
+            kernel,
+            values,
+            [place for place, argument in enumerate(request.arguments) if m.is_scalar(argument)],
+            self._now_set.setdefault((request.program, request.name), [self] * len(values)),
+            watches,
+            None if sliced else margins.save(watches),
+            [(segment, segment.current) for segment in segments],
+            None if always else (request[1:6], *[use.nbytes for use in uses]),
+        )
+        return bound
+
+    def _uses(self, request: m.RunKernel) -> list[margins.Use]:
+        """The memory arguments. Margins that this launch could jump are widened first."""
+        reaches: dict[int, int] = {}
+        first = request.global_offset[0] if request.global_offset else 0
+        for place, argument in enumerate(request.arguments):
+            if isinstance(argument, m.InMemory | m.Staged) and argument.written_itemsize:
+                sizes = argument.nbytes, argument.written_itemsize, request.global_size
+                reach = reaches[place] = margins.reach(*sizes, first)
+                if isinstance(argument, m.InMemory):
+                    array = self._objects[argument.identifier]
+                    after = argument.offset + argument.nbytes + reach - array.nbytes
+                    if after > array.after:
+                        self._objects[argument.identifier] = wider = array.wider(after)
+                        if wider is not array:
+                            self.kept.clear()
+        uses = []
+        for place, argument in enumerate(request.arguments):
+            reach = reaches.get(place, 0)
+            if isinstance(argument, m.InMemory):
+                array, offset = self._objects[argument.identifier], argument.offset
+            elif isinstance(argument, m.Staged):
+                array, offset = self._objects[argument.segment].buffer(argument.nbytes, reach), 0
+            else:
+                continue
+            if self._on_host and argument.nbytes == array.nbytes:  # where looking costs little
+                reach = array.after
+            uses.append(margins.Use(place, array, offset, argument.nbytes, reach))
+        return uses
+
+    def _value(self, argument: m.KernelArgument, earlier: list[Any]) -> Any:
+        if isinstance(argument, m.Value):
+            return argument.packed
+        if isinstance(argument, m.LocalBytes):
+            return cl.LocalMemory(argument.nbytes)
+        if isinstance(argument, m.SameAs):
+            return earlier[argument.place]
+        return cl.Sampler(self._context, *argument)
