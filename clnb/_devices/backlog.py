@@ -194,14 +194,15 @@ class Backlog:
             )
         if not suspects:
             return None
-        first = suspects[0]
-        if first.report and first.serial > found.checked[first.lane]:
+        # An index that grows with each step is worst in the last.
+        chosen = next(e for e in reversed(suspects) if e.work is suspects[0].work)
+        if chosen.report and chosen.serial > found.checked[chosen.lane]:
             now = time.perf_counter()
-            first.report((min(max(self._reported_to, self._sent_at), now), now), True)
+            chosen.report((min(max(self._reported_to, self._sent_at), now), now), True)
         lines = list(dict.fromkeys((e.work.name, e.filename, e.line) for e in suspects))
         names = list(dict.fromkeys(name for name, _, _ in lines))
-        error = first.work.error(self.worker, cause, first, listed(names, "or"))
-        error.args = (f"{error.args[0]}\n{_where(lines)}",)
+        error = chosen.work.error(self.worker, cause, chosen, listed(names, "or"))
+        error.args = (f"{error.args[0]}\n{_where(lines, len(suspects))}",)
         return error
 
     def running(self) -> str | None:
@@ -234,7 +235,7 @@ def _watch(alarms: "queue.SimpleQueue[bool]", send: "weakref.WeakMethod[Any]") -
         del method
 
 
-def _where(lines: list[tuple[str, str, int]]) -> str:
+def _where(lines: list[tuple[str, str, int]], count: int) -> str:
     shown = []
     for name, filename, line in lines[:_MOST_SHOWN]:
         in_cell = filename.startswith("<") or "ipykernel_" in filename
@@ -242,7 +243,7 @@ def _where(lines: list[tuple[str, str, int]]) -> str:
         text = linecache.getline(filename, line).strip()
         shown.append(f"{name} was queued on {place}" + (f": {text}" if text else "."))
     if len(lines) == 1:
-        return shown[0]
+        return shown[0] + f"\nIt was one of {count} launches from that line." * (count > 1)
     shown += [f"and {len(lines) - _MOST_SHOWN} more"] * (len(lines) > _MOST_SHOWN)
     start = "It was one of these. To see which, run the same code without the queue."
     return "\n    ".join([start, *shown])
