@@ -35,14 +35,16 @@ class Unasked(Shown):
     """The warning under a launch that ran, but should not be trusted."""
 
     findings: list[Finding]
+    warnings: list[Finding]
 
 
 def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
-    findings: list[Finding] = []
+    seen = Inspection()
     if config.auto_check and launch.kernel not in _checked and _is_small(launch):
         finish_all()  # the check would hide a queued launch's failure
         _checked.add(launch.kernel)
-        findings = _glance(launch)
+        seen = _glance(launch)
+    findings, warnings = seen.findings, seen.warnings
     try:
         proceed()
     except KernelError as error:
@@ -53,15 +55,15 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
         if error.timed_out or not any(finding.is_unsafe for finding in findings):
             # A race or an unset value is worth telling, but may not be what crashed.
             explain_crash(launch, error, findings)
-        if findings:
-            error.add_detail(_explained(findings))
+        if findings or warnings:
+            error.add_detail(_explained(findings + warnings))
         raise
     except KeyboardInterrupt:  # the bug may be why it hung
-        if findings:
-            announce(Unasked(findings))
+        if findings or warnings:
+            announce(Unasked(findings, warnings))
         raise
-    if findings:
-        announce(Unasked(findings))
+    if findings or warnings:
+        announce(Unasked(findings, warnings))
 
 
 def explain_crash(launch: Launch, error: KernelError, known: Sequence[Finding] = ()) -> None:
@@ -78,14 +80,14 @@ def _is_small(launch: Launch) -> bool:
     )
 
 
-def _glance(launch: Launch) -> list[Finding]:
+def _glance(launch: Launch) -> Inspection:
     result = _quietly(launch, _GLANCE_WORK_ITEMS, _GLANCE_SECONDS)
     if result is None:
-        return []
+        return Inspection()
     if result.findings and result.unchecked:
         closer = _quietly(launch, _SMALL_WORK_ITEMS, _SECOND_LOOK_SECONDS)
         result = closer if closer and closer.findings else result
-    return result.findings
+    return result
 
 
 def _after_timeout(launch: Launch) -> str:
@@ -117,7 +119,7 @@ def _quietly(
 ) -> Inspection | None:
     """Nothing that goes wrong in a check that was not asked for may disturb the launch."""
     with contextlib.suppress(Exception), unobserved():
-        return inspection.inspect(launch, work_items, seconds, crashed=crashed)
+        return inspection.inspect(launch, work_items, seconds, crashed=crashed, warn=not crashed)
     return None
 
 

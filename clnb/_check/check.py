@@ -13,6 +13,7 @@ from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .finding import Finding
 from .inspection import inspect
+from .warnings.lookout import sameness
 
 
 @dataclass(repr=False)
@@ -21,6 +22,7 @@ class Report(Shown):
 
     findings: list[Finding] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)  # suspicious, but they leave `ok` alone
     launches: list[tuple[str, int]] = field(default_factory=list)  # kernel, work-items checked
     skipped: list[str] = field(default_factory=list)  # kernels kept off the real device
 
@@ -49,11 +51,13 @@ class _Checking(Listener):
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         report, name, seconds = self._report, launch.kernel.name, config.check_seconds
         with unobserved(), progress(f"Checking {name}") as bar:
-            result = inspect(launch, config.check_work_items, seconds, progress=bar)
+            result = inspect(launch, config.check_work_items, seconds, warn=True, progress=bar)
         report.launches.append((name, result.work_items))
         # A kernel launched in a loop has the same bug each time.
         known = {(f.kernel, f.kind, f.place) for f in report.findings}
         report.findings += [f for f in result.findings if (f.kernel, f.kind, f.place) not in known]
+        told = set(map(sameness, report.warnings))
+        report.warnings += [one for one in result.warnings if sameness(one) not in told]
         self._note(*result.unchecked, *result.remarks)
         refused = "undefined" if is_own_simulator(launch.device) else ""  # it would say it again
         if any(finding.is_unsafe or finding.kind == refused for finding in result.findings):

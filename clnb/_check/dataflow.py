@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
 from .._clang import ir
+from .._clang.debug_info import Variable
 from .._clang.ir_types import GLOBAL, PointerType
 from .._simulator.builtins import name_of
 from .._simulator.flow import Flow, Frame, Site
@@ -56,6 +57,20 @@ class Dataflow:
     def maker(self, operand: Operand) -> Site | None:
         frame, value = self._passed(operand)
         return self._named.get((frame, value.name)) if isinstance(value, ir.Register) else None
+
+    def site_of(self, frame: Frame, instruction: ir.Instruction) -> Site:
+        return self._named[frame, instruction.name or ""]
+
+    def declared(self, base: Base) -> Variable | None:
+        """The variable, or the kernel's parameter, that a base stands for."""
+        if isinstance(base, Site):
+            return self._facts(base.frame.function).variables.get(base.instruction.name or "")
+        variables = self._facts(self.flow.frame.function).variables.values()
+        return next((one for one in variables if one.argument - 1 == base), None)
+
+    def loads_of(self, bases: set[Base]) -> list[Site]:
+        """Those from private and local memory."""
+        return [load for base in bases for load in self._loads.get(base, ())]
 
     def users(self, site: Site) -> list[Site]:
         return self._users[site]
@@ -185,6 +200,16 @@ class Dataflow:
                 for base in self.bases([to]) if to[1].type != PointerType(GLOBAL) else ():
                     stores[base].append(site)
         return stores
+
+    @functools.cached_property
+    def _loads(self) -> dict[Base, list[Site]]:
+        loads = defaultdict(list)
+        for site in self.sites:
+            made = site.instruction
+            if made.opcode == "load" and made.operands[0].type != PointerType(GLOBAL):
+                for base in self.touched(site):
+                    loads[base].append(site)
+        return loads
 
     @functools.cached_property
     def _users(self) -> dict[Site | None, list[Site]]:

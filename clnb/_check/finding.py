@@ -1,4 +1,4 @@
-"""One bug, in the learner's terms."""
+"""One bug or one warning, in the learner's terms."""
 
 from dataclasses import dataclass, field
 
@@ -9,6 +9,7 @@ from .._building.source import Place
 class Finding:
     """`kind` is "out-of-bounds", "race", "barrier-divergence", "uninitialized" or "undefined".
 
+    A warning has kinds of its own.
     `file` is None for the cell itself. `other` is the second place of a race.
     """
 

@@ -20,6 +20,8 @@ from .finding import Finding
 from .groups import choose_groups
 from .race_watch import MOST_CELLS, RaceWatch
 from .unset import may_pass_through_a_call
+from .warnings.lookout import Lookout
+from .warnings.run import Run
 from .watch import CloserWatch, Watch
 
 MAX_BYTES = 1 << 30  # of a launch's arrays together, which are copied
@@ -28,6 +30,7 @@ MAX_BYTES = 1 << 30  # of a launch's arrays together, which are copied
 @dataclass
 class Inspection:
     findings: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # trouble of no kind that a finding has
     work_items: int = 0  # how many ran to their end
@@ -44,18 +47,20 @@ def inspect(
     *,
     crashed: bool = False,
     reverse: bool = False,
+    warn: bool = False,
     progress: Progress | None = None,
 ) -> Inspection:
     """`launch` is not changed. Whatever the simulator cannot do is reported as unchecked.
 
     After it has `crashed`, lost arrays are taken as zeros, and races are beside the point.
-    `reverse` gives later work-items the earlier turn at each atomic.
+    `reverse` gives later work-items the earlier turn at each atomic. `warn` asks for warnings.
     """
     name = launch.kernel.name
     try:
         simulation = Simulation(launch)
         if (nbytes := simulation.array_bytes) <= MAX_BYTES:
-            return _Inspector(simulation, work_items, seconds, crashed, reverse, progress).inspect()
+            options = crashed, reverse, warn, progress
+            return _Inspector(simulation, work_items, seconds, *options).inspect()
         reason = f"its arrays take {byte_size(nbytes)}, and the limit is {byte_size(MAX_BYTES)}"
         gap = f"{name} was not checked: {reason}. Try smaller ones."
     except CompileError as error:
@@ -74,6 +79,7 @@ class _Inspector:
     seconds: float
     crashed: bool
     reverse: bool
+    warn: bool
     progress: Progress | None
 
     def __post_init__(self) -> None:
@@ -92,10 +98,12 @@ class _Inspector:
         simulation, races = self.simulation, RaceWatch()
         self._done, self._done_at = 0, -math.inf
         arguments = simulation.copies()
+        lookout = Lookout(simulation.launch) if self.warn else None
+        observers = [watch] if self.crashed else [watch, races]
         result = simulation.run(
             arguments,
             groups=self._groups,
-            observers=[watch] if self.crashed else [watch, races],
+            observers=[*observers, *(lookout.observers if lookout else ())],
             limits=Limits(self.seconds),
             reverse=self.reverse,
             progress=self._on_progress,
@@ -110,6 +118,10 @@ class _Inspector:
             return found
         evidence = Evidence(simulation, watch.setting, not self._sampled and not result.stopped)
         found.findings = diagnose(evidence, watch, races.races())
+        if lookout:
+            done = self._groups[: result.groups]
+            run = Run(simulation, evidence, lookout.reached.first, done, arguments, self.seconds)
+            found.warnings = lookout.warnings(run, found.findings)
         found.remarks = stops.remarks(
             simulation.source, result.stopped, evidence.regions, self.crashed
         )

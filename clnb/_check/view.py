@@ -15,6 +15,15 @@ _TITLES = {
     "barrier-divergence": "Barrier divergence",
     "uninitialized": "Uninitialised value",
     "undefined": "Undefined behaviour",
+    "nan": "NaN or infinity",
+    "division-by-zero": "Division by zero",
+    "overflow": "Overflow",
+    "wrap-around": "Wrap-around",
+    "integer-division": "Integer division",
+    "pointer-size": "Size of a pointer",
+    "pointer-cast": "Float used as an integer",
+    "launch-shape": "Launch shape",
+    "conversion": "Changed argument",
 }
 _NO_LAUNCH = "No kernel was launched, so nothing was checked."
 _OPT_OUT = "clnb checks the first small launch of each build. %cl_check checks any launch."
@@ -25,6 +34,7 @@ _LONGEST_LINE = 200
 @render.text.register
 def _report_text(report: Report) -> str:
     parts = [_verdict(report), *map(_finding_text, report.findings)]
+    parts += [_look_at(report.warnings), *map(_finding_text, report.warnings)]
     parts += ["\n".join(["Not checked:", *(f"- {gap}" for gap in report.unchecked)])] * bool(
         report.unchecked
     )
@@ -37,6 +47,9 @@ def _report_html(report: Report) -> str:
     verdict = ("✓ " if report.ok else "") + _verdict(report)
     parts = [_line(markup.coloured(verdict, colour, bold=not report.ok))]
     parts += [_finding_html(finding, markup.RED) for finding in report.findings]
+    if report.warnings:
+        parts.append(_line(markup.coloured(_look_at(report.warnings), markup.AMBER, bold=True)))
+        parts += [_finding_html(warning, markup.AMBER) for warning in report.warnings]
     if report.unchecked:
         gaps = "".join(_line(markup.lines(gap)) for gap in report.unchecked)
         title = _line(markup.coloured("Not checked", markup.AMBER, bold=True))
@@ -48,17 +61,28 @@ def _report_html(report: Report) -> str:
 
 @render.text.register
 def _unasked_text(warning: Unasked) -> str:
-    return "\n\n".join([_warning(warning), *map(_finding_text, warning.findings), _OPT_OUT])
+    told = map(_finding_text, warning.findings + warning.warnings)
+    return "\n\n".join([_warning(warning), *told, _OPT_OUT])
 
 
 @render.html.register
 def _unasked_html(warning: Unasked) -> str:
     heading = _line(markup.coloured(_warning(warning), markup.AMBER, bold=True))
-    cards = "".join(_finding_html(finding, markup.AMBER) for finding in warning.findings)
+    cards = "".join(_finding_html(one, markup.AMBER) for one in warning.findings + warning.warnings)
     return markup.block(heading + cards + _line(markup.muted(_OPT_OUT)))
 
 
+def _look_at(warnings: list[Finding]) -> str:
+    if not warnings:
+        return ""
+    kernels = listed(dict.fromkeys(warning.kernel for warning in warnings))
+    count = "Warning" if len(warnings) == 1 else f"{len(warnings)} warnings"
+    return f"{count}: {kernels} may not do what you meant."
+
+
 def _warning(warning: Unasked) -> str:
+    if not warning.findings:
+        return _look_at(warning.warnings)
     bugs = "a bug" if len(warning.findings) == 1 else f"{len(warning.findings)} bugs"
     return f"Warning: {warning.findings[0].kernel} has {bugs}, even if its result looks right."
 

@@ -25,7 +25,9 @@ class Simulation:
 
     def __init__(self, launch: Launch) -> None:
         self.launch, self.source = launch, launch.kernel.build.source
-        self.module = _module_for(launch)
+        # With the device's own macros, so that the #if branches are those that really run.
+        self.text = macros_of(launch.device, launch.kernel.build.options).view(self.source.text)
+        self.module = _module_for(launch, self.text)
         self.grid = grid_of(launch)
 
     @property
@@ -73,11 +75,8 @@ def why_not_run(stop: Stop, launch: Launch) -> str:
     return f"The simulator cannot run {what}{line_of(stop, launch)}."
 
 
-def _module_for(launch: Launch) -> Module:
-    """With the device's own macros, so that the #if branches are those that really run."""
-    build = launch.kernel.build
-    text = macros_of(launch.device, build.options).view(build.source.text)
-    module = module_of(text, build.options)
+def _module_for(launch: Launch, text: str) -> Module:
+    module = module_of(text, launch.kernel.build.options)
     if launch.kernel.name not in module.kernels:
         raise CompileError(f"error: there is no kernel named {launch.kernel.name}")
     return module

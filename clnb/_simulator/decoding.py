@@ -15,7 +15,8 @@ from . import addressing, builtins, effects
 from .builtins.atomics import instruction_step
 from .builtins.intrinsics import to_integer
 from .constants import value_of
-from .flow import Block, Frame, Site, is_recursive
+from .events import SiteChooser
+from .flow import Block, Flow, Frame, Site, is_recursive
 from .operations import Function, Operation, advance, element_steps, operation, resize, take
 from .regions import data_bytes
 from .steps import Body, Step
@@ -29,20 +30,22 @@ _MOST_PRIVATE_BYTES = 1 << 24  # a larger variable is refused before its first l
 class Wanted:
     """Which events have an observer. Steps are made only for those."""
 
+    result_sites: frozenset[SiteChooser]
     unset: bool
     line: bool
     declare: bool
     assign: bool
-    result: bool
 
 
 class Decoder:
-    def __init__(self, layout: Layout, kernel: Frame, wanted: Wanted) -> None:
+    def __init__(self, layout: Layout, flow: Flow, wanted: Wanted) -> None:
         self.values: list[Value] = [None]  # of each register at the start: None but for constants
         self._layout, self._wanted = layout, wanted
         self._facts = cache(facts_of)
         self._registers: dict[tuple[Frame | None, str], int] = {}
         self._steps: list[Step] = []
+        self._told = {site for choose in wanted.result_sites for site in choose(flow)}
+        kernel = flow.frame
         self.parameters = [self._register(kernel, one.name) for one in kernel.function.parameters]
 
     def body(self, block: Block) -> Body:
@@ -102,7 +105,7 @@ class Decoder:
             for pointer, moved in zip(given, operands, strict=True):
                 self._effect(effects.same_storage, [pointer], moved)
         result = self._apply(what, operands, self._result(site))
-        if self._wanted.result:
+        if site in self._told:
             self._effect(effects.tell_result(site), [result, *operands])
 
     def _held(self, site: Site, pointer: ir.Value) -> Type | None:

@@ -74,11 +74,12 @@ def run(
     `variables` keeps a program's global variables from one launch to the next: start it empty.
     """
     watchers = Watchers(observers)
-    heard = (watchers.unset, watchers.line, watchers.declare, watchers.assign, watchers.result)
+    heard = (watchers.unset, watchers.line, watchers.declare, watchers.assign)
+    wanted = Wanted(watchers.result_sites, *map(bool, heard))
     # Integers wrap and floats overflow without a word, as on a device.
     with np.errstate(all="ignore"):
         try:
-            program = program_of(module, kernel, Wanted(*map(bool, heard)))
+            program = program_of(module, kernel, wanted)
         except Unsupported as error:
             return Result(Stop("unsupported", str(error), module.kernels[kernel].function.location))
         kept = {} if variables is None else variables

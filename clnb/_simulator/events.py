@@ -5,7 +5,7 @@ afterwards, so an observer may keep them, and must not write to them. Integers a
 C calls them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,8 @@ from .values import Array, Value, spread
 LOCAL_FENCE, GLOBAL_FENCE, IMAGE_FENCE = 1, 2, 4
 # The `operation` of the second of the two writes that a cp_async_16 makes. It moves no more bytes.
 ARRIVAL = "arrival"
+
+SiteChooser = Callable[[Flow], Collection[Site]]
 
 
 class Stop(Exception):
@@ -191,6 +193,11 @@ class Observer:
     def result(self, site: Site, lanes: Lanes, operands: list[Value], value: Value) -> None:
         """Arithmetic, a comparison, a cast or a built-in without effects gave a value."""
 
+    @staticmethod
+    def result_sites(flow: Flow) -> Collection[Site]:
+        """The others cost nothing. But `result` is also told of those that any observer chose."""
+        return flow.sites
+
 
 class Watchers:
     """For each kind of event, the methods that want it."""
@@ -206,6 +213,7 @@ class Watchers:
         self.block, self.line = self._of("block"), self._of("line")
         self.declare, self.assign = self._of("declare"), self._of("assign")
         self.result = self._of("result")
+        self.result_sites = frozenset(method.__self__.result_sites for method in self.result)
 
     def _of(self, name: str) -> list[Any]:
         plain = getattr(Observer, name)

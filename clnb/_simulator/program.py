@@ -39,7 +39,7 @@ class Program:
     def __init__(self, module: ir.Module, kernel: ir.Kernel, wanted: Wanted) -> None:
         self.flow = Flow(module, kernel, builtins.waits)
         self.layout = Layout(module, kernel)
-        decoder = Decoder(self.layout, self.flow.frame, wanted)
+        decoder = Decoder(self.layout, self.flow, wanted)
         self._bodies = [decoder.body(block) for block in self.flow.blocks]
         self.values, self.parameters = decoder.values, decoder.parameters
         for body in self._bodies:

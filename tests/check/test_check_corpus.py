@@ -38,6 +38,7 @@ def test_change_that_the_advice_names_cures_it(name):
 @pytest.mark.parametrize("name", CORRECT)
 def test_correct_kernel_gives_no_finding(name):
     report = checked(*CORRECT[name])
+    assert not report.warnings, report
     assert report.ok, report
 
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from clnb import exercises
+from clnb._check import inspection
+from clnb._grading import examiner
 
 ROOT = Path(__file__).parents[2]
 SOLUTIONS = {
@@ -40,8 +42,16 @@ def headline(name, source):
 
 
 @pytest.mark.parametrize("name", SOLUTIONS)
-def test_the_solution_passes(name):
+def test_the_solution_passes_and_would_get_no_warning(name, monkeypatch):
+    def inspect(*arguments, **options):
+        found = inspection.inspect(*arguments, **options, warn=True)
+        warnings.extend(found.warnings)
+        return found
+
+    warnings = []
+    monkeypatch.setattr(examiner, "inspect", inspect)
     assert repr(getattr(exercises, name).grade(SOLUTIONS[name])).startswith(f"{name} passes")
+    assert not warnings
 
 
 @pytest.mark.parametrize("name", SOLUTIONS)

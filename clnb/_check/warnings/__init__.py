@@ -1,0 +1,1 @@
+"""Warnings: what is legal, or at least runs, but is seldom what was meant."""

@@ -1,0 +1,87 @@
+"""Arguments that change on their way to the kernel, in a conversion that clnb makes itself."""
+
+import numbers
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._building.c_types import CType
+from ..._launch.arguments.argument import Argument
+from ..._launch.arguments.numpy_arrays import NumpyArgument
+from ..._launch.arguments.repacking import pairs
+from ..finding import Finding
+from .run import Run
+
+_NAMES = {2: "half", 4: "float", 8: "double"}
+
+Change = tuple[str, Any, Any]  # what the learner calls a number, its value, and the kernel's
+
+
+def changed_arguments(run: Run) -> Iterator[Finding]:
+    """That a double is rounded to a float is expected, and so is not told."""
+    for region in run.evidence.regions if run.sites else ():
+        if region.argument is None:
+            continue
+        change = next(_changes(run.simulation.launch.arguments[region.argument]), None)
+        if change is None:
+            continue
+        name, given, got = change
+        kind, limits = _NAMES[got.itemsize], np.finfo(got.dtype)
+        if isinstance(given, numbers.Integral):
+            reason = f"has every whole number only up to {2 ** (limits.nmant + 1):,}"
+            cure, got = f"Declare {region.name} with an integer type, such as long.", int(got)
+        else:
+            reason = f"has nothing between 0 and {float(limits.smallest_subnormal):.2g}"
+            cure = "Pass a larger number, or use a wider type."
+        yield run.warning(
+            "conversion",
+            run.first_case(run.sites[0]),
+            f"{name} is {given}, but the kernel gets {got}, because a {kind} {reason}",
+            f"{cure} If the change is fine, convert it yourself, to np.{limits.dtype}.",
+            line=region.location.line if region.location else 0,
+        )
+
+
+def _changes(argument: Argument) -> Iterator[Change]:
+    name, ctype = argument.parameter.name, argument.parameter.ctype
+    if ctype and argument.parameter.space == "private":
+        yield from _in_value(name, argument.value, ctype)
+    elif ctype and isinstance(argument, NumpyArgument) and argument.nbytes and not argument.exact:
+        for pair in pairs(argument.array, ctype, name):
+            if pair.dtype.kind == "f" and pair.theirs.dtype.kind in "iu":
+                yield from _in_integers(pair.name, pair.theirs, pair.dtype)
+
+
+def _in_integers(name: str, values: np.ndarray, dtype: np.dtype) -> Iterator[Change]:
+    converted = values.astype(dtype)
+    with np.errstate(invalid="ignore"):  # the largest integers round to one that is too large
+        changed = converted.astype(values.dtype) != values
+    changed |= converted.astype(np.float64) >= float(np.iinfo(values.dtype).max + 1)
+    if changed.any():
+        index = np.unravel_index(np.argmax(changed), values.shape)
+        yield f"{name}[{', '.join(map(str, index))}]", int(values[index]), converted[index]
+
+
+def _in_value(name: str, value: Any, ctype: CType) -> Iterator[Change]:
+    if ctype.fields:
+        for place, field in enumerate(ctype.fields):
+            part = _field(value, field.name, place)
+            yield from _in_value(f"{name}.{field.name}", part, field.type)
+    elif isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
+        for place, part in enumerate(value):
+            yield from _in_value(f"{name}[{place}]", part, ctype)
+    elif ctype.base is not None and ctype.base.kind == "f" and isinstance(value, numbers.Real):
+        got = ctype.base.type(float(value))
+        if int(got) != int(value) if isinstance(value, numbers.Integral) else value and not got:
+            yield name, value, got
+
+
+def _field(value: Any, name: str, place: int) -> Any:
+    if isinstance(value, Mapping):
+        return value.get(name)
+    if isinstance(value, np.void):
+        return value[name] if name in (value.dtype.names or ()) else None
+    if type(value) in (tuple, list):
+        return value[place] if place < len(value) else None
+    return getattr(value, name, None)

@@ -1,0 +1,151 @@
+"""Clang's syntax tree, for what the IR has lost: casts that were written, `sizeof` and `1 / 2`."""
+
+import functools
+import json
+import operator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from .compiler import run_clang
+from .debug_info import Location
+from .modules import language_options
+
+Json = dict[str, Any]
+
+_OPERATORS = ("BinaryOperator", "CompoundAssignOperator", "UnaryOperator")
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "<<": operator.lshift}
+
+
+class Position(NamedTuple):
+    """As in the IR, a macro's code is where it was used."""
+
+    line: int
+    column: int
+
+
+@dataclass(eq=False)
+class Node:
+    kind: str  # clang's name, such as "BinaryOperator"
+    facts: Json = field(repr=False)
+    parent: "Node | None" = field(repr=False)
+    first: Position  # where its first token starts
+    last: Position  # and its last
+    span: slice  # of the source's bytes
+    children: "list[Node]" = field(default_factory=list, repr=False)
+
+    @property
+    def operator(self) -> str:
+        return str(self.facts.get("opcode", ""))
+
+    @property
+    def type(self) -> str:
+        """As clang spells it, without typedefs."""
+        named = self.facts.get("type", {})
+        return str(named.get("desugaredQualType") or named.get("qualType", ""))
+
+    @property
+    def cast(self) -> str:
+        """What it converts, such as "IntegralToFloating"."""
+        return str(self.facts.get("castKind", ""))
+
+    @property
+    def is_written_cast(self) -> bool:
+        return self.kind in ("CStyleCastExpr", "AsTypeExpr") or "isPartOfExplicitCast" in self.facts
+
+    @property
+    def bare(self) -> "Node":
+        """Without the parentheses and the unwritten casts around it."""
+        wraps = self.kind in ("ParenExpr", "ImplicitCastExpr", "ConstantExpr")
+        return self.children[0].bare if wraps else self
+
+    def ancestors(self) -> Iterator["Node"]:
+        """The nearest first, without parentheses."""
+        node = self
+        while node.parent:
+            node = node.parent
+            if node.kind != "ParenExpr":
+                yield node
+
+
+class Syntax:
+    """`nodes` are those of the source itself, each before those inside it."""
+
+    def __init__(self, source: str, dump: str) -> None:
+        self.nodes: list[Node] = []
+        self._source = source.encode(errors="replace")
+        self._file, self._line = "", 0
+        unit = json.loads(dump, object_hook=self._complete)
+        pending: list[tuple[Json, Node | None]] = [(one, None) for one in unit["inner"][::-1]]
+        while pending:
+            facts, parent = pending.pop()
+            first, last = (_used(facts.get("range", {}).get(end, {})) for end in ("begin", "end"))
+            if not first or not last or first["file"] != "<stdin>":
+                continue
+            span = slice(first["offset"], last["offset"] + last["tokLen"])
+            node = Node(facts["kind"], facts, parent, first["at"], last["at"], span)
+            self.nodes.append(node)
+            if parent:
+                parent.children.append(node)
+            pending += [(one, node) for one in facts.pop("inner", ())[::-1]]
+        self._by_id = {node.facts.get("id"): node for node in self.nodes}
+
+    def text(self, node: Node) -> str:
+        return " ".join(self._source[node.span].decode(errors="replace").split())
+
+    def declaration(self, node: Node) -> Node | None:
+        """Of the name that `node` uses."""
+        return self._by_id.get(node.facts.get("referencedDecl", {}).get("id", ""))
+
+    def operators_at(self, location: Location | None, *operators: str) -> list[Node]:
+        """Those that an instruction at `location` may come from. A macro can hold several."""
+        at = Position(location.line, location.column) if location else None
+        found = []
+        for node in self.nodes:
+            if at and node.kind in _OPERATORS and node.operator in operators:
+                left, right = node.children[0], node.children[-1]
+                if (
+                    at in (node.first, node.last)
+                    if left is right
+                    else left.last <= at <= right.first
+                ):
+                    found.append(node)
+        return found
+
+    def constant(self, node: Node) -> int | None:
+        """The value of plain arithmetic on integer constants."""
+        if node.type.endswith(("float", "double", "half")):
+            return None
+        node = node.bare
+        if node.kind == "IntegerLiteral":
+            return int(node.facts["value"])
+        if named := self.declaration(node):
+            fixed = named.kind == "EnumConstantDecl" or "nonOdrUseReason" in node.facts
+            return self.constant(named.children[0]) if fixed and named.children else None
+        if node.operator not in (*_ARITHMETIC, "/"):
+            return None
+        a, b = [0, *map(self.constant, node.children)][-2:]  # -x is 0 - x
+        if a is None or b is None or (node.operator == "<<" and not 0 <= b < 64):
+            return None
+        if node.operator == "/":
+            return abs(a) // abs(b) * (1 if a * b > 0 else -1) if b else None
+        return int(_ARITHMETIC[node.operator](a, b))
+
+    def _complete(self, facts: Json) -> Json:
+        """The dump leaves out a file or a line that is the same as the last one that it gave."""
+        if "offset" in facts and "col" in facts:
+            self._file = facts.setdefault("file", self._file)
+            self._line = facts.get("presumedLine") or facts.get("line") or self._line
+            facts["at"] = Position(self._line, facts["col"])
+        return facts
+
+
+@functools.lru_cache(8)
+def syntax_of(text: str, options: str = "") -> Syntax:
+    """For the same arguments as `module_of`. Raises `CompileError`."""
+    return Syntax(text, run_clang(text, ["-ast-dump=json"], language_options(options)).text)
+
+
+def _used(location: Json) -> Json:
+    found: Json = location.get("expansionLoc", location)
+    return found
