@@ -43,6 +43,13 @@ def test_told_once_for_many_launches_and_shown_in_both_forms():
         assert "may not do what you meant" in shown
 
 
+def test_its_line_of_python_opens_the_debugger_there():
+    [warning] = checked(HALVES.source, HALVES.launch).warnings
+    assert "line=5" in warning.debug
+    assert "work_item=1" in warning.debug
+    assert eval(warning.debug).values("i", 5).tolist() == [list(range(8))]
+
+
 def test_what_follows_from_a_bug_is_left_out():
     sample = Sample("out[i] = 1 / a[i + 1];")
     report = checked(sample.source, sample.launch)

@@ -52,6 +52,7 @@ def test_the_checker_finds_nothing(name, device_with_warps):
     with clnb.check() as report:
         assert_multiplies(step, *(17, 19, 21) if name == "plain" else (128, 128, 128))
     assert report.ok, report
+    assert not report.warnings, report
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ def assert_multiplies(step, m, n, k):
 
 def assert_clean(report):
     assert report.ok, report
+    assert not report.warnings, report
 
 
 @pytest.fixture(autouse=True)

@@ -55,6 +55,7 @@ def test_the_checker_finds_nothing(step):
         assert_right(small, random(5, 103))
         assert_right(step, random(2, 7))
     assert report.ok, report
+    assert not report.warnings, report
 
 
 def test_a_slice_that_starts_inside_a_float4(hardware):

@@ -99,7 +99,7 @@ def dropped_fractions(run: Run, watch: DivisionWatch) -> Iterator[Finding]:
         nodes = run.operators_at(site, "/")
         if nodes and all(map(_is_converted_unasked, nodes)):
             a, b = map(int, case.operands)
-            yield _warning(run, case, nodes[0], a, b, f", for {run.who(case)},")
+            yield _warning(run, case, nodes[0], a, b, f"for {run.who(case)}, ")
     if _may_hold_a_constant_quotient(run) and (syntax := run.syntax):
         for node in syntax.nodes:
             if node.operator == "/" and _is_converted_unasked(node):
@@ -163,8 +163,8 @@ def _warning(run: Run, case: Case, node: Node, a: int, b: int, whose: str) -> Fi
     return run.warning(
         "integer-division",
         case,
-        f"{text} divides integers, so{whose} {shown} is {int(a / b)} and not {a / b:.7g}. Only "
-        "then does it become a float",
+        f"{text} divides integers before it becomes a float: {whose}{shown} is {int(a / b)} and "
+        f"not {a / b:.7g}",
         cure,
         line=node.first.line if case.value is None else 0,
     )
