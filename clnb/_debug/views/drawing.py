@@ -5,7 +5,7 @@ import math
 import textwrap
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from importlib.metadata import distribution
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -22,9 +22,10 @@ _MAP = 200  # the longer side of a heat map
 
 @cache
 def font(size: int = 13) -> ImageFont.FreeTypeFont:
-    from matplotlib import get_data_path  # Pillow's own font has letters of unequal width
-
-    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSansMono.ttf"), size)
+    """Matplotlib's, as Pillow's own has letters of unequal width. Importing it would be slow."""
+    package = distribution("matplotlib")
+    path = package.locate_file("matplotlib/mpl-data/fonts/ttf/DejaVuSansMono.ttf")
+    return ImageFont.truetype(str(path), size)
 
 
 @dataclass

@@ -26,7 +26,7 @@ class Page {
     this.slider = make("input", { type: "range", min: 0, max: last, ariaLabel: "Step", oninput: () => this.go(+this.slider.value) });
     this.counter = make("span", { className: "counter" });
     this.counter.style.minWidth = `${2 * String(last + 1).length + 8}ch`;
-    this.field = make("input", { type: "text", ariaLabel: "Work-item", size: 4 * replay.globalSize.length + 2, onchange: () => this.chooseTyped() });
+    this.field = make("input", { type: "text", ariaLabel: "Work-item", title: "Type a global id, then press Enter", size: 4 * replay.globalSize.length + 2 });
     this.where = make("div", { className: "where", role: "status" });
     this.story = make("div", { className: "story" });
     this.hints = make("div", { className: "hints quiet", hidden: !replay.arrays.length }, POINT);
@@ -46,6 +46,7 @@ class Page {
       make("div", { className: "arrays" }, ...this.arrays.map((panel) => panel.node)),
       make("div", { className: "keys quiet" }, KEYS),
     );
+    this.field.onfocus = () => this.field.select();
     this.node.dataset.lmSuppressShortcuts = "true"; // JupyterLab would take the arrow keys
   }
 
@@ -73,6 +74,11 @@ class Page {
   }
 
   press(event) {
+    if (event.target === this.field && event.key === "Enter") {
+      event.preventDefault();
+      this.node.focus({ preventScroll: true }); // so that the arrow keys step again
+      return this.chooseTyped();
+    }
     const typing = event.target === this.field || event.target.tagName === "SELECT";
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     const along = (direction) => () => this.go(this.moves[event.shiftKey ? "loop pass" : "line"](direction));
@@ -98,6 +104,7 @@ class Page {
   chooseTyped() {
     const { replay } = this;
     const typed = this.field.value.replace(/[()\[\]]/g, "").trim();
+    this.field.value = this.nameOf(this.row);
     const id = typed.split(/[\s,]+/).map(Number);
     if (!typed || !id.every(Number.isInteger)) return this.say(`Type a global id, such as ${this.nameOf(this.row)}.`);
     const row = this.states.findIndex((_, one) => this.nameOf(one) === idText(id));

@@ -128,7 +128,7 @@ class TablePanel {
   constructor(page) {
     this.page = page;
     this.fixed = make("div", { className: "fixed quiet" });
-    this.box = make("div", { className: "table", onscroll: () => this.first !== this.firstInSight() && this.draw() });
+    this.box = make("div", { className: "table", onscroll: () => (this.first === this.firstInSight() ? this.markEdge() : this.draw()) });
     this.box.style.height = `${(Math.min(page.replay.rowCount, TABLE_ROWS) + 1) * ROW_HEIGHT + 12}px`;
     this.node = make("div", { className: "variables" }, this.box, this.fixed);
   }
@@ -175,6 +175,12 @@ class TablePanel {
     const [top, left] = [this.box.scrollTop, this.box.scrollLeft];
     this.box.replaceChildren(spacer(this.first), make("table", {}, head, body), spacer(replay.rowCount - last));
     this.box.scrollTo(left, top);
+    this.markEdge();
+  }
+
+  // A Mac hides scroll bars, so a shadow says that there are more columns.
+  markEdge() {
+    this.box.classList.toggle("more", this.box.scrollLeft + this.box.clientWidth < this.box.scrollWidth - 2);
   }
 
   // Scrolls sideways to what just changed.

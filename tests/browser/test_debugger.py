@@ -1,0 +1,120 @@
+"""The debugger, under a real pointer and keyboard."""
+
+import re
+
+from playwright.sync_api import expect
+
+KERNELS = """\
+%%cl
+kernel void total(global const int *a, global int *sums) {
+    local int part[8];
+    int id = get_local_id(0);  // <script>window.hacked = true</script>
+    part[id] = a[get_global_id(0)];
+    for (int stride = 4; stride > 0; stride /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (id < stride)
+            part[id] += part[id + stride];
+    }
+    if (id == 0) sums[get_group_id(0)] = part[0];
+}
+typedef struct { float2 at; int hits; } Ball;
+kernel void kinds(global float *out) {
+    int x = get_global_id(0), y = get_global_id(1), late;
+    global float *p = out + y * 512 + x;
+    Ball ball = {(float2)(0.1f, y), -x};
+    ulong seen[2];
+    seen[1] = -1;
+    *p = x + 0.5f;
+}"""
+SETUP = "%load_ext clnb\nimport numpy as np\na, sums = np.arange(16, dtype='i4'), np.zeros(2, 'i4')"
+SMALL = "%cl_debug total(a, sums, global_size=16, local_size=8)"
+LARGE = """out = np.zeros((512, 512), np.float32)
+%cl_debug -l 20 -w (300,290) kinds(out, global_size=(512, 512), local_size=(16, 16))"""
+
+
+class Debugger:
+    def __init__(self, output):
+        self.root = output.locator(".clnb-debugger")
+        self.where, self.story = self.root.get_by_role("status"), self.root.locator(".story")
+        self.followed = self.root.get_by_label("Work-item", exact=True)
+        expect(self.where).to_contain_text("After")
+
+    def click(self, label):
+        self.root.get_by_label(label, exact=True).click()
+
+    def cells(self, name):
+        return self.root.locator(f'figure[data-name="{name}"] .cell')
+
+    def numbers(self, name):
+        return " ".join(self.cells(name).all_inner_texts())
+
+    def variables(self):
+        names = self.root.locator("thead th").all_inner_texts()[1:]
+        return dict(zip(names, self.root.locator(".chosen td").all_inner_texts(), strict=True))
+
+    def counts(self):
+        return [int(n) for n in re.findall(r"\d+", self.root.locator(".legend").inner_text())]
+
+
+def test_stepping_both_ways_and_finding_a_writer(lab):
+    notebook = lab.open([SETUP, KERNELS, SMALL, LARGE, "import time; time.sleep(600)"])
+    for index in range(4):
+        notebook.run(index)
+    small, large = Debugger(notebook.output(2)), Debugger(notebook.output(3))
+    notebook.start(4)  # stepping needs no Python
+
+    expect(small.root).to_contain_text("<script>window.hacked = true</script>")
+    assert notebook.page.evaluate("window.hacked") is None
+    assert small.numbers("part") == "? ? ? ? ? ? ? ?"
+
+    small.click("Next barrier")
+    expect(small.where).to_have_text("After line 7 · pass 0 of the loop on line 6")
+    assert small.numbers("part") == "0 1 2 3 4 5 6 7"
+    small.click("Next line")
+    small.root.press("ArrowRight")
+    expect(small.story).to_contain_text("reads part[4] = 4 and part[0] = 0, writes part[0] = 4")
+    assert (small.numbers("part"), small.counts()) == ("4 6 8 10 4 5 6 7", [8, 8, 0])
+    assert small.root.locator(".cell.changed").count() == 4
+    small.click("Next loop pass")
+    expect(small.where).to_have_text("After line 9 · pass 1 of the loop on line 6")
+    assert (small.variables(), small.counts()) == ({"id": "0", "stride": "2"}, [4, 12, 0])
+    small.root.press("Shift+ArrowLeft")
+    assert small.numbers("part") == "4 6 8 10 4 5 6 7"
+    small.root.press("Shift+B")
+    assert small.numbers("part") == "0 1 2 3 4 5 6 7"
+    small.click("Previous line")
+    assert small.root.locator(".chosen td.changed").all_inner_texts() == ["4"]
+
+    small.root.press("End")
+    assert (small.numbers("sums"), small.counts()) == ("28 92", [0, 0, 16])
+    small.cells("part").nth(1).click()
+    expect(small.where).to_have_text("After line 9 · pass 1 of the loop on line 6")
+    expect(small.followed).to_have_value("1")
+    small.cells("part").nth(1).click()
+    expect(small.where).to_have_text("After line 9 · pass 0 of the loop on line 6")
+    small.root.get_by_label("Step", exact=True).fill("0")
+    assert (small.numbers("part"), small.numbers("sums")) == ("? ? ? ? ? ? ? ?", "0 0")
+    small.cells("sums").nth(1).click()
+    expect(small.story).to_contain_text("sums[1] was written by work-item 8 on line 11")
+    assert small.numbers("part") == "92 48 24 26 12 13 14 15"
+    small.root.get_by_text("part[id] = a[").click()
+    expect(small.story).to_contain_text("reads a[8] = 8")
+
+    assert large.variables() == {
+        **{"x": "300", "y": "290", "late": "?", "p": "&out[148780]"},
+        **{"ball": "{at: (0.1, 290), hits: -300}", "seen": "[?, 18446744073709551615]"},
+    }
+    expect(large.story).to_contain_text("writes out[148780] = 300.5")
+    notebook.press_stop()
+
+    # An element of the heat map that another group wrote. Python records that group.
+    expect(large.root).to_contain_text("rows 256 to 511, columns 256 to 511")
+    large.root.locator("figure canvas").click(position={"x": 100.5, "y": 200.5})
+    writer = re.search(r"work-item (\((\d+), \d+\)) on line 20", large.story.inner_text())
+    assert abs(int(writer[2]) - 356) <= 1
+    large.root.get_by_text("Show its group").click()
+    expect(large.followed).to_have_value(writer[1])
+    expect(large.story).to_contain_text(f"= {writer[2]}.5")
+    large.followed.fill("512, 0")
+    large.followed.press("Enter")
+    expect(large.story).to_contain_text("from (0, 0) to (511, 511)")
