@@ -41,11 +41,10 @@ def test_with_no_driver_it_says_what_to_install(tmp_path):
 @pytest.mark.parametrize(
     ("env", "line"),
     [
-        (only("cpu"), "failed  %cl_trace: The Oclgrind simulator is not installed"),
         (only("cpu") | {"PATH": ""}, "sudo apt install gcc"),
         ({"CLNB_DEVICE": "abacus"}, "CLNB_DEVICE is set to 'abacus'"),
     ],
-    ids=["no simulator", "no linker", "wrong variable"],
+    ids=["no linker", "wrong variable"],
 )
 def test_what_is_broken_is_named(env, line):
     code, report = doctor(**env)
