@@ -19,6 +19,7 @@ from .staging import Staging
 
 START_SECONDS = 60
 _LOADED_PROGRAMS = 48
+_INVALID_COMMAND_QUEUE = -36
 # After Stop, a kernel gets this long to finish: longer if ending it would lose device arrays.
 _GRACE, _GRACE_FOR_ARRAYS = 0.3, 2.0
 
@@ -270,6 +271,8 @@ class Session:
         if isinstance(error, DriverFailure | WorkerEnded) and self.backlog:
             self.backlog.wait()  # a queued launch may be what broke the driver
         if isinstance(error, DriverFailure):
+            if error.code == _INVALID_COMMAND_QUEUE and self._worker:
+                self._worker.kill("the driver failed")  # or every later call would fail too
             raise DeviceError(f"On {self._name}, {explain(error)}") from None
         if isinstance(error, WorkerEnded):
             raise DeviceError(f"The driver of {self._name} {how_it_ended(error)}") from None

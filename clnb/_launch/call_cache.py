@@ -81,7 +81,8 @@ class Known:
             for place, parameter in enumerate(argument.parameter for argument in arguments)
             if parameter.space == "private" and parameter.ctype
         ]
-        self.queued: Any = None  # the `QueuedLaunch`, once there is one that can be repeated
+        self.repeat: Any = None  # the `Repeat`, once it has been sent
+        self.was_offered = False  # to the automatic check
 
     def scalars(self, values: tuple[Any, ...]) -> list[bytes]:
         return [pack(values[place]) for place, pack in self._packers]

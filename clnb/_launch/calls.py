@@ -14,7 +14,7 @@ from .arguments.binding import bind, in_order
 from .arguments.device_arrays import keep_apart
 from .geometry import as_size, implied_size, plan, require_memory
 from .launch import Launch
-from .listeners import fallback_timeout, lets_queue, run
+from .listeners import checks_unasked, fallback_timeout, is_unheard, lets_queue, run
 
 Sizes = tuple[Any, Any, Any]  # global_size, local_size and global_offset, as they were passed
 
@@ -36,24 +36,25 @@ def call(
         elif not (isinstance(timeout, numbers.Real) and timeout > 0):
             raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
         key = call_cache.key_of(kernel, sizes, values)
-        known, queue = call_cache.recall(key), entered.get()
+        known, checks = call_cache.recall(key), checks_unasked()
         if known is None:
             arguments, geometry = prepared = _prepare(kernel, values, *sizes)
             known = call_cache.remember(key, values, prepared)
-        elif (
-            queue
-            and known.queued
-            and lets_queue()
-            and known.queued.again(queue[1], queue[2], values, known.scalars(values), timeout)
-        ):
-            return
+        elif known.repeat and (known.was_offered or not checks):
+            if queue := entered.get():
+                if lets_queue() and known.repeat.queue(
+                    queue, values, known.scalars(values), timeout
+                ):
+                    return
+            elif is_unheard() and known.repeat.run(known.scalars(values), timeout, checks):
+                return
         if known:
             arguments, geometry = known.arguments(values), known.geometry
         if all(geometry.global_size):
-            launch = Launch(kernel, device, arguments, geometry, timeout)
+            launch = Launch(kernel, device, arguments, geometry, timeout, known is not None)
             run(launch)
-            if known and queue:
-                known.queued = launch.queued
+            if known:
+                known.repeat, known.was_offered = launch.repeat, known.was_offered or checks
     except KeyboardInterrupt as error:
         stop.explained(error, f"The call of {name} was stopped.")
         raise

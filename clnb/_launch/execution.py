@@ -24,7 +24,7 @@ from .._worker.messages import (
 from . import failures
 from .arguments.argument import Plain
 from .launch import Launch
-from .queued import QueuedLaunch
+from .repeats import Repeat
 
 _SIMULATOR_SLACK = 5.0  # it keeps a timeout itself, so that it can name the loop
 
@@ -97,8 +97,8 @@ def _queue(
     launch: Launch, job: Job, program: int, messages: list[KernelArgument], command: Command | None
 ) -> None:
     request = _request(launch, job, program, messages)
-    launch.queued = QueuedLaunch(launch, job, request, _limit(launch))
-    job.enqueue(launch.queued, command, without_scalars(request)[1])
+    launch.repeat = Repeat(launch, job, request, _limit(launch))
+    job.enqueue(launch.repeat, command, without_scalars(request)[1])
 
 
 def _run(
@@ -126,6 +126,8 @@ def _run(
         raise
     if job.timed:
         job.finished(timings)
+    if launch.remembered and not marked:
+        launch.repeat = Repeat(launch, job, request, _limit(launch))
     if marked:
         printed, said = worker.output
         _print(printed)

@@ -16,4 +16,5 @@ class Launch:
     arguments: tuple[Argument, ...]
     geometry: Geometry
     timeout: float | None
-    queued: Work | None = None  # set once it has been sent to a queue
+    remembered: bool = False  # the call cache has it, and wants `repeat` to be set
+    repeat: Work | None = None

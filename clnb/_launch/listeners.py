@@ -35,13 +35,21 @@ fallback_timeout: ContextVar[float | None] = ContextVar("clnb timeout", default=
 
 def run(launch: Launch) -> None:
     listeners = _active.get()
-    if listeners is None and config.auto_check and hooks.automatic_check:
+    if checks_unasked() and hooks.automatic_check:
         hooks.automatic_check(launch, functools.partial(execute, launch, True))
     elif lets_queue():
         execute(launch, True)
     else:
         finish_all()  # or a tool would take an earlier launch's failure for this one's
         _proceed(launch, listeners or ())
+
+
+def checks_unasked() -> bool:
+    return config.auto_check and _active.get() is None
+
+
+def is_unheard() -> bool:
+    return not _active.get()
 
 
 def lets_queue() -> bool:

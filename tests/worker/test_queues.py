@@ -1,7 +1,7 @@
 """Queued work gives the results of waited work, and its failures name the line that queued it."""
 
+import _thread
 import inspect
-import signal
 import threading
 import time
 
@@ -266,7 +266,7 @@ def test_stop_ends_an_endless_queued_kernel(cpu, k, waits):
     k["spin"](x, 1, global_size=1)
     with pytest.raises(KeyboardInterrupt), clnb.queue() as q:
         k["spin"](x, FOR_EVER, global_size=1)
-        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        threading.Timer(0.1, _thread.interrupt_main).start()
         while True:
             q.finish() if waits else time.sleep(0.01)
     with pytest.raises(clnb.DeviceError, match="spin was stopped"):
@@ -317,6 +317,24 @@ def test_the_tools_work_inside_a_queue(k):
         with clnb.trace() as traced:
             k["count"](x)
         timing = clnb.benchmark(lambda: [k["count"](x) for _ in range(3)], repeats=3)
-        view = clnb.live(lambda: k["count"](x) or x.reshape(8, 8).get() / 255)
-    assert report.ok and len(traced.launches) == 1 and timing.kernel_time > 0 and view
-    assert (x.get() == 7).all()
+    assert report.ok and len(traced.launches) == 1 and timing.kernel_time > 0
+    assert (x.get() == 6).all()
+
+
+def test_a_live_view_draws_what_was_queued(k):
+    x = zeros(64)
+    with clnb.queue():
+        clnb.live(lambda: k["count"](x) or x.reshape(8, 8).get() / 255)
+    assert (x.get() == 1).all()
+
+
+def test_a_remembered_call_takes_new_scalars_sizes_and_homes(device, k):
+    ones, x, expected = clnb.array(np.ones(8, np.uint32)), zeros(), np.zeros(8, np.uint32)
+    elsewhere = clnb.build(SOURCE, device="simulator")["count"]
+    for step, size in enumerate([(8,), (8,), [8], (4,), (8,), (8,), (4,), (8,)]):
+        k["mix_in"](ones, x, np.int64(step // 2) if step % 2 else step // 2, global_size=size)
+        expected[: size[0]] = expected[: size[0]] * 3 + 1 + step // 2
+        if step == 4:
+            elsewhere(x)
+            expected += 1
+    assert np.array_equal(x.get(), expected)

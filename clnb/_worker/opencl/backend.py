@@ -44,6 +44,7 @@ class OpenCLBackend:
             raise m.DriverFailure("clCreateContext", self._owner.status.value, self._notices, False)
         profiled = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(self._context, properties=profiled)
+        self._untimed = cl.CommandQueue(self._context)  # profiling slows a GPU's short launches
         kind = queries.describe_device(self._device)["type"]
         # The variable lets a machine with no GPU test the code for one.
         self._on_host = kind == "cpu" and not os.environ.get("CLNB_CPU_AS_GPU")
@@ -89,7 +90,7 @@ class OpenCLBackend:
         else:
             buffer = DeviceBuffer(self._queue, nbytes, padded=self._is_gpu)
             if zeroed:
-                buffer.fill(0, nbytes, 0)
+                buffer.zero()
                 self._queue.finish()
         self._objects[identifier] = buffer
 
@@ -132,7 +133,7 @@ class OpenCLBackend:
         return m.Ran(stray, self._timings(request.timed))
 
     def new_queue(self) -> OpenCLQueue:
-        return OpenCLQueue(self._queue, self._binder, self._clock, self._copy_ends)
+        return OpenCLQueue(self._context, self._binder, self._clock, self._copy_ends)
 
     def finish(self, request: m.Finish) -> None:
         self._queue.finish()
@@ -180,7 +181,11 @@ class OpenCLBackend:
 
     def _run(self, bound: Bound, request: m.RunKernel) -> None:
         sizes = request.global_size, request.local_size, request.global_offset
-        event = self._enqueue(cl.enqueue_nd_range_kernel, bound.kernel, *sizes)
+        if request.timed or bound.staged or not self._is_gpu:
+            event = self._enqueue(cl.enqueue_nd_range_kernel, bound.kernel, *sizes)
+        else:  # the other queue is empty
+            event = cl.enqueue_nd_range_kernel(self._untimed, bound.kernel, *sizes)
+            self._pending.append(Sent(event, 0.0))
         self._running = True
         for segment, nbytes in request.downloads:
             staged = self._objects[segment]

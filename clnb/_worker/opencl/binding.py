@@ -1,5 +1,6 @@
 """Turn a launch's arguments into OpenCL's objects, once for all the launches of a loop."""
 
+import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from .. import messages as m
 from .memory import Segment
 
 _MOST_KEPT = 256
+_local_memory = functools.lru_cache(256)(cl.LocalMemory)  # one object, so that it is set once
 
 
 @dataclass(slots=True)
@@ -33,7 +35,10 @@ class Bound:
                 values[place] = scalar
         for place, value in enumerate(values):
             if now_set[place] is not value:
-                self.kernel.set_arg(place, value)
+                if type(value) is bytes:  # `set_arg` takes 20 µs to find out that they are bytes
+                    self.kernel._set_arg_buf(place, value)
+                else:
+                    self.kernel.set_arg(place, value)
                 now_set[place] = value
 
 
@@ -44,7 +49,9 @@ class Binder:
         self._now_set: dict[tuple[int, str], list[Any]] = {}
 
     def clear(self) -> None:
-        """Let go of all objects."""
+        """Let go of all objects, the sub-buffers before their buffers."""
+        for values in *self._now_set.values(), *(bound.values for bound in self.kept.values()):
+            values.clear()
         self.kept.clear()
         self._now_set.clear()
 
@@ -55,6 +62,7 @@ class Binder:
             for _, array in bound.staged if self._on_host else ():
                 array.repaint(array.paint)  # a transfer of another size may have covered them
             return bound
+        del bound  # a sub-buffer must go before its buffer
         segments = [self._objects[a.segment] for a in request.arguments if type(a) is m.Staged]
         if segments or len(self.kept) >= _MOST_KEPT or any(b.staged for b in self.kept.values()):
             self.clear()  # so that a segment's old buffer is not kept
@@ -98,7 +106,7 @@ class Binder:
                     if after > array.after:
                         self._objects[argument.identifier] = wider = array.wider(after)
                         if wider is not array:
-                            self.kept.clear()
+                            self.clear()
         uses = []
         for place, argument in enumerate(request.arguments):
             reach = reaches.get(place, 0)
@@ -117,7 +125,7 @@ class Binder:
         if isinstance(argument, m.Value):
             return argument.packed
         if isinstance(argument, m.LocalBytes):
-            return cl.LocalMemory(argument.nbytes)
+            return _local_memory(argument.nbytes)
         if isinstance(argument, m.SameAs):
             return earlier[argument.place]
         return cl.Sampler(self._context, *argument)

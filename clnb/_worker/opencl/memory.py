@@ -83,6 +83,10 @@ class DeviceBuffer(Memory):
         self.repaint(next(_paints))  # which also makes NVIDIA allocate, before the sub-buffer
         self.handle = self._sub_buffer(0, nbytes) if self.after else self.whole
 
+    def __del__(self) -> None:
+        """The sub-buffers go first: NVIDIA's driver can crash if their buffer does."""
+        self.handle = self._last_part = None
+
     def read(self, start: int, end: int) -> bytes:
         contents = np.empty(end - start, np.uint8)
         cl.enqueue_copy(self._queue, contents, self.whole, src_offset=self.before + start)
@@ -90,13 +94,18 @@ class DeviceBuffer(Memory):
 
     def write(self, start: int, contents: bytes) -> None:
         source = np.frombuffer(contents, np.uint8)
-        cl.enqueue_copy(self._queue, self.whole, source, dst_offset=self.before + start)
+        # A blocking write may return before another queue can see it.
+        cl.enqueue_copy(self._queue, self.whole, source, dst_offset=self.before + start).wait()
 
     def fill(self, start: int, end: int, byte: int) -> None:
+        """Not by the driver's fill, which is a kernel, and on NVIDIA fails from 2 GiB on."""
+        self.write(start, bytes((byte,)) * (end - start))
+
+    def zero(self) -> None:
         """NVIDIA hangs on a fill of 2 GiB or more, so one piece is filled and then copied."""
-        queue, whole, piece = self._queue, self.whole, min(end - start, _LARGEST_FILL)
-        start, end = self.before + start, self.before + end
-        cl.enqueue_fill_buffer(queue, whole, np.full(1, byte, np.uint8), start, piece)
+        queue, whole, piece = self._queue, self.whole, min(self.nbytes, _LARGEST_FILL)
+        start, end = self.before, self.before + self.nbytes
+        cl.enqueue_fill_buffer(queue, whole, np.zeros(1, np.uint8), start, piece)
         for at in range(start + piece, end, piece):
             count = min(piece, end - at)
             cl.enqueue_copy(queue, whole, whole, byte_count=count, src_offset=start, dst_offset=at)

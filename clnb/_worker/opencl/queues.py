@@ -16,10 +16,9 @@ _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
 
 class OpenCLQueue:
     def __init__(
-        self, main: Any, binder: Binder, clock: Clock, copy_ends: Callable[[Any], Any]
+        self, context: Any, binder: Binder, clock: Clock, copy_ends: Callable[[Any], Any]
     ) -> None:
-        """`main` is the worker's own command queue, which fills and reads the margins."""
-        self._main, self._binder, self._copy_ends = main, binder, copy_ends
+        self._context, self._binder, self._copy_ends = context, binder, copy_ends
         self._queue: Any = None
         self._timed: bool | None = None
         self._unchecked: dict[Step, tuple[Bound, list[bytes]]] = {}
@@ -39,15 +38,13 @@ class OpenCLQueue:
         request = step.request
         if timed != self._timed:  # profiling slows a GPU's short launches
             properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
-            self._queue = cl.CommandQueue(self._main.context, properties=properties)
+            self._queue = cl.CommandQueue(self._context, properties=properties)
             self._timed = timed
         if type(request) is not m.RunKernel:
-            self._main.finish()
             return self._copy(request)
         bound = self._binder.bind(request, step)
         if step not in self._unchecked:
             saved = margins.save(bound.watches) if bound.saved is None else bound.saved
-            self._main.finish()
             self._unchecked[step] = bound, saved
         bound.set_arguments(scalars)
         return self._enqueue(cl.enqueue_nd_range_kernel, bound.kernel, *request[3:6])
