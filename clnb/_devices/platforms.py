@@ -31,6 +31,22 @@ _INSTALL_A_LINKER = (
 _IMPORT_ERROR = re.compile(r"^(?:Import|ModuleNotFound)Error: (.*)", re.MULTILINE)
 _REINSTALL_PYOPENCL = "Every driver needs it. Run `pip install --force-reinstall pyopencl`."
 _REINSTALL_COMPILER = "Install clnb again, which brings the compiler that it needs."
+_PASSES = 100_000  # more than Mesa's llvmpipe will run
+# x never becomes 0, but no compiler can tell, so the loop has to run.
+_PROBE = """kernel void clnb_probe(global ulong *out) {
+    out[0] = %dUL;
+    uint passes = 0;
+    for (uint x = out[1] + 1; x && passes < %d; passes++) {
+        x ^= x << 13; x ^= x >> 17; x ^= x << 5;
+    }
+    out[1] = passes;
+}"""
+
+
+@dataclass(frozen=True)
+class _Proof:
+    problem: str | None = None
+    loop_limit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -103,21 +119,37 @@ def _listed(driver: DriverLibrary, listing: list[dict[str, Any]]) -> list[Platfo
     return found
 
 
-@functools.cache
 def problem_with(device: Device) -> str | None:
     """Why a real launch fails on a device, and the cure. Only a launch needs PoCL's linker."""
+    return _proved(device).problem
+
+
+def flaw_of(device: Device) -> str | None:
+    """How a device that works can still give a wrong answer."""
+    if limit := _proved(device).loop_limit:
+        return (
+            f"{device.name} leaves a kernel's loops after {limit:,} passes in all, with no error. "
+            f"A kernel that needs more gives a wrong answer, so use another device if you can. "
+            f"{_INSTALL_A_DRIVER}"
+        )
+    return None
+
+
+@functools.cache
+def _proved(device: Device) -> _Proof:
     # The number depends on the linker, so that a cached binary cannot hide a missing one.
     number = zlib.crc32(str(shutil.which("ld")).encode())
-    source = f"kernel void clnb_probe(global ulong *out) {{ out[0] = {number}UL; }}"
+    passes = 1 if device.type == "simulator" else _PASSES
     try:
-        answer = session_for(device).ask(Evaluate(source, "", 1))
+        answer = session_for(device).ask(Evaluate(_PROBE % (number, passes), "", 2))
     except DeviceError as error:
         cure = _REINSTALL_COMPILER if is_own_simulator(device) else "Reinstall the driver."
-        return f"{error}\n{_INSTALL_A_LINKER if 'PoCL' in address_of(device).version else cure}"
-    if answer == [number]:
-        return None
+        cure = _INSTALL_A_LINKER if "PoCL" in address_of(device).version else cure
+        return _Proof(f"{error}\n{cure}")
+    if not isinstance(answer, str) and answer[0] == number and 0 < answer[1] <= passes:
+        return _Proof(loop_limit=answer[1] if answer[1] < passes else None)
     session_for(device).close()
     what = f"cannot compile: {answer.strip()}" if isinstance(answer, str) else "computes wrongly."
-    if is_own_simulator(device):
-        return f"{device.name} {what}\n{_REINSTALL_COMPILER}"
-    return f"{device.name} {what}\nIts driver may be older than the hardware. {_INSTALL_A_DRIVER}"
+    cure = f"Its driver may be older than the hardware. {_INSTALL_A_DRIVER}"
+    cure = _REINSTALL_COMPILER if is_own_simulator(device) else cure
+    return _Proof(f"{device.name} {what}\n{cure}")

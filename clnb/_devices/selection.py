@@ -1,9 +1,10 @@
 """Choose the current device."""
 
+import functools
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .._base.display import Notice, announce
 from .._base.errors import DeviceError
@@ -11,7 +12,7 @@ from .._base.words import listed
 from .._worker.client import WorkerEnded
 from .._worker.messages import ChosenByPyOpenCL
 from .device import Device, address_of, facts_of, is_own_simulator
-from .platforms import ask_new_worker, how_to_get_a_driver, platforms, problem_with
+from .platforms import ask_new_worker, flaw_of, how_to_get_a_driver, platforms, problem_with
 from .session import how_it_ended
 
 TYPES = ("gpu", "accelerator", "cpu", "simulator")  # best first
@@ -71,9 +72,9 @@ def on_change(callback: Callable[[Device], None]) -> Callable[[], None]:
 def find(spec: Device | str) -> Device:
     """The working device that a spec names."""
     candidates = [spec] if isinstance(spec, Device) else matching(spec)
-    for device in candidates:
-        if problem_with(device) is None:
-            return device
+    if device := _best_that_works(candidates):
+        _warn_once(device)
+        return device
     raise DeviceError(f"{candidates[0].name} does not work. {problem_with(candidates[0])}")
 
 
@@ -101,6 +102,25 @@ def matching(spec: str) -> list[Device]:
     return found
 
 
+def _best_that_works(ranked: Sequence[Device]) -> Device | None:
+    """One with a flaw comes after every other real device. Few are tried, since that takes time."""
+    flawed = None
+    for device in ranked:
+        if flawed and device.type == "simulator":
+            break
+        if problem_with(device) is None:
+            if not flaw_of(device):
+                return device
+            flawed = flawed or device
+    return flawed
+
+
+@functools.cache
+def _warn_once(device: Device) -> None:
+    if flaw := flaw_of(device):
+        announce(Notice(flaw))
+
+
 def _rank(device: Device) -> tuple[int, bool, bool]:
     shares_memory = bool(facts_of(device)["host_unified_memory"])
     return TYPES.index(device.type), not is_own_simulator(device), shares_memory
@@ -124,10 +144,11 @@ def _default_device() -> Device:
             except DeviceError as error:
                 raise DeviceError(f"{variable} is set to {spec!r}. {error}") from None
     problems = [f"{p.name}: {p.problem}" for p in platforms() if p.crashed]
-    for device in devices():
-        if problem := problem_with(device):
-            problems.append(problem)
-            continue
+    ranked = devices()
+    device = _best_that_works(ranked)
+    problems += filter(None, map(problem_with, ranked[: ranked.index(device) if device else None]))
+    if device:
+        _warn_once(device)
         if device.type == "simulator":
             slow = "Using clnb's simulator" if is_own_simulator(device) else f"Using {device.name}"
             slow += ", which is slow, because no GPU or CPU driver works."

@@ -12,7 +12,7 @@ from ..._base.display import Shown
 from ..._base.errors import Error
 from ..._check.check import check
 from ..._devices.device import address_of, is_own_simulator
-from ..._devices.platforms import how_to_get_a_driver, platforms, problem_with
+from ..._devices.platforms import flaw_of, how_to_get_a_driver, platforms, problem_with
 from ..._devices.selection import current_device, devices
 from ..._launch.kernels import build
 from ..._launch.listeners import unobserved
@@ -74,7 +74,8 @@ def _devices() -> Iterator[Item]:
                 "\nIt has no ICD file, so other programs miss it. To add one, run `echo "
                 f"{address_of(device).driver.library} | sudo tee /etc/OpenCL/vendors/nvidia.icd`."
             )
-        yield Item(device.name, "ok", message)
+        flaw = flaw_of(device)
+        yield Item(device.name, "note" if flaw else "ok", f"{message}\n{flaw}" if flaw else message)
     for entry in platforms():
         if entry.problem:
             yield Item(entry.name, "failed" if entry.crashed else "note", entry.problem)
