@@ -18,12 +18,14 @@ from .._worker.client import WorkerEnded
 from .c_types import BUILT_IN, VOID, CType
 from .diagnostics import describe, parse_log
 from .hints import with_hints
+from .language_version import with_needed_version
 from .layout_probe import DisagreementError, resolve
 from .link_errors import with_calls
 from .options import for_driver
 from .parameters import Parameter
 from .source import Source
 from .source_facts import evaluate, facts_of_source, macros_of
+from .terse_drivers import completed_log, crash_error, with_recursion
 from .warps import compute_capability, for_compiler
 
 _REMEMBERED = 64
@@ -41,6 +43,7 @@ class Build:
 
     def __init__(self, source: Source, options: str, device: Device) -> None:
         source = source.settled(macros_of(device, options).view, options)
+        options = with_needed_version(options, source, device)
         self.source, self.options, self.device = source, options, device
         # Only the driver gets this one, and the lines of its log are this one's.
         source = for_compiler(source, options, compute_capability(device), lambda: self.found)
@@ -50,7 +53,8 @@ class Build:
         if answer is None:
             session = session_for(device)
             with session:
-                answer = _compile(device, session, source, options)
+                log, facts = _compile(device, session, source, options)
+            answer = completed_log(log, facts is not None, device, source, options), facts
         with _remembering:
             _answers[key] = answer
             _answers.move_to_end(key)
@@ -184,6 +188,7 @@ def diagnose(
         built = False
     if not built:
         found = with_calls(found, log, replace(source, prelude=""), device, options)
+        found = with_recursion(found, source, options)
     if not built and not any(diagnostic.severity == "error" for diagnostic in found):
         last_words = " ".join(log.split())[-300:] or "the compiler gave no reason"
         found.append(Diagnostic("error", None, None, None, last_words))
@@ -200,4 +205,4 @@ def _compile(device: Device, session: Session, source: Source, options: str) -> 
     except WorkerEnded as ended:
         if "Undefined external function" in ended.messages:  # how Oclgrind fails to link
             return ended.messages, None
-        raise BuildError(f"The compiler crashed ({ended.cause}).", log=ended.messages) from None
+        raise crash_error(ended, device, source, options) from None

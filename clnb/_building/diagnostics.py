@@ -21,11 +21,13 @@ _UNLOCATED = [
     (re.compile(r"(Cannot find symbol \S+ in kernel library)"), "error"),
     (re.compile(r"(Undefined external function: \S+)"), "error"),
     (re.compile(r"(Invalid build option: .*|Error in processing command line: .*)"), "error"),
+    (re.compile(r"(Unrecognized build options: .*)"), "error"),
     (re.compile(r"(?:fatal )?error: (?!the driver answered)(.*)"), "error"),
     (re.compile(r"warning: (.*)"), "warning"),
 ]
 # PoCL says this of any wide vector on a CPU with narrower registers, and it does no harm.
 _NOISE = re.compile(r"warning: .*AVX vector (?:argument|return) .* changes the ABI")
+_DECLARED = re.compile(r"'\w+' declared here")
 _DRIVERS_OWN = re.compile(r"\.h$|<built-in>|<command line>")
 
 
@@ -34,6 +36,13 @@ def parse_log(log: str, source: Source) -> list[Diagnostic]:
     for line in filterfalse(_NOISE.match, log.splitlines()):
         if match := next(filter(None, (pattern.match(line) for pattern in _LOCATED)), None):
             diagnostic = _from_match(match, source)
+            # With no header to point to, clang says that a built-in is declared where it is called.
+            if (
+                found
+                and found[-1].line == diagnostic.line
+                and _DECLARED.fullmatch(match["message"])
+            ):
+                continue
             if diagnostic.severity != "note" or diagnostic.line is not None:
                 found.append(diagnostic)
             elif found and found[-1].line is None:

@@ -16,7 +16,9 @@ from .diagnostics import located, parse_log
 from .source import Source
 
 _LINKING = re.compile(
-    r"cannot find symbol|un(?:resolved|defined|implemented)|not found in|link", re.IGNORECASE
+    r"cannot find symbol|un(?:resolved|defined|implemented)|not found(?: in|: \[)"
+    r"|link(?!ing (?:started|done))",  # Intel's log tells of each step, even one that goes well
+    re.IGNORECASE,
 )
 _UNDECLARED = re.compile(r"undeclared (?:identifier|function) '(\w+)'")
 _SECONDS = 5.0
@@ -59,7 +61,8 @@ def _is_named(name: str, log: str) -> bool:
     spellings = name, f"_cl_{name}"  # PoCL renames the built-in functions
     if any(f"_Z{len(spelling)}{spelling}" in log for spelling in spellings):
         return True
-    before = r"(?:symbol|function|used|reference to):?\s*['`\"]?(?:_cl_)?"
+    listing = r"not found: \[(?: \w+,)*"
+    before = rf"(?:symbol|function|used|reference to|{listing}):?\s*['`\"]?(?:_cl_)?"
     return bool(re.search(rf"{before}{re.escape(name)}\b", log))
 
 

@@ -64,7 +64,7 @@ def for_compiler(
     if capability is not None and _CAPABILITY in source.text:
         lines.append(f"#define {_CAPABILITY} {capability}")
     if macros := feature_macros(capability, options):
-        called = _called(source, found)
+        called = called_in(source, found)
         if called or any(map(source.may_name, _FEATURES)):
             lines.append(macros)
         if any(name in source.text for name in _FEATURES):  # it may enable one with a #pragma
@@ -75,7 +75,8 @@ def for_compiler(
     return source.with_prelude("\n".join(lines)) if lines else source
 
 
-def _called(source: Source, found: Callable[[], ProgramFacts]) -> frozenset[str]:
+def called_in(source: Source, found: Callable[[], ProgramFacts]) -> frozenset[str]:
+    """The warp functions that the source calls and does not define."""
     if not any(map(source.may_name, WARP_FUNCTIONS)):
         return frozenset()
     undefined = found().undefined

@@ -116,6 +116,8 @@ def test_a_link_error_is_on_the_line_of_the_call(device):
         "Cannot find symbol _Z9long_namef in kernel library",
         "ld.lld: error: undefined hidden symbol: long_name",
         "Linking failed",
+        "Linking done\nJIT session error: Symbols not found: [ other, long_name ]",
+        '(file=input,line=0,column=0,index=0): Unresolved external reference to "long_name".',
     ],
 )
 def test_a_link_error_has_the_whole_name_whatever_the_driver_says(log):

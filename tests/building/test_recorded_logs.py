@@ -9,7 +9,7 @@ import clnb
 from clnb._building.builds import diagnose
 from clnb._building.source import assemble
 
-DRIVERS = ["nvidia", "oclgrind", "pocl"]
+DRIVERS = ["intel", "nvidia", "oclgrind", "pocl", "rusticl"]
 
 
 def parsed(driver, name):

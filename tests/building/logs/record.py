@@ -31,7 +31,7 @@ def main():
             log, built = error.log, False
         log = re.sub(r"(?<![\w.])/[\w./-]+/", "/cache/", log)
         logs[name] = {"source": source, "built": built, "log": log}
-    name = device.platform.split()[0].lower().replace("portable", "pocl")
+    name = re.split(r"\W", device.platform)[0].lower().replace("portable", "pocl")
     Path(__file__).with_name(f"{name}.json").write_text(json.dumps(logs, indent=1) + "\n")
 
 

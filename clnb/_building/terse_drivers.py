@@ -1,0 +1,72 @@
+"""Supply what a driver's log leaves out: warnings, a refused option, a recursive call."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .._base.diagnostic import Diagnostic
+from .._base.errors import BuildError
+from .._clang.compiler import CompileError
+from .._clang.ir import Module
+from .._clang.modules import module_of
+from .._devices.device import Device
+from .._worker.client import WorkerEnded
+from .diagnostics import located, parse_log
+from .source import Source
+from .source_facts import evaluate, macros_of
+
+_KEEP_NO_WARNINGS = ("rusticl",)  # platforms
+_TRIVIAL = "kernel void clnb_probe(global ulong *out) { out[0] = 1; }"
+_NO_RECURSION = "OpenCL C has no recursion. Write a loop, with a private array as its stack."
+
+
+def completed_log(log: str, built: bool, device: Device, source: Source, options: str) -> str:
+    """The driver's log, with what it left out in the form that other drivers use."""
+    found = parse_log(log, source)
+    if built and not found and device.platform in _KEEP_NO_WARNINGS:
+        module = _module(macros_of(device, options).view(source.text), options)
+        return f"{log}\n{module.log}".strip() if module else log
+    if not built and not found:
+        refused = [o for o in options.split() if isinstance(evaluate(device, o, _TRIVIAL, 1), str)]
+        return "\n".join([log, *(f"Invalid build option: {option}" for option in refused)])
+    return log
+
+
+def with_recursion(found: list[Diagnostic], source: Source, options: str) -> list[Diagnostic]:
+    """The messages of a failed build, with a line for one that only speaks of recursion."""
+    return [
+        next(_recursive_calls(source, options), d)
+        if (d.severity, d.line) == ("error", None) and "recurs" in d.message.lower()
+        else d
+        for d in found
+    ]
+
+
+def crash_error(ended: WorkerEnded, device: Device, source: Source, options: str) -> BuildError:
+    what = f"The compiler crashed ({ended.cause})."
+    if error := next(_recursive_calls(source, options), None):
+        return BuildError(f"{what}\n{error}", [error], ended.messages)
+    return BuildError(
+        f"{what} That is a fault in the driver of {device.name}. Write the part that you changed "
+        "last in another way, or choose another device, such as the simulator.",
+        log=ended.messages,
+    )
+
+
+def _module(text: str, options: str) -> Module | None:
+    try:
+        return module_of(text, options)
+    except CompileError:
+        return None
+
+
+def _recursive_calls(source: Source, options: str) -> Iterator[Diagnostic]:
+    module = _module(source.text, options)
+    if module is None:
+        return
+    for caller in module.functions.values():
+        for call in caller.instructions():
+            callee = module.functions.get(call.callee or "")
+            if callee and call.location and any(f is caller for f in module.reachable(callee)):
+                where = call.location.line, call.location.column
+                error = located("error", "this call is recursive", source, *where)
+                yield replace(error, hint=_NO_RECURSION)
