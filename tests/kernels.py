@@ -12,5 +12,9 @@ def kernel(parameters, body, before="", **options):
     return clnb.build(source, **options)["k"]
 
 
+def has_doubles(device):
+    return "cl_khr_fp64" in device.extensions
+
+
 def add():
     return clnb.build(ADD)["add"]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from kernels import add, kernel
+from kernels import add, has_doubles, kernel
 from pyopencl import cltypes
 
 import clnb
@@ -19,8 +19,9 @@ def double(type_name="float", before=""):
 
 
 @settings(max_examples=150)
-@given(data=st.data(), code=st.sampled_from(list(C_TYPES)), order=st.sampled_from("<>"))
-def test_any_dtype_shape_and_strides_go_there_and_back(hardware, data, code, order):
+@given(data=st.data(), order=st.sampled_from("<>"))
+def test_any_dtype_shape_and_strides_go_there_and_back(hardware, data, order):
+    code = data.draw(st.sampled_from([c for c in C_TYPES if c != "f8" or has_doubles(hardware)]))
     shape = data.draw(arrays.array_shapes(min_dims=1, max_dims=4, min_side=0, max_side=5))
     source = data.draw(arrays.arrays(order + code, shape))
     index = data.draw(st.tuples(*(st.slices(n) for n in shape)))
@@ -172,7 +173,8 @@ def test_a_device_array_of_structs_takes_the_parameters_dtype(device):
 
 
 def test_typedefs_rows_enums_and_void(device):
-    before = "typedef double real; typedef enum { A, B } E; typedef global short *Shorts;"
+    real, tenth = ("double", 0.1) if has_doubles(device) else ("float", float(np.float32(0.1)))
+    before = f"typedef {real} real; typedef enum {{ A, B }} E; typedef global short *Shorts;"
     k = kernel(
         "global real *r, global float (*rows)[3], E e, Shorts s, global void *v",
         "r[i] = 0.1; rows[i][2] = e; s[i] = -1; ((global long *)v)[i] = 5;",
@@ -180,7 +182,7 @@ def test_typedefs_rows_enums_and_void(device):
     )
     r, rows, s, v = np.zeros(2), np.zeros((2, 3)), np.zeros(2, int), np.zeros(2, np.int64)
     k(r, rows, 1, s, v)
-    assert (r[1], rows[1].tolist(), s[1], v[1]) == (0.1, [0, 0, 1], -1, 5)
+    assert (r[1], rows[1].tolist(), s[1], v[1]) == (tenth, [0, 0, 1], -1, 5)
 
 
 def test_none_is_null(device):

@@ -4,7 +4,7 @@ import collections
 
 import numpy as np
 import pytest
-from kernels import add, kernel
+from kernels import add, has_doubles, kernel
 from pyopencl import cltypes
 
 import clnb
@@ -16,6 +16,10 @@ TYPES = {
 LANES = (2, 3, 4, 8, 16)
 
 
+def types_of(device):
+    return {t: code for t, code in TYPES.items() if t != "double" or has_doubles(device)}
+
+
 @pytest.mark.parametrize("two", [2, 2.0, np.int32(2), np.int64(2), np.float64(2), np.array(2)])
 def test_every_two_is_a_float_two(device, two):
     out = np.zeros(1, np.float32)
@@ -24,19 +28,20 @@ def test_every_two_is_a_float_two(device, two):
 
 
 def test_each_scalar_type_takes_its_extremes(device):
-    parameters = ", ".join(f"{t} x_{t}, global {t} *out_{t}" for t in TYPES)
-    copy = kernel(parameters, " ".join(f"out_{t}[0] = x_{t};" for t in TYPES))
+    types = types_of(device)
+    parameters = ", ".join(f"{t} x_{t}, global {t} *out_{t}" for t in types)
+    copy = kernel(parameters, " ".join(f"out_{t}[0] = x_{t};" for t in types))
     for end in "min", "max":
         values = {
-            t: getattr((np.finfo if "f" in c else np.iinfo)(c), end) for t, c in TYPES.items()
+            t: getattr((np.finfo if "f" in c else np.iinfo)(c), end) for t, c in types.items()
         }
-        outs = {t: np.zeros(1, code) for t, code in TYPES.items()}
-        copy(*(each for t in TYPES for each in (values[t], outs[t])))
+        outs = {t: np.zeros(1, code) for t, code in types.items()}
+        copy(*(each for t in types for each in (values[t], outs[t])))
         assert {t: out[0] for t, out in outs.items()} == values
 
 
 def test_each_vector_type(device):
-    names = [(f"{t}{n}", code, n) for t, code in TYPES.items() for n in LANES]
+    names = [(f"{t}{n}", code, n) for t, code in types_of(device).items() for n in LANES]
     source = "".join(
         f"kernel void k_{v}({v} x, global {v} *out) {{ out[1] = x; }}" for v, _, _ in names
     )

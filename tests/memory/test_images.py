@@ -104,7 +104,10 @@ def assert_equal(actual, expected):
 def test_every_format_that_the_device_reports(kernels, device, volume):
     reported = device.image_formats(volume=volume)
     formats = [f for f in reported if f.order in POSITIONS and f.dtype is not None]
-    assert len(formats) >= 40
+    # The specification asks for these of every device that has images.
+    assert {"UNORM_INT8", "SIGNED_INT16", "UNSIGNED_INT32", "HALF_FLOAT", "FLOAT"} <= {
+        f.type for f in formats if f.order == "RGBA"
+    }
     wrong = []
     for found in formats:
         suffix = found.functions.partition(",")[0].partition("_image")[2]

@@ -15,8 +15,10 @@ import pytest
 from kernels import ADD, add, kernel
 
 import clnb
+from clnb._devices.platforms import flaw_of
 
 ENDLESS = "kernel void spin(volatile global int *x) { while (x[0] == 0) {} }"
+MANY = 1 << 26  # work-items that spin, since llvmpipe lets each one go after a while
 CRASHES = {
     "overrun": ("kernel void bad(global int *x) { x[get_global_id(0)] = 1; }", 1_000_000),
     "wild write": ("kernel void bad(global int *x) { x[1L << 40] = x[0] = 1; }", 1),
@@ -33,12 +35,29 @@ CRASHES = {
 }
 
 
-def test_crashes_in_a_notebook(notebook):
+def builds(source):
+    """Intel's compiler refuses recursion, and Mesa's crashes on it."""
+    try:
+        return clnb.build(source)
+    except clnb.BuildError as error:
+        assert [(d.line, d.column, "no recursion" in d.hint) for d in error.diagnostics] == [
+            (1, source.index("f(x)") + 1, True)
+        ]
+        return None
+
+
+def test_crashes_in_a_notebook(notebook, cpu):
     notebook.run("clnb.use('cpu'); x = np.zeros(1000, np.int32); a = np.ones(2, np.float32)")
     notebook.run(f"%%cl\n{ADD}")
-    for number, (source, size) in enumerate(CRASHES.values(), 1):
-        notebook.run(f"%%cl\n{source}")
-        result = notebook.run(f"bad(x, global_size={size})", raises="KernelError")
+    # A driver that leaves long loops early never fills the private array.
+    names = [name for name in CRASHES if name != "private array" or not flaw_of(cpu)]
+    for number, name in enumerate(names, 1):
+        source, size = CRASHES[name]
+        if name == "recursion" and not builds(source):
+            result = notebook.run(f"%%cl\n{source}", raises="BuildError")
+        else:
+            notebook.run(f"%%cl\n{source}")
+            result = notebook.run(f"bad(x, global_size={size})", raises="KernelError")
         assert len(result.text.splitlines()) < 10
         notebook.run(f"assert not x.any(); add(a, a, a); assert a[0] == {2**number}")
 
@@ -70,7 +89,7 @@ def test_lost_contents_are_never_stale(hardware):
 
 def test_timeout(cpu):
     with pytest.raises(clnb.KernelError, match=r"stopped after 0\.3 s"):
-        clnb.build(ENDLESS)["spin"](np.zeros(1, np.int32), timeout=0.3)
+        clnb.build(ENDLESS)["spin"](np.zeros(1, np.int32), global_size=MANY, timeout=0.3)
     add()(a := np.ones(1), a, a)
     assert a[0] == 2
 
