@@ -83,6 +83,7 @@ SCENES = {
         ["%cl_trace transpose(a, out, 32, global_size=(32, 32), local_size=(32, 8))"],
     ),
     "debug": ([TOTAL], [STEPPING]),
+    "assembly": ([REVERSE], ["%cl_asm reverse"]),
     # These show times, so take them on a machine that is doing nothing else.
     "compare": ([SGEMM], ["clnb.compare(*steps, baseline)"]),
     "tune": ([SGEMM], [SWEEP]),

@@ -1,9 +1,13 @@
 """Assembly, line by line, with no GPU."""
 
+from pathlib import Path
+
 import pytest
 
 import clnb
+from clnb._building.assembly.listing import read
 from clnb._building.assembly.meanings import meaning_of
+from clnb._building.source import assemble
 
 SOURCE = """\
 float half_of(float x) { return x * 0.5f; }
@@ -46,6 +50,13 @@ def test_each_line_has_its_own_instructions(program, target):
     assert assembly.lines[12] == []  # another kernel's
     own = target is None and clnb.current_device().type == "gpu"
     assert ("the driver" if own else "clang") in repr(assembly)
+
+
+def test_the_ptx_that_nvidias_driver_gave_for_the_same_source():
+    text = (Path(__file__).with_name("logs") / "nvidia.ptx").read_text(encoding="utf-8")
+    assembly = read("mirror", "ptx", "the driver", text, assemble(SOURCE))
+    assert meanings(assembly, 5) == ["reads global memory", "writes local memory"]
+    assert (assembly.lines[6], assembly.counts["instructions"]) == (["bar.sync 0"], 40)
 
 
 def test_amd_says_how_many_registers(program):

@@ -1,3 +1,6 @@
+import csv
+from pathlib import Path
+
 import pytest
 
 import clnb
@@ -29,6 +32,16 @@ def kernel():
 def test_the_limit_that_binds(kernel, local_size, gpu, registers, fraction, limit):
     found = kernel.occupancy(local_size, gpu, registers)
     assert (found.fraction, found.limit) == (fraction, limit)
+
+
+def test_it_agrees_with_what_cuda_answered_on_an_h100(kernel):
+    with Path(__file__).with_name("cuda_occupancy.csv").open(encoding="utf-8") as file:
+        rows = [{name: int(text) for name, text in row.items()} for row in csv.DictReader(file)]
+    ours = [
+        kernel.occupancy(r["group_size"], "H100", r["registers"], r["local_bytes"]) for r in rows
+    ]
+    assert [found.groups for found in ours] == [row["groups"] for row in rows]
+    assert len({found.limit for found in ours}) == 4
 
 
 def test_the_kernels_own_local_memory_counts(kernel):
