@@ -28,6 +28,11 @@ kernel void double_it(global const float *a, global float *out) {
     for (int j = 0; j < 3; j++)
         out[i] = (i == 2 ? 3 : j) * a[i];
 }
+kernel void root(global float *a) {
+    int i = get_global_id(0);
+    for (int j = 0; j < 3; j++)
+        a[i] = sqrt(i == 280 && j == 1 ? -a[i] : a[i]);
+}
 kernel void slow(global uint *n) {
     while (n[0]) n[1]++;
 }"""
@@ -74,6 +79,9 @@ def test_each_line_that_a_message_gives_opens_at_its_place(notebook):
     line, table = pasted(notebook, notebook.run("%cl_check apart(n, local_size=8)"))
     assert line == line_with(BUGS, "barrier")
     assert (table["5"]["state"], table["6"]["state"]) == ("finished", "running")
+
+    line, table = pasted(notebook, notebook.run("%cl_check root(a.copy(), local_size=10)"))
+    assert (line, table["280"]["j"]) == (line_with(BUGS, "sqrt"), "1")
 
     notebook.run("with clnb.debug() as d: double_it(a, a.copy())")
     line, table = pasted(notebook, notebook.run("d.compare(out=2 * a)"))
