@@ -14,12 +14,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def plain_settings(monkeypatch):
-    """Tests that want the unasked check turn it on."""
-    monkeypatch.setattr(clnb.config, "auto_check", False)
-
-
 HARDWARE = [kind for kind in ("gpu", "cpu") if clnb.devices(kind)]
 OCLGRIND = ["oclgrind"] if clnb.devices(platform="oclgrind") else []
 

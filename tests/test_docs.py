@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from jupyter_kernel import running_kernel
 
 import clnb
 
@@ -21,9 +22,10 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run(page, notebook):
-    for code, raises in examples(page):
-        result = notebook.attempt(code)
+def test_the_examples_run(page, tmp_path):
+    with running_kernel(tmp_path) as notebook:  # with nothing loaded, as a reader's is
+        results = [(code, raises, notebook.attempt(code)) for code, raises in examples(page)]
+    for code, raises, result in results:
         assert bool(result.error) == raises, f"{code}\n{result.text}"
         # What raises on purpose is explained by clnb, and is no slip in the example.
         assert result.error in (None, "AssertionError", *clnb.__all__), result.text
