@@ -187,8 +187,8 @@ def diagnose(
         found = [replace(d, severity="error") if d.severity == "warning" else d for d in found]
         built = False
     if not built:
+        found = with_recursion(found, log, source, options)
         found = with_calls(found, log, replace(source, prelude=""), device, options)
-        found = with_recursion(found, source, options)
     if not built and not any(diagnostic.severity == "error" for diagnostic in found):
         last_words = " ".join(log.split())[-300:] or "the compiler gave no reason"
         found.append(Diagnostic("error", None, None, None, last_words))

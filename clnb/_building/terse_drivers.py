@@ -31,14 +31,15 @@ def completed_log(log: str, built: bool, device: Device, source: Source, options
     return log
 
 
-def with_recursion(found: list[Diagnostic], source: Source, options: str) -> list[Diagnostic]:
-    """The messages of a failed build, with a line for one that only speaks of recursion."""
-    return [
-        next(_recursive_calls(source, options), d)
-        if (d.severity, d.line) == ("error", None) and "recurs" in d.message.lower()
-        else d
-        for d in found
-    ]
+def with_recursion(
+    found: list[Diagnostic], log: str, source: Source, options: str
+) -> list[Diagnostic]:
+    """The messages of a failed build, with a line for a refusal of recursion that has none."""
+    errors = [diagnostic for diagnostic in found if diagnostic.severity == "error"]
+    if any(error.line is not None for error in errors) or "recursi" not in log.lower():
+        return found
+    error = next(_recursive_calls(source, options), None)
+    return [error, *(d for d in found if d not in errors)] if error else found
 
 
 def crash_error(ended: WorkerEnded, device: Device, source: Source, options: str) -> BuildError:

@@ -36,7 +36,7 @@ CRASHES = {
 
 
 def builds(source):
-    """Intel's compiler refuses recursion, and Mesa's crashes on it."""
+    """Intel's compiler and PoCL 7 refuse recursion, and Mesa's crashes on it."""
     try:
         return clnb.build(source)
     except clnb.BuildError as error:
