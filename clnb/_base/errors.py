@@ -65,22 +65,14 @@ class LaunchError(Error):
 class KernelError(Error):
     """A kernel crashed, wrote outside its arrays or ran out of time."""
 
-    def __init__(
-        self, message: str, messages: str = "", timed_out: bool = False, advice: str = ""
-    ) -> None:
-        """`advice` is a part of the message: a line of source, and below it a cure."""
+    def __init__(self, message: str, messages: str = "", timed_out: bool = False) -> None:
         super().__init__(message)
-        self._advice = advice
         self.messages = messages  # what the driver wrote to standard error
         self.timed_out = timed_out
         self.was_queued = False  # so it is not of the call that raised it
 
     def add_detail(self, text: str) -> None:
-        """A detail that quotes the same line has a closer cure, and replaces the advice."""
-        message = self.args[0]
-        if self._advice and self._advice.splitlines()[0] in text.splitlines():
-            message = message.replace(self._advice, "")
-        self.args = (f"{message}\n{text}",)
+        self.args = (f"{self.args[0]}\n{text}",)
 
 
 class DeviceError(Error):

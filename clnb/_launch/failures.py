@@ -91,7 +91,7 @@ def faulted(launch: Launch, fault: KernelFault) -> KernelError:
     message = f"{what}\n{advice}Your NumPy arrays are unchanged."
     if changed := [a.parameter.name for a in launch.arguments if a.written and a.allocations]:
         message += f" On the device, {listed(changed)} may be partly written."
-    return KernelError(message, timed_out=fault.timed_out, advice="" if fault.timed_out else advice)
+    return KernelError(message, timed_out=fault.timed_out)
 
 
 def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | None:
