@@ -191,7 +191,7 @@ class Program(Shown):
         return _arrived, (self._written, source, self._builds.options)
 
     def _with_macros(self, macros: Mapping[str, Any]) -> "Program":
-        """Kept, so that `kernel.define(...)(...)` in a loop is one build and one automatic check."""
+        """Kept, so that `kernel.define(...)(...)` in a loop is built and checked once."""
         texts = macro_texts(macros)
         key = tuple(sorted(texts.items()))
         variant = self._variants.get(key)

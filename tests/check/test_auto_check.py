@@ -23,8 +23,7 @@ kernel void slow(global float *out) {
 
 
 @pytest.fixture
-def kernels(monkeypatch):
-    monkeypatch.setattr(clnb.config, "auto_check", True)
+def kernels():
     return clnb.build(SOURCE)
 
 

@@ -57,8 +57,7 @@ def test_what_follows_from_a_bug_is_left_out():
     assert not report.warnings
 
 
-def test_automatic_check_warns_once(monkeypatch, capsys, cpu):
-    monkeypatch.setattr(clnb.config, "auto_check", True)
+def test_automatic_check_warns_once(capsys, cpu):
     kernel = clnb.build(HALVES.source)["k"]
     HALVES.launch(kernel)
     assert "Integer division in k, line 5" in capsys.readouterr().err

@@ -165,7 +165,8 @@ def test_an_endless_or_wild_answer_never_reaches_the_device(body, expected):
 
 
 def test_an_answer_that_crashes_only_the_device_fails():
-    source = answer(f"{RIGHT}\n#ifdef POCL_DEVICE_ADDRESS_BITS\nout[1L << 40] = 1;\n#endif")
+    # Only the simulator's addresses use the top 16 bits.
+    source = answer(f"{RIGHT} if ((ulong)out >> 48 == 0) out[1L << 40] = 1;")
     kernel = clnb.build(source, device="cpu")
     assert headline(kernel) == " for n = 1: it crashes."
 

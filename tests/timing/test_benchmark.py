@@ -183,8 +183,7 @@ def test_shrinking_views_do_not_cost_a_copy_each(k):
     assert (x[:61] == 2).all() and (x[61:] == 1).all()
 
 
-def test_the_unasked_check_stays_out(capsys, monkeypatch):
-    monkeypatch.setattr(clnb.config, "auto_check", True)
+def test_the_automatic_check_stays_out(capsys):
     racy, x = clnb.build(SOURCE + "// not yet checked")["racy"], ones()
     clnb.benchmark(lambda: racy(x), repeats=2)
     clnb.tune(lambda group: racy(x, local_size=group), {"group": [64]})
