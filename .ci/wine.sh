@@ -8,6 +8,7 @@ WINDOWS_VENV="$WINDOWS/Zoë's course"
 windows_path() { echo "Z:${1//\//\\}"; }
 
 export LC_ALL=C.UTF-8  # Wine reads file names with this, and gives its programs code page 1252
+unset PYTHONDONTWRITEBYTECODE  # or each worker would compile NumPy again
 export WINEPREFIX=$WINDOWS/prefix WINEDEBUG=-all
 # No .NET or browser to install. Microsoft's C runtime, since NumPy needs more than Wine's has.
 # Khronos's OpenCL loader, since Wine's own leads to the drivers for Linux.
@@ -40,7 +41,7 @@ set_up_windows() {
         touch "$WINDOWS/.made"
     fi
     # Later builds of rpds-py call a function that Wine 8 does not have.
-    windows_wheels "$WINDOWS_VENV/Lib/site-packages" -r pyproject.toml 'rpds-py<0.19' \
+    windows_wheels "$WINDOWS_VENV/Lib/site-packages" --editable . 'rpds-py<0.19' \
         distributed hypothesis pandas psutil pytest-xdist threadpoolctl
-    windows_path "$PWD" >"$WINDOWS_VENV/Lib/site-packages/clnb.pth"
+    ln -sfn Lib/site-packages/share "$WINDOWS_VENV/share"  # where Jupyter looks for extensions
 }

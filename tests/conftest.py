@@ -1,3 +1,6 @@
+import random
+from collections import defaultdict
+
 import pytest
 from hypothesis import HealthCheck, settings
 from jupyter_kernel import running_kernel
@@ -12,6 +15,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, help="run at most this many cases of each test")
+
+
+def pytest_collection_modifyitems(config, items):
+    if most := config.getoption("--cases"):
+        tables = defaultdict(list)
+        for item in items:
+            tables[item.nodeid.partition("[")[0]].append(item)
+        left_out = set()
+        for name, cases in tables.items():
+            left_out.update(random.Random(name).sample(cases, max(len(cases) - most, 0)))
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
 
 
 HARDWARE = [kind for kind in ("gpu", "cpu") if clnb.devices(kind)]

@@ -4,11 +4,17 @@ import ctypes
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 WINDOWS = sys.platform == "win32"
 WINE = WINDOWS and hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
+DRIVER_ADVICE = {
+    "linux": "pip install pocl-binary",
+    "darwin": "conda install -c conda-forge pyopencl pocl",
+    "win32": "Install your graphics card's driver",
+}[sys.platform]
 
 
 def linux_only(what):
@@ -21,6 +27,12 @@ def unix_only(what):
 
 def wine_cannot(what):
     return pytest.mark.skipif(WINE, reason=f"Wine cannot {what}")
+
+
+def driver_fault(fault):
+    """The environment in which every driver misbehaves. See devices/misbehaving."""
+    folder = Path(__file__).parent / "devices" / "misbehaving"
+    return {"DRIVER_FAULT": fault, "PYTHONPATH": os.pathsep.join([str(folder), *sys.path])}
 
 
 def run_python(*arguments, cwd=None, **environment):

@@ -30,6 +30,7 @@ _INSTALL_A_LINKER = (
 )
 _IMPORT_ERROR = re.compile(r"^(?:Import|ModuleNotFound)Error: (.*)", re.MULTILINE)
 _REINSTALL_PYOPENCL = "Every driver needs it. Run `pip install --force-reinstall pyopencl`."
+_UPDATE = "Update your graphics card's driver, or on a Mac the system."
 _REINSTALL_COMPILER = "Install clnb again, which brings the compiler that it needs."
 _PASSES = 100_000  # more than Mesa's llvmpipe will run
 # x never becomes 0, but no compiler can tell, so the loop has to run.
@@ -61,7 +62,7 @@ class Platform:
 
 def how_to_get_a_driver() -> str:
     for variable in "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH":
-        if value := os.environ.get(variable):
+        if sys.platform == "linux" and (value := os.environ.get(variable)):
             return (
                 f"{variable} is set to {value!r}, which hides the drivers that are installed in "
                 f"the usual places. Unset it, and start Jupyter again. Or: {_INSTALL_A_DRIVER}"
@@ -98,7 +99,8 @@ def _platforms_of(driver: DriverLibrary) -> list[Platform]:
         if failed := _IMPORT_ERROR.search(ended.messages):
             problem = f"It cannot be imported: {failed[1].strip()}\n{_REINSTALL_PYOPENCL}"
             return [Platform("PyOpenCL", problem=problem, crashed=True)]
-        problem = f"While loading, it {how_it_ended(ended)} Reinstall it, or remove its .icd file."
+        cure = "Reinstall it, or remove its .icd file." if driver.library else _UPDATE
+        problem = f"While loading, it {how_it_ended(ended)} {cure}"
         return [Platform(label, problem=problem, crashed=True)]
     if not listing:
         return [Platform(label, problem="The library is missing, or it found no hardware.")]

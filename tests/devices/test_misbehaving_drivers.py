@@ -1,12 +1,9 @@
 """Drivers that do what the specification allows, or what it does not."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from systems import driver_fault, run_python
 
 import clnb
 
@@ -21,12 +18,7 @@ kernel void spin(volatile global float *x) { for (int t = 0; t < 9000000; t++) x
 
 
 def with_fault(fault, code):
-    path = os.pathsep.join([str(Path(__file__).with_name("misbehaving")), *sys.path])
-    environment = os.environ | {"DRIVER_FAULT": fault, "PYTHONPATH": path}
-    command = [sys.executable, "-c", START + code]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(run_python("-c", START + code, **driver_fault(fault)).stdout)
 
 
 def test_a_driver_that_copies_host_memory_gives_right_results():

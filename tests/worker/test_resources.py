@@ -1,8 +1,5 @@
 """Memory is freed and shared out well, and a refusal names its true cause."""
 
-import os
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +7,7 @@ import numpy as np
 import psutil
 import pytest
 from kernels import kernel
+from systems import linux_only, run_python
 
 import clnb
 from clnb._devices.device import session_for
@@ -20,19 +18,10 @@ import clnb, numpy as np
 clnb.use("cpu")
 inc = clnb.build("kernel void inc(global int *x) { x[get_global_id(0)] += 1; }")["inc"]
 """
-needs_limits = pytest.mark.skipif(sys.platform != "linux", reason="these limits are Linux's")
 
 
 def printed_by(script, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", script],
-        capture_output=True,
-        text=True,
-        timeout=180,
-        env={**os.environ, **environment},
-    )
-    assert not done.returncode, done.stderr
-    return done.stdout.splitlines()
+    return run_python("-c", script, **environment).stdout.splitlines()
 
 
 def test_each_reply_finds_its_request(cpu):
@@ -109,7 +98,7 @@ def test_100_000_tiny_arrays(cpu):
         kernel("global int *x", "x[i + 100000] = 1;")(clnb.zeros(1000, np.int32))
 
 
-@needs_limits
+@linux_only("a ulimit on address space")
 def test_limits_on_address_space_and_open_files():
     script = f"""
 import os, resource

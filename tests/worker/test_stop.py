@@ -10,6 +10,7 @@ import time
 import numpy as np
 import pytest
 from kernels import add, kernel
+from systems import unix_only
 
 import clnb
 from clnb._devices.device import session_for
@@ -135,7 +136,7 @@ def test_stop_at_every_moment_of_a_download(any_memory):
     assert moment > 50
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no alarms")
+@unix_only("alarm signal")
 def test_an_alarm_that_raises_is_held_back_as_stop_is(cpu):
     x, before = clnb.zeros(4), signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:

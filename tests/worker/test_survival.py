@@ -1,7 +1,5 @@
 """No kernel ends the notebook, and nothing outlives it."""
 
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from kernels import ADD, add, kernel
+from systems import unix_only
 
 import clnb
 from clnb._devices.platforms import flaw_of
@@ -99,8 +98,12 @@ def spinning(notebook):
     notebook.run("clnb.use('cpu'); clnb.config.auto_check = False; kept = 42")
     notebook.run(f"%%cl\n{ENDLESS}")
     notebook.run("spin(np.ones(1, np.int32))")
-    notebook.client.execute("spin(np.zeros(1, np.int32))")
-    (worker,) = psutil.Process(notebook.pid).children()
+    notebook.run("from clnb._devices.device import session_for")
+    code = "with session_for(clnb.current_device()) as w: print(w.process.pid)"
+    worker = psutil.Process(int(notebook.run(code).text))
+    notebook.client.execute('print("spinning", flush=True); spin(np.zeros(1, np.int32))')
+    while notebook.client.get_iopub_msg(timeout=60)["msg_type"] != "stream":
+        pass
     start = worker.cpu_times().user
     while worker.cpu_times().user < start + 0.2:
         time.sleep(0.02)
@@ -119,10 +122,11 @@ def test_stop(notebook):
 
 def test_nothing_outlives_a_killed_notebook(notebook):
     worker = spinning(notebook)
-    mappings = Path(f"/proc/{worker.pid}/maps").read_text()
-    assert "/memfd:clnb" in mappings
-    assert "/dev/shm" not in mappings  # so its size cannot matter, and nothing can be left there
-    os.kill(notebook.pid, signal.SIGKILL)
+    if sys.platform == "linux":
+        mappings = Path(f"/proc/{worker.pid}/maps").read_text()
+        assert "/memfd:clnb" in mappings
+        assert "/dev/shm" not in mappings  # so its size cannot matter, and nothing is left there
+    psutil.Process(notebook.pid).kill()  # on Windows, a virtual environment's launcher
     deadline = time.monotonic() + 10
     while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
         assert time.monotonic() < deadline
@@ -150,6 +154,7 @@ def test_calls_from_many_threads(hardware):
         assert list(pool.map(work, range(6))) == [{100 * n} for n in range(6)]
 
 
+@unix_only("fork")
 def test_a_forked_child_gets_its_own_worker():
     script = f"""
 import multiprocessing, clnb, numpy as np

@@ -37,6 +37,10 @@ match FAULT:
         cl.Event.profile = property(in_ticks)
     case "no clock":
         cl.Event.profile = SimpleNamespace(queued=0, start=2, end=3)
+    case "missing":
+        cl.get_platforms = list
+    case "crash":
+        cl.get_platforms = os.abort
     case "twins":
         twins = [Twin(platform) for platform in dict.fromkeys(real_platforms())]
         cl.get_platforms = lambda: [*real_platforms(), *twins]
