@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from apple_stand_in import build_apple_stand_in
+from systems import linux_only
 
 PROGRAM = """
 import time, numpy as np, pyopencl as cl, pytest, clnb
@@ -43,6 +44,7 @@ assert 0.1 < timing.kernel_time / timing.wall_time <= 1
 """
 
 
+@linux_only("the ICD file and the PoCL that the stand-in is made of")
 def test_clnb_meets_apples_limits(tmp_path):
     settings = {k: v for k, v in os.environ.items() if k not in ("CLNB_DEVICE", "PYOPENCL_CTX")}
     settings["OCL_ICD_VENDORS"] = build_apple_stand_in(tmp_path)
