@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-import pytest
+from systems import DRIVER_ADVICE, driver_fault, linux_only
 
 import clnb
 from clnb._notebook.doctor.diagnosis import Diagnosis, Item
@@ -18,10 +18,6 @@ def doctor(**env):
     return done.returncode, done.stdout
 
 
-def only(kind):
-    return {"OCL_ICD_VENDORS": clnb.devices(type=kind)[0]._address.driver.library}
-
-
 def test_everything_works():
     code, report = doctor()
     assert code == 0, report
@@ -30,25 +26,23 @@ def test_everything_works():
         assert f"ok      {subject}:" in report
 
 
-def test_with_no_driver_it_says_what_to_install(tmp_path):
-    code, report = doctor(OCL_ICD_VENDORS=str(tmp_path / "libgone.so"))
+def test_with_no_driver_it_says_what_to_install():
+    code, report = doctor(**driver_fault("missing"))
     assert code == 0, report
-    assert "libgone.so: The library is missing" in report
-    assert "note    Current device: Only the simulator works" in report and "pocl" in report
+    assert ": The library is missing, or it found no hardware" in report
+    assert "note    Current device: Only the simulator works" in report and DRIVER_ADVICE in report
     assert "ok      clnb simulator" in report and "ok      %cl_trace" in report
 
 
-@pytest.mark.parametrize(
-    ("env", "line"),
-    [
-        (only("cpu") | {"PATH": ""}, "sudo apt install gcc"),
-        ({"CLNB_DEVICE": "abacus"}, "CLNB_DEVICE is set to 'abacus'"),
-    ],
-    ids=["no linker", "wrong variable"],
-)
-def test_what_is_broken_is_named(env, line):
-    code, report = doctor(**env)
-    assert code == 1 and line in report
+@linux_only("the PoCL from PyPI, which needs the system's linker")
+def test_a_missing_linker_is_named():
+    code, report = doctor(OCL_ICD_VENDORS=clnb.devices("cpu")[0]._address.driver.library, PATH="")
+    assert code == 1 and "sudo apt install gcc" in report
+
+
+def test_a_wrong_variable_is_named():
+    code, report = doctor(CLNB_DEVICE="abacus")
+    assert code == 1 and "CLNB_DEVICE is set to 'abacus'" in report
 
 
 def test_a_missing_extension_is_only_a_note(monkeypatch, tmp_path):

@@ -1,5 +1,6 @@
 """Memory is freed and shared out well, and a refusal names its true cause."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -85,13 +86,14 @@ def test_threads_on_two_devices_lose_no_write():
     assert x.get().tolist() == y.get().tolist() == [600] * 4
 
 
-def test_100_000_tiny_arrays(cpu):
+def test_more_tiny_arrays_than_can_have_guards(cpu):
+    count = 100_000 if sys.platform == "linux" else 5000  # Linux allows only 65,530 mappings
     bump, first = kernel("global int *x", "x[i] += 1;"), clnb.array(np.arange(4, dtype=np.int32))
-    many = [clnb.zeros(4, np.int32) for _ in range(100_000)]
-    for x in first, *many[::5000]:
+    many = [clnb.zeros(4, np.int32) for _ in range(count)]
+    for x in first, *many[:: count // 20]:
         bump(x)
     assert first.get().tolist() == [1, 2, 3, 4]
-    assert [int(x.get().sum()) for x in many[::2500]] == [4, 0] * 20
+    assert [int(x.get().sum()) for x in many[:: count // 40]] == [4, 0] * 20
     with pytest.raises(clnb.KernelError, match=r"x\[4\]"):
         bump(many[-1], global_size=5)
     with pytest.raises(clnb.KernelError, match="crashed"):  # an ordinary array still has guards

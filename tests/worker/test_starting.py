@@ -45,7 +45,7 @@ def test_the_worker_has_its_parents_search_path_and_environment(tmp_path, monkey
 
 def test_a_backport_beside_clnb_and_a_learners_own_modules_hide_nothing(tmp_path):
     packages, course = tmp_path / "site packages é", tmp_path / "mes leçons"
-    shutil.copytree(Path(clnb.__file__).parent, packages / "clnb")
+    shutil.copytree(Path(clnb.__file__).parent, packages / "clnb", copy_function=shutil.copy)
     (packages / "pathlib.py").write_text(BROKEN)
     course.mkdir()
     (course / "pyopencl.py").write_text(BROKEN)
