@@ -64,7 +64,8 @@ def test_with_no_driver_a_cell_runs_on_the_simulator_and_says_so_once(missing, t
     if missing == "loader":
         (packages := tmp_path / "packages").mkdir()
         (packages / "pyopencl.py").write_text("raise ImportError('libOpenCL.so.1: no such file')")
-        settings = {"PYTHONPATH": os.pathsep.join([str(packages), *sys.path])}
+        path = os.pathsep.join([str(packages), *sys.path])
+        settings = {"PYTHONPATH": path, "OCL_ICD_VENDORS": "libany.so"}
         cure = "pip install --force-reinstall pyopencl"
     with running_kernel(tmp_path, **settings) as kernel:
         kernel.run("%load_ext clnb\nimport numpy as np")
