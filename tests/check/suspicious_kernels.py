@@ -131,6 +131,19 @@ SUSPICIOUS = {
             "int f = 1;\n for (int j = 1; j < 20; j++) f *= j; // here\n whole[i] = f + f;",
             "479001600 * 13",
         ),
+        "power_with_a_modulus": Sample(
+            """int m = 1000000007, p = n;
+            for (int j = 0; j < 9; j++) p = p * p % m; // here
+            whole[i] = p;""",
+            "43046721 * 43046721",
+        ),
+        "odd_constant": Sample("int side = 100001;\n whole[i] = side * side; // here"),
+        "collatz": Sample(
+            """int c = 113383;
+            for (int j = 0; j < 200; j++) c = c & 1 ? 3 * c + 1 : c / 2; // here
+            whole[i] = c;""",
+            "3 * 827370449",
+        ),
         "middle": Sample("whole[i] = (n + n + i) / 2; // here", "2147483648", n=1 << 30),
         "largest_plus_one": Sample(
             "int far = INT_MAX;\n whole[i] = min(n, far + 1); // here", "2147483647 + 1"
@@ -259,6 +272,7 @@ INNOCENT = {
     "string_hash": Sample(
         "uint h = 7;\n for (int j = 0; j < 20; j++) h = 31 * h + j;\n bits[i] = h;"
     ),
+    "counter_generator": Sample("uint s = i;\n while (n--) s += 0x9E3779B9u;\n bits[i] = s;"),
     "spatial_hash": Sample("whole[i] = (i * 738560930) ^ (n * 19349663);"),
     "masked_ring": Sample("out[i] = a[(get_global_id(0) - 1) & 7] + a[(bits[i] - 1) % 8];"),
     "wraps_back": Sample("out[i] = a[(get_global_id(0) - 1 + 7) % 7] + (bits[i] - 1 + 1);"),
@@ -279,6 +293,7 @@ INNOCENT = {
     "cast_to_a_vector": Sample("out[i] = ((float2)(i / n)).x;"),
     "exact_quotient": Sample("out[i] = 2 * i / 2 + 0.5f * (8 / 4);"),
     "row_and_column": Sample("float y = i / n, x = i % n;\n out[i] = x + y;"),
+    "rounded_down": Sample("out[i] = i / n * n;"),
     "quotient_as_an_index": Sample("int row = i / n;\n out[i] = row + a[i / 2] + a[1 / 2];"),
     "float_quotient": Sample("out[i] = 1.0f / 2 + 1 / 2.0f + (float)i / n;"),
     "not_run": Sample("if (n < 0) out[i] = 1 / 2 + 0.5f * (1 / 2) + sizeof(a);"),

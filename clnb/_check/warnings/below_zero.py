@@ -192,13 +192,14 @@ def _went_below(run: Run, start: Case, use: Case) -> Finding:
     bits, sign = 8 * start.value.itemsize, SIGNS[opcode]
     sum_ = f"{a} - {-b}" if opcode == "add" and b < 0 else f"{a} {sign} {b}"
     true = FUNCTIONS[opcode](a, b)
-    where = "" if use.site.line == start.site.line else f" on {run.evidence.where(use.site.line)}"
+    elsewhere = use.site.line != start.site.line
+    where = f". That is then used on {run.evidence.where(use.site.line)}" if elsewhere else ""
     origin = " The work-item functions and sizeof give unsigned numbers." if bits == 64 else ""
     return run.warning(
         "wrap-around",
         start,
         f"{run.who(start)} works out {sum_} in unsigned numbers, which gives {true % (1 << bits)} "
-        f"and not {true}. That is then used{where}",
+        f"and not {true}{where}",
         f"Make the operands and the result int, or test which is larger first.{origin} If it "
         f"should wrap, cast the result to u{NAMES[bits]}.",
         related=use.site.line,

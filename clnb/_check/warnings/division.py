@@ -109,9 +109,13 @@ def dropped_fractions(run: Run, watch: DivisionWatch) -> Iterator[Finding]:
 
 
 def _splits_an_index(data: Dataflow, site: Site) -> bool:
-    """As `i / width` does beside `i % width`, where nothing is lost."""
+    """As `i / width` does beside `i % width`, or in `i / width * width`."""
     parts = list(map(data.expression, operands(site)))
-    return any(
+    rounds_down = any(
+        one.instruction.opcode == "mul" and parts[1] in map(data.expression, operands(one))
+        for one in data.users(site)
+    )
+    return rounds_down or any(
         one.instruction.opcode in ("srem", "urem")
         and list(map(data.expression, operands(one))) == parts
         for one in data.sites

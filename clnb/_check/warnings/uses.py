@@ -46,29 +46,36 @@ def matters(data: Dataflow, site: Site) -> bool:
 def wraps_on_purpose(data: Dataflow, site: Site) -> bool:
     """Whether this is part of a hash or a random-number generator, or its result is masked."""
     before = data.feeding(operands(site))
-    after = onward(data, site, (*_CARRIERS, "lshr", "ashr", "or"))
-    if any(use.instruction.opcode in ("and", "or") for use in after):
+    through = (*_CARRIERS, "lshr", "ashr", "or")
+    after = onward(data, site, through)
+    if all(use.instruction.opcode in (*through, "and") for use in after):
         return True
-    around = [site, *before, *after]
     # A hash such as h = 31 * h + c multiplies its own result.
     least = 31 if site in before else 1 << 16
     return any(
-        one.instruction.opcode == "xor"
-        or builtin(one) in _MIXERS
-        or any(_scrambles(one, value, least) for value in one.instruction.operands)
-        for one in around
+        one.instruction.opcode == "xor" or builtin(one) in _MIXERS or _scrambles(data, one, least)
+        for one in (site, *before, *after)
     )
 
 
-def _scrambles(site: Site, value: ir.Value, least: int) -> bool:
-    """Such constants are large and odd, but not all ones, as INT_MAX is."""
-    opcode = site.instruction.opcode
-    if opcode not in (*ARITHMETIC, "store") or not isinstance(value, ir.Number):
+def _scrambles(data: Dataflow, site: Site, least: int) -> bool:
+    """Whether it multiplies by a large odd constant, or adds one to an unsigned number."""
+    made = site.instruction
+    if made.opcode == "add" and "nsw" not in made.flags:
+        least = 1 << 16
+    elif made.opcode != "mul":
         return False
-    if not isinstance(value.value, int) or value.value % 2 == 0:
-        return False
-    size = abs(value.value)
-    return size >= least if opcode == "mul" else size >= 1 << 16 and size & size + 1 != 0
+    sizes = [abs(value) for one in operands(site) if (value := _constant(data, one)) is not None]
+    return len(sizes) == 1 and sizes[0] % 2 == 1 and sizes[0] >= least
+
+
+def _constant(data: Dataflow, operand: Operand) -> int | None:
+    """A number, or a variable that is only ever given one."""
+    maker = data.maker(operand)
+    variable = data.variable(maker) if maker else None
+    if variable and len(stores := data.assignments(variable)) == 1:
+        operand = operands(stores[0])[0]
+    return int(operand[1].value) if isinstance(operand[1], ir.Number) else None
 
 
 def is_signed(data: Dataflow, operand: Operand) -> bool:
