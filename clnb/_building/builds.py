@@ -160,6 +160,12 @@ class BuiltKernel:
         return self.found.one_dimensional
 
     @cached_property
+    def pointers(self) -> tuple[list[bool], list[bool]]:
+        """For each parameter, whether it takes memory of the device, and whether local memory."""
+        spaces = [parameter.space if parameter.ctype else "" for parameter in self.parameters]
+        return [s not in ("private", "local") for s in spaces], [s == "local" for s in spaces]
+
+    @cached_property
     def prints(self) -> bool:
         return self.build.source.may_name("printf") and self.found.prints
 

@@ -3,6 +3,7 @@
 import functools
 import weakref
 from collections.abc import Hashable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from .._memory.allocation import Allocation
 from .._memory.buffers import View
 from .._memory.device_array import DeviceArray, view_of
 from .._memory.transfers import Job
-from .._worker.client import Worker
 from .._worker.messages import KernelArgument, Value
 from .arguments.argument import Argument, Local, Plain
 from .arguments.device_arrays import DeviceArgument
@@ -56,12 +56,8 @@ class _WeakArray(_WeakValue, DeviceArgument):  # type: ignore[override]
     def allocations(self) -> tuple[Allocation, ...]:  # type: ignore[override]
         return (self._storage(),)
 
-    def is_in(self, worker: Worker, identifier: int) -> bool:
-        """False of a stand-in's identifier too."""
-        return bool(self._storage().is_in(worker, identifier))
-
     def send(self, job: Job) -> KernelArgument:
-        if self._sent_to is job.worker and self.is_in(job.worker, self._sent.identifier):
+        if self._sent_to is job.worker and self._storage().is_in(job.worker, self._sent.identifier):
             return self._sent
         self._sent_to = None
         self._sent = message = super().send(job)
@@ -82,10 +78,12 @@ class Known:
             if parameter.space == "private" and parameter.ctype
         ]
         self.repeat: Any = None  # the `Repeat`, once it has been sent
+        self.has_ones = False  # among its sizes, or zeros
         self.was_offered = False  # to the automatic check
 
     def scalars(self, values: tuple[Any, ...]) -> list[bytes]:
-        return [pack(values[place]) for place, pack in self._packers]
+        packers = self._packers
+        return [pack(values[place]) for place, pack in packers] if packers else []
 
     def arguments(self, values: tuple[Any, ...]) -> tuple[Argument, ...]:
         if not self._packers:
@@ -99,40 +97,51 @@ class Known:
 
 # An array is in a key by its id, and takes the entry along when it goes.
 _known: dict[Hashable, Known] = {}
-recall = _known.get
 
 
-def key_of(kernel: BuiltKernel, sizes: tuple[Any, ...], values: tuple[Any, ...]) -> Hashable:
-    """None for a call that is never remembered, such as one with a NumPy array."""
-    key: list[Any] = [kernel]
-    for size in sizes:
-        if size is None or type(size) in _WHOLE:
-            key.append(size)
-        elif type(size) in (tuple, list) and _WHOLE.issuperset(map(type, size)):
-            key.append(tuple(size))
-        else:
-            return None
-    for parameter, value in zip(kernel.parameters, values, strict=True):
-        if type(value) is DeviceArray:
-            key.append(id(value))
-        elif parameter.space == "private" and parameter.ctype:
-            key.append(None)
-        elif value is None or type(value) is Local:
-            key.append(value)
-        else:
-            return None
-    return tuple(key)
+def recall(
+    kernel: BuiltKernel, sizes: tuple[Any, ...], values: tuple[Any, ...]
+) -> tuple[Hashable, Known | None]:
+    """The call's key, which is None if it cannot be remembered, and what is known of it."""
+    by_identity, by_value = kernel.pointers
+    key = kernel, sizes, *map(id, compress(values, by_identity)), *compress(values, by_value)
+    try:
+        known = _known.get(key)
+    except (TypeError, ValueError):  # a size that is a list or an array
+        return None, None
+    if known and known.has_ones and not _are_whole(sizes):  # True is equal to 1, but is no size
+        return None, None
+    return key, known
 
 
-def remember(key: Hashable, values: tuple[Any, ...], prepared: Prepared) -> Known | None:
-    if key is None or not all(type(a) in (Plain, DeviceArgument) for a in prepared[0]):
+def remember(
+    key: Hashable, sizes: tuple[Any, ...], values: tuple[Any, ...], prepared: Prepared
+) -> Known | None:
+    if key is None or not _are_whole(sizes) or not all(map(_cannot_change, prepared[0])):
         return None
     if len(_known) >= _CALLS:
         _known.clear()
     drop = functools.partial(_known.pop, key)  # in C, where it cannot swallow a Stop
     held = [weakref.ref(value, drop) for value in values if type(value) is DeviceArray]
     known = _known[key] = Known(prepared, held)
+    known.has_ones = any(number in (0, 1) for number in _numbers(sizes))
     return known
+
+
+def _numbers(sizes: tuple[Any, ...]) -> list[Any]:
+    return [n for size in sizes for n in (size if type(size) is tuple else [size]) if n is not None]
+
+
+def _are_whole(sizes: tuple[Any, ...]) -> bool:
+    return _WHOLE.issuperset(map(type, _numbers(sizes)))
+
+
+def _cannot_change(argument: Argument) -> bool:
+    """A scalar may, as it is packed again for each call."""
+    if type(argument) not in (Plain, DeviceArgument) or argument.parameter.ctype is None:
+        return False
+    value = argument.value
+    return argument.parameter.space == "private" or type(value) in (DeviceArray, Local, type(None))
 
 
 def _weakened(argument: Argument) -> Argument:

@@ -35,11 +35,11 @@ def call(
             timeout = fallback_timeout.get()
         elif not (isinstance(timeout, numbers.Real) and timeout > 0):
             raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
-        key = call_cache.key_of(kernel, sizes, values)
-        known, checks = call_cache.recall(key), checks_unasked()
+        key, known = call_cache.recall(kernel, sizes, values)
+        checks = checks_unasked()
         if known is None:
             arguments, geometry = prepared = _prepare(kernel, values, *sizes)
-            known = call_cache.remember(key, values, prepared)
+            known = call_cache.remember(key, sizes, values, prepared)
         elif known.repeat and (known.was_offered or not checks):
             if queue := entered.get():
                 if lets_queue() and known.repeat.queue(

@@ -47,9 +47,9 @@ class Repeat(Work):
         self._request, self._scalars = request, without_scalars(request)[1]
         self._scalar_places = [place for place, a in enumerate(request.arguments) if is_scalar(a)]
         self._arrays: list[tuple[Any, int]] = [
-            (argument, sent.identifier)
+            (weakref.ref(argument.allocations[0]), sent.identifier)
             for argument, sent in zip(launch.arguments, request.arguments, strict=True)
-            if type(sent) is InMemory
+            if type(sent) is InMemory and launch.remembered
         ]
 
     def queue(
@@ -115,8 +115,8 @@ class Repeat(Work):
         """Whether the program and the arrays are still where they were."""
         if worker is not self._worker() or self._session.programs_dropped != self._programs:
             return False
-        for argument, identifier in self._arrays:
-            if not argument.is_in(worker, identifier):
+        for storage, identifier in self._arrays:  # never true of a stand-in's identifier
+            if not storage().is_in(worker, identifier):
                 return False
         return timeout == self._launch.timeout
 

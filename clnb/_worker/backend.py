@@ -16,7 +16,7 @@ class Step:
         self.kind: Hashable = type(request).__name__
         if isinstance(request, m.RunKernel):
             arrays = [a for a in request.arguments if isinstance(a, m.InMemory)]
-            self.kind = request[1:6], *[array.nbytes for array in arrays]
+            self.kind = hash((request[1:6], *[array.nbytes for array in arrays]))
             self.uses = [request.program, *[array.identifier for array in arrays]]
             self.writes = [a.identifier for a in arrays if a.written_itemsize or a.written_image]
         else:

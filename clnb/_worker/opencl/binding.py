@@ -20,7 +20,7 @@ class Bound:
     """All of a launch but its scalars."""
 
     kernel: Any
-    values: list[Any]
+    objects: list[tuple[int, Any]]  # each argument that is no scalar, with its place
     scalar_places: list[int]
     now_set: list[Any]  # what the kernel's arguments are at present
     watches: list[margins.Watch]
@@ -29,17 +29,15 @@ class Bound:
     kind: Hashable | None  # the kernel and its sizes, if `Budget` may skip the watches
 
     def set_arguments(self, scalars: Sequence[bytes]) -> None:
-        values, now_set = self.values, self.now_set
-        for place, scalar in zip(self.scalar_places, scalars, strict=True):
-            if values[place] != scalar:
-                values[place] = scalar
-        for place, value in enumerate(values):
+        kernel, now_set = self.kernel, self.now_set
+        for place, value in self.objects:
             if now_set[place] is not value:
-                if type(value) is bytes:  # `set_arg` takes 20 µs to find out that they are bytes
-                    self.kernel._set_arg_buf(place, value)
-                else:
-                    self.kernel.set_arg(place, value)
+                kernel.set_arg(place, value)
                 now_set[place] = value
+        for number, place in enumerate(self.scalar_places):
+            if now_set[place] != (scalar := scalars[number]):
+                kernel._set_arg_buf(place, scalar)  # `set_arg` takes 20 µs to see that it is bytes
+                now_set[place] = scalar
 
 
 class Binder:
@@ -50,7 +48,7 @@ class Binder:
 
     def clear(self) -> None:
         """Let go of all objects, the sub-buffers before their buffers."""
-        for values in *self._now_set.values(), *(bound.values for bound in self.kept.values()):
+        for values in *self._now_set.values(), *(bound.objects for bound in self.kept.values()):
             values.clear()
         self.kept.clear()
         self._now_set.clear()
@@ -80,10 +78,11 @@ class Binder:
         # What lies beside a slice is the learner's data, so it is always watched.
         sliced = any(watch.expected is None for watch in watches)
         always = self._on_host or sliced or not watches
+        scalars = [place for place, a in enumerate(request.arguments) if m.is_scalar(a)]
         bound = self.kept[key] = Bound(
             kernel,
-            values,
-            [place for place, argument in enumerate(request.arguments) if m.is_scalar(argument)],
+            [(place, value) for place, value in enumerate(values) if place not in scalars],
+            scalars,
             self._now_set.setdefault((request.program, request.name), [self] * len(values)),
             watches,
             None if sliced else margins.save(watches),
