@@ -63,6 +63,15 @@ def test_slices_that_touch_can_both_be_written(any_memory):
     assert grid.get().sum(axis=1).tolist() == [2048, 4096, 0]
 
 
+def test_many_slices_inside_each_other_are_freed(any_memory):
+    count = kernel("global float *x", "x[i] += 1;")
+    for _ in range(2):
+        x = clnb.zeros(128 * 80)
+        for first in range(80):
+            count(x[128 * first :])
+        assert x.get()[::128].tolist() == list(range(1, 81))
+
+
 def test_a_copy_from_one_margin_to_another_shows(any_memory):
     arrays = [clnb.zeros(64) for _ in range(15)]  # more than there are paints
     copy = kernel("global const float *a, global float *x", "x[i] = a[i];")

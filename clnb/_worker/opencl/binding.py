@@ -9,9 +9,9 @@ import pyopencl as cl
 
 from .. import margins
 from .. import messages as m
-from .memory import Segment
+from .memory import DeviceBuffer, Segment
 
-_MOST_KEPT = 256
+_MOST_KEPT, _MOST_PARTS = 256, 64
 _local_memory = functools.lru_cache(256)(cl.LocalMemory)  # one object, so that it is set once
 
 
@@ -66,6 +66,10 @@ class Binder:
             self.clear()  # so that a segment's old buffer is not kept
         kernel = self._objects[request.program][request.name]
         uses = self._uses(request)
+        for use in uses:
+            if isinstance(use.array, DeviceBuffer) and len(use.array.parts) > _MOST_PARTS:
+                self.clear()
+                use.array.drop_parts()
         parts = {use.argument: use.array.part(use.offset, use.nbytes) for use in uses}
         values: list[Any] = []
         for place, argument in enumerate(request.arguments):

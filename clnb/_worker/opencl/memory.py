@@ -73,6 +73,7 @@ class DeviceBuffer(Memory):
     """A sub-buffer in the middle of a larger one, so that a near miss lands in no other array."""
 
     def __init__(self, queue: Any, nbytes: int, padded: bool, after: int = 0) -> None:
+        self.parts: dict[tuple[int, int], Any] = {}  # the sub-buffers of slices
         device, self._queue = queue.device, queue
         before = max(MARGIN, device.mem_base_addr_align // 8)
         after = max(after, MARGIN, min(nbytes // 16, MOST_REACH))
@@ -84,8 +85,20 @@ class DeviceBuffer(Memory):
         self.handle = self._sub_buffer(0, nbytes) if self.after else self.whole
 
     def __del__(self) -> None:
-        """The sub-buffers go first: NVIDIA's driver can crash if their buffer does."""
-        self.handle = self._last_part = None
+        self.drop_parts()
+        self.handle = None
+
+    def part(self, offset: int, nbytes: int) -> Any:
+        if nbytes == self.nbytes:
+            return self.handle
+        if (offset, nbytes) not in self.parts:
+            self.parts[offset, nbytes] = self._sub_buffer(offset, nbytes)
+        return self.parts[offset, nbytes]
+
+    def drop_parts(self) -> None:
+        """The newest first: NVIDIA's driver can crash if a sub-buffer goes before a later one."""
+        while self.parts:
+            self.parts.popitem()
 
     def read(self, start: int, end: int) -> bytes:
         contents = np.empty(end - start, np.uint8)

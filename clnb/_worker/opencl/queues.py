@@ -43,14 +43,15 @@ class OpenCLQueue:
         if type(request) is not m.RunKernel:
             return self._copy(request)
         bound = self._binder.kept.get(step) or self._binder.bind(request, step)
-        if step not in self._unchecked:
-            saved = margins.save(bound.watches) if bound.saved is None else bound.saved
-            self._unchecked[step] = bound, saved
+        saved = margins.save(bound.watches) if bound.saved is None else bound.saved
         bound.set_arguments(scalars)
         arguments = bound.kernel, request.global_size, request.local_size, request.global_offset
         if timed:
-            return self._enqueue(cl.enqueue_nd_range_kernel, *arguments)
-        return cl.enqueue_nd_range_kernel(self._queue, *arguments)
+            event = self._enqueue(cl.enqueue_nd_range_kernel, *arguments)
+        else:
+            event = cl.enqueue_nd_range_kernel(self._queue, *arguments)
+        self._unchecked[step] = bound, saved
+        return event
 
     def flush(self) -> None:
         if self._queue is not None:
