@@ -45,11 +45,22 @@ def builds(source):
         return None
 
 
+def holds(source):
+    """Intel's runtime finds room for a huge private array, and then must be right."""
+    try:
+        clnb.build(source)["bad"](x := np.int32([0, 7]), global_size=1)
+    except clnb.KernelError:
+        return False
+    assert x[0] == 8
+    return True
+
+
 def test_crashes_in_a_notebook(notebook, cpu):
     notebook.run("clnb.use('cpu'); x = np.zeros(1000, np.int32); a = np.ones(2, np.float32)")
     notebook.run(f"%%cl\n{ADD}")
-    # A driver that leaves long loops early never fills the private array.
-    names = [name for name in CRASHES if name != "private array" or not flaw_of(cpu)]
+    names = list(CRASHES)
+    if flaw_of(cpu) or holds(CRASHES["private array"][0]):  # llvmpipe never finishes filling it
+        names.remove("private array")
     for number, name in enumerate(names, 1):
         source, size = CRASHES[name]
         if name == "recursion" and not builds(source):
@@ -101,7 +112,8 @@ def spinning(notebook):
     notebook.run("from clnb._devices.device import session_for")
     code = "with session_for(clnb.current_device()) as w: print(w.process.pid)"
     worker = psutil.Process(int(notebook.run(code).text))
-    notebook.client.execute('print("spinning", flush=True); spin(np.zeros(1, np.int32))')
+    endless = f"spin(np.zeros(1, np.int32), global_size={MANY})"
+    notebook.client.execute(f'print("spinning", flush=True); {endless}')
     while notebook.client.get_iopub_msg(timeout=60)["msg_type"] != "stream":
         pass
     start = worker.cpu_times().user
