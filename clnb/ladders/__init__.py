@@ -32,9 +32,7 @@ sgemm = _Ladder(
     Product("warp_tiled", "sgemm_warp_tiled", whole_tiles=True),
     Product("double_buffered", "sgemm_double_buffered", whole_tiles=True),
     # The fastest sizes on an H100 among those that fit every GPU's 32 KB of local memory.
-    Product(
-        "tuned", "tuned/sgemm_double_buffered", (("ITEM_N", 16), ("LANES_N", 8)), whole_tiles=True
-    ),
+    Product("tuned", "sgemm_double_buffered", (("ITEM_N", 16), ("LANES_N", 8)), whole_tiles=True),
     Product("cpu", "sgemm_cpu", whole_tiles=True),
 )
 

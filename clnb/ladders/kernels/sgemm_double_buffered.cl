@@ -6,6 +6,8 @@
 // that pair, so one barrier a turn will do.
 //
 // Step 8 is this kernel, with sizes found by search: -D ITEM_N=16 -D LANES_N=8.
+// With so many sums in each work-item, reading registers becomes a limit, so the order
+// of the multiply-adds in the innermost loops matters too.
 //
 // m, n and k must be multiples of TILE_M, TILE_N and TILE_K.
 
@@ -107,7 +109,7 @@ void sgemm_double_buffered(global const float *restrict a, global const float *r
     put(&share, &a_tile[now][a_col][a_row], &b_tile[now][b_row][b_col]);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    float4 sum[ITEM_M][ITEM_N / 4] = {{(float4)0.0f}};
+    float sum[ITEM_M][ITEM_N] = {{0.0f}};
     for (int next = TILE_K; next <= k; next += TILE_K) {
         // The last turn has no next tiles, and fetches the same ones again. That
         // costs less than a branch round the fetch, which would stop the compiler
@@ -120,19 +122,22 @@ void sgemm_double_buffered(global const float *restrict a, global const float *r
 
         #pragma unroll
         for (int p = 0; p < TILE_K; p++) {
-            float from_a[ITEM_M];
-            float4 from_b[ITEM_N / 4];
+            float from_a[ITEM_M], from_b[ITEM_N];
             #pragma unroll
             for (int i = 0; i < ITEM_M; i += 4)
                 vstore4(FOUR(local, a_tile[now][p][y + i * LANES_M]), 0, from_a + i);
             #pragma unroll
-            for (int j = 0; j < ITEM_N / 4; j++)
-                from_b[j] = FOUR(local, b_tile[now][p][x + j * 4 * LANES_N]);
+            for (int j = 0; j < ITEM_N; j += 4)
+                vstore4(FOUR(local, b_tile[now][p][x + j * LANES_N]), 0, from_b + j);
+            // Go along the rows forwards and backwards in turn. Each multiply-add then
+            // shares a factor with the one before, and has one register less to read.
             #pragma unroll
             for (int i = 0; i < ITEM_M; i++)
                 #pragma unroll
-                for (int j = 0; j < ITEM_N / 4; j++)
+                for (int along = 0; along < ITEM_N; along++) {
+                    int j = i % 2 ? ITEM_N - 1 - along : along;
                     sum[i][j] += from_a[i] * from_b[j];
+                }
         }
 
         now ^= 1;
@@ -145,6 +150,6 @@ void sgemm_double_buffered(global const float *restrict a, global const float *r
         int row = top + y + i / 4 * 4 * LANES_M + i % 4;
         #pragma unroll
         for (int j = 0; j < ITEM_N / 4; j++)
-            FOUR(global, c[row * n + left + x + j * 4 * LANES_N]) = sum[i][j];
+            FOUR(global, c[row * n + left + x + j * 4 * LANES_N]) = vload4(j, sum[i]);
     }
 }
