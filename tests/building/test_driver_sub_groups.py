@@ -54,5 +54,6 @@ def test_work_group_functions_need_no_option(cpu):
         assert total() == {sum(range(GROUP))}
     except clnb.BuildError as error:
         assert_explained(error, "work_group_reduce_add")
-        with pytest.raises(clnb.BuildError):
-            total(options="-cl-std=CL3.0")
+        for version in "2.0", "3.0":
+            with pytest.raises(clnb.BuildError):
+                total(options=f"-cl-std=CL{version}")
