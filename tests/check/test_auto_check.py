@@ -55,11 +55,11 @@ def test_silent_when_clean_or_too_slow_to_simulate(kernels, capsys):
     assert (out == 100001).all()
 
 
-def test_silent_when_off_or_under_a_tool(kernels, capsys):
+def test_silent_when_off_or_under_a_tool(kernels, capsys, monkeypatch):
     with clnb.check():
         add_up(kernels)
     clnb.benchmark(lambda: add_up(kernels))
-    clnb.config.auto_check = False
+    monkeypatch.setattr(clnb.config, "auto_check", False)
     add_up(kernels)
     assert "Race" not in capsys.readouterr().err
 
