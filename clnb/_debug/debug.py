@@ -79,16 +79,16 @@ class Debug(Shown):
     def compare(self, **expected: Any) -> Comparison:
         return self._only.compare(**expected)
 
-    def _shown(self) -> list[LaunchDebug]:
+    def shown(self) -> list[LaunchDebug]:
         """The first launch of each kernel: a loop of launches would bury the notebook."""
         fitting = [one for one in self.launches if one not in self._listener.misfits]
         firsts = {launch.kernel: launch for launch in reversed(fitting or self.launches)}
         return [launch for launch in self.launches if launch in firsts.values()][:_KERNELS_SHOWN]
 
-    def _left_out(self) -> str:
+    def left_out(self) -> str:
         if not self.launches:
             return "No kernel was launched, so nothing was recorded."
-        shown = self._shown()
+        shown = self.shown()
         hidden = [n for n, launch in enumerate(self.launches) if launch not in shown]
         if not hidden:
             return ""
@@ -98,9 +98,9 @@ class Debug(Shown):
         )
 
     def _ipython_display_(self) -> None:
-        for launch in self._shown():
+        for launch in self.shown():
             announce(launch)
-        if remark := self._left_out():
+        if remark := self.left_out():
             announce(Notice(remark, warning=False))
 
 
@@ -133,7 +133,7 @@ def debug(
                 f"There is no launch of {kernel!r} to open. Run the check or the exercise again, "
                 f"or record a launch: %cl_debug {name}(...)"
             )
-        result.launches.append(LaunchDebug._of(saved, place))
+        result.launches.append(LaunchDebug.of(saved, place))
     return result
 
 
@@ -152,10 +152,10 @@ class _Debugging(Listener):
         except Error as error:
             result = LaunchDebug(name, None, str(error))
         self._launches.append(result)
-        recording = result._opened.recording if result._opened else None
+        recording = result.opened.recording if result.opened else None
         _launch_for_real(launch, proceed, recording)
         if recording and recording.finished:
-            result._remarks += _disagreements(launch, recording)
+            result.remarks += _disagreements(launch, recording)
 
     @stop.shown_as(STOPPED)
     def _record(self, launch: Launch) -> LaunchDebug:

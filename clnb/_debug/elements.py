@@ -51,33 +51,33 @@ class Difference(Shown):
 class Comparison(Shown):
     """What `compare` gives."""
 
-    _differences: list[Difference]
-    _notes: list[str] = field(default_factory=list)
+    differences: list[Difference]
+    notes: list[str] = field(default_factory=list)
 
     @property
     def ok(self) -> bool:
-        return not self._wrong_ones
+        return not self.wrong_ones
 
     @property
     def wrong(self) -> dict[str, Array]:
         """For each array, which of its elements are wrong."""
-        return {one.name: one.wrong for one in self._differences}
+        return {one.name: one.wrong for one in self.differences}
 
     @property
     def first(self) -> Write | None:
         """The last write to the first wrong element, if there was one."""
-        return self._wrong_ones[0].first if self._wrong_ones else None
+        return self.wrong_ones[0].first if self.wrong_ones else None
 
     @property
-    def _wrong_ones(self) -> list[Difference]:
-        return [one for one in self._differences if one.wrong.any()]
+    def wrong_ones(self) -> list[Difference]:
+        return [one for one in self.differences if one.wrong.any()]
 
     def __bool__(self) -> bool:
         return self.ok
 
     def _ipython_display_(self) -> None:
-        announce(Notice(repr(self), warning=not self.ok or bool(self._notes)))
-        for difference in self._wrong_ones:
+        announce(Notice(repr(self), warning=not self.ok or bool(self.notes)))
+        for difference in self.wrong_ones:
             announce(difference)
 
 

@@ -32,12 +32,12 @@ class LaunchDebug(Shown):
 
     def __init__(self, kernel: str, opened: Opened | None, reason: str = "") -> None:
         self.kernel = kernel
-        self._opened, self._reason = opened, reason  # why there is no recording
-        self._remarks: list[str] = []  # about the real launch
+        self.opened, self.reason = opened, reason  # why there is no recording
+        self.remarks: list[str] = []  # about the real launch
 
     @classmethod
     @stop.shown_as(STOPPED)
-    def _of(cls, saved: SavedLaunch, place: Place, known: Recording | None = None) -> "LaunchDebug":
+    def of(cls, saved: SavedLaunch, place: Place, known: Recording | None = None) -> "LaunchDebug":
         groups = place.groups_in(saved.grid)
         if known is None or known.chosen.groups.tolist() != groups:
             known = Recording(saved, groups)
@@ -45,14 +45,14 @@ class LaunchDebug(Shown):
 
     @property
     def _recording(self) -> Recording:
-        if self._opened is None:
-            raise Error(f"{self.kernel} was not recorded. {self._reason}")
-        return self._opened.recording
+        if self.opened is None:
+            raise Error(f"{self.kernel} was not recorded. {self.reason}")
+        return self.opened.recording
 
     @property
     def complete(self) -> bool:
         """Whether the simulator ran every work-item to its end."""
-        return self._opened is not None and self._recording.finished
+        return self.opened is not None and self._recording.finished
 
     @property
     def groups(self) -> list[Id]:
@@ -73,8 +73,8 @@ class LaunchDebug(Shown):
         place, recording = Place.of(groups, work_item, line, file, loop_pass), self._recording
         if groups is None and work_item is None:
             place = replace(place, groups=tuple(self.groups))
-        moved = LaunchDebug._of(recording.saved, place, recording)
-        moved._remarks = self._remarks
+        moved = LaunchDebug.of(recording.saved, place, recording)
+        moved.remarks = self.remarks
         return moved
 
     @stop.shown_as(STOPPED)
@@ -116,7 +116,7 @@ class LaunchDebug(Shown):
         found = [elements.difference(recording, *pair, tolerance) for pair in expected.items()]
         for one in (one for one in found if one.wrong.any()):
             one.sentences.extend(self._blame(one.name, int(one.wrong.argmax()), one.first))
-        return Comparison(found, [*recording.notes, *self._remarks])
+        return Comparison(found, [*recording.notes, *self.remarks])
 
     def _blame(self, name: str, number: int, write: Write | None) -> list[str]:
         if write is None:

@@ -20,20 +20,20 @@ _VALUES, _NAMES, _STEPS = 6, 8, 3000  # that are listed for a line, and looked a
 
 @render.text.register
 def _debug_text(debug: Debug) -> str:
-    return "\n\n".join(filter(None, [*map(render.text, debug._shown()), debug._left_out()]))
+    return "\n\n".join(filter(None, [*map(render.text, debug.shown()), debug.left_out()]))
 
 
 @render.html.register
 def _launch_html(launch: LaunchDebug) -> str | None:
-    if launch._opened:
+    if launch.opened:
         return None  # it has a picture
     return markup.block(markup.card(markup.lines(render.text(launch)), markup.AMBER))
 
 
 @render.text.register
 def _launch_text(launch: LaunchDebug) -> str:
-    if not (opened := launch._opened):
-        return f"{launch.kernel} was not recorded. {launch._reason}"
+    if not (opened := launch.opened):
+        return f"{launch.kernel} was not recorded. {launch.reason}"
     recording, outline = opened.recording, opened.recording.outline
     item = int(recording.chosen.items_of(np.array(opened.row)))
     now = None if opened.step is None else recording.steps[opened.step].line
@@ -41,7 +41,7 @@ def _launch_text(launch: LaunchDebug) -> str:
     lines = [
         f"{launch.kernel}: {heading(recording)}, {counted(len(recording.steps), 'step')}.",
         *opened.notes,
-        *launch._remarks,
+        *launch.remarks,
         f"After each → are the values that work-item {size_text(id_of(recording.grid, item))} set.",
     ]
     for line in outline.shown_lines():
@@ -108,8 +108,8 @@ def _element_written(opened: Opened, touch: Touch, item: int) -> dict[str, str]:
 
 @render.text.register
 def _comparison_text(comparison: Comparison) -> str:
-    sentences = [one for found in comparison._differences for one in found.sentences]
-    return "\n".join([*sentences, *comparison._notes])
+    sentences = [one for found in comparison.differences for one in found.sentences]
+    return "\n".join([*sentences, *comparison.notes])
 
 
 @render.text.register

@@ -24,9 +24,9 @@ class DebugWidget(anywidget.AnyWidget):
 
 @render.widget.register
 def _widget(launch: LaunchDebug) -> DebugWidget | None:
-    if not launch._opened:
+    if not launch.opened:
         return None
-    widget = DebugWidget(recording=packed(launch._opened, launch._remarks))
+    widget = DebugWidget(recording=packed(launch.opened, launch.remarks))
 
     def show_another_group(_: object, asked: dict[str, Any], buffers: object) -> None:
         try:
@@ -34,8 +34,8 @@ def _widget(launch: LaunchDebug) -> DebugWidget | None:
         except (Error, KeyboardInterrupt) as error:
             widget.send({"refused": str(error) or "The recording was stopped."})
         else:
-            assert moved._opened
-            widget.send({"recorded": asked["workItem"]}, [packed(moved._opened, moved._remarks)])
+            assert moved.opened
+            widget.send({"recorded": asked["workItem"]}, [packed(moved.opened, moved.remarks)])
 
     widget.on_msg(show_another_group)
     return widget

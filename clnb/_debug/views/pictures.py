@@ -18,16 +18,16 @@ _RIGHT, _WRONG, _UNWRITTEN = (225, 225, 225), (214, 39, 40), (40, 40, 40)
 
 @render.png.register
 def _debug_png(debug: Debug) -> bytes | None:
-    return render.png(debug._shown()[0]) if debug.launches else None
+    return render.png(debug.shown()[0]) if debug.launches else None
 
 
 @render.png.register
 def _launch_png(launch: LaunchDebug) -> bytes | None:
-    if not (opened := launch._opened):
+    if not (opened := launch.opened):
         return None
     moment, recording, sheet = Moment(opened), opened.recording, Sheet()
     sheet.paragraph(f"{launch.kernel}: {heading(recording)}. Run the cell to step through it.")
-    for note in (*opened.notes, *launch._remarks):
+    for note in (*opened.notes, *launch.remarks):
         sheet.paragraph(note, "#9a5b00")
     sheet.paragraph(moment.caption, QUIET)
     sheet.gap()
@@ -70,7 +70,7 @@ def _array_map(moment: Moment, store: Store) -> Map:
 
 @render.png.register
 def _comparison_png(comparison: Comparison) -> bytes | None:
-    return None if comparison.ok else render.png(comparison._wrong_ones[0])
+    return None if comparison.ok else render.png(comparison.wrong_ones[0])
 
 
 @render.png.register
