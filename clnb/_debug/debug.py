@@ -17,7 +17,8 @@ from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._launch.saved import MOST_BYTES, SavedLaunch, kept_launch
 from .._launch.simulation import Simulation, why_not_built
-from .elements import Comparison, Write, first_unlike
+from .comparing import Comparison, first_unlike
+from .elements import Write
 from .passes import Line
 from .place import Place
 from .recording import Recording

@@ -11,9 +11,10 @@ from .._base.errors import Error
 from .._base.words import listed
 from .._building.source import Place, Source
 from .._clang.debug_info import Scope, Variable
-from .._simulator.flow import Flow, Frame, Loop, Site
+from .._simulator.flow import Block, Flow, Frame, Loop, Site
 
 _JUMPS = (b"break", b"continue", b"goto", b"return")
+_WAYS = re.compile(r"(if|for|while|do)\.(?:(then|body)|else|end|cond\.cleanup)\d*")
 
 
 class Outline:
@@ -65,8 +66,10 @@ class Outline:
             return b""
         return self.source.lines[place.line - 1][0].encode()[max(place.column - 1, 0) :]
 
-    def in_scope(self, sites: Iterable[Site], shared: Iterable[Variable]) -> list[Variable]:
-        """After these sites of one spot have run. An inner variable hides an outer one.
+    def in_scope(
+        self, sites: Iterable[Site], shared: Iterable[Variable], hidden: bool = False
+    ) -> list[Variable]:
+        """After these sites of one spot have run. With `hidden`, those that an inner one hides.
 
         `shared` are the local variables, which no instruction declares.
         """
@@ -82,7 +85,7 @@ class Outline:
         found = [one for one in known if one.location.scope in depths]
         by_depth = sorted(found, key=lambda one: depths[one.location.scope])  # type: ignore[index]
         innermost = {one.name: one for one in by_depth}
-        return [one for one in found if innermost[one.name] is one]
+        return [one for one in found if (innermost[one.name] is not one) == hidden]
 
     def shown_lines(self) -> list[int]:
         """The functions that the kernel uses, and the macros that they name."""
@@ -136,6 +139,17 @@ def loops_around(site: Site) -> list[Loop]:
         loops.insert(0, loop)
         loop = loop.parent
     return loops
+
+
+def decided(site: Site, way: Block) -> tuple[str, bool] | None:
+    """The statement whose condition a branch ends, and whether it holds for those who go this way.
+
+    The compiler's labels tell. The order of the ways does not, as `!` only swaps them.
+    """
+    if site.instruction.opcode != "br":
+        return None
+    found = _WAYS.fullmatch(site.instruction.targets[site.block.successors.index(way)])
+    return (found[1], bool(found[2])) if found else None
 
 
 def _is_in(place: Place, file: str) -> bool:

@@ -1,6 +1,8 @@
 """A recording, read by passes over lines: one variable for all, or all variables for one."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from .stores import Memory, Step, Store
 
 MOST_VALUE_BYTES = 256 << 20
 MOST_LINES = 200_000
+_LINES_LISTED, _SOURCE_WIDTH = 200, 56
 
 Found = list[tuple[Variable, Store, int]]
 
@@ -29,11 +32,44 @@ class Line:
     line: int
     file: str | None  # None for the kernel's own
     function: str
+    text: str
     variables: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {as_text(one)}" for name, one in self.variables.items())
         return f"line {self.line}{f' of {self.file}' if self.file else ''}: {values}"
+
+
+class Lines(list[Line]):
+    """A work-item's lines. Each is listed with only the values that have changed."""
+
+    def __repr__(self) -> str:
+        listed, known, rows = self[:_LINES_LISTED], dict[str, dict[str, str]](), []
+        width = min(max((len(one.text) for one in listed), default=0), _SOURCE_WIDTH)
+        for one in listed:
+            while one.function in known and next(reversed(known)) != one.function:
+                known.popitem()  # that function has returned
+            before = known.get(one.function, {})
+            now = known[one.function] = dict(_texts_of(one.variables))
+            news = ", ".join(
+                f"{name} = {text}"
+                for name, text in now.items()
+                if text not in (before.get(name), f"&{name}[0]")
+            )
+            where = f"{one.line:>3}" + (f" of {PurePath(one.file).name}" if one.file else "")
+            rows.append(f"{where}  {one.text:{width}}  {news and '→'} {news}".rstrip())
+        if len(self) > len(listed):
+            rows.append(f"… and {len(self) - len(listed):,} more. See them with [{len(listed)}:].")
+        return "\n".join(rows)
+
+
+def _texts_of(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """A struct comes field by field."""
+    for name, value in variables.items():
+        if isinstance(value, dict):
+            yield from _texts_of(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, as_text(value)
 
 
 class _Follower:
@@ -124,8 +160,8 @@ def _declared(recording: Recording, name: str, line: int) -> CType:
     return known[name].type.plain
 
 
-def lines_run(recording: Recording, item: int) -> list[Line]:
-    follower, found = _Follower(), list[Line]()
+def lines_run(recording: Recording, item: int) -> Lines:
+    follower, found = _Follower(), Lines()
     latest: dict[tuple[Frame, int], Line] = {}
 
     def listen(recorder: Recorder, step: Step) -> None:
@@ -137,7 +173,9 @@ def lines_run(recording: Recording, item: int) -> list[Line]:
             if len(found) == MOST_LINES:
                 raise Error(f"That work-item runs more than {MOST_LINES:,} lines.")
             function = step.site.frame.function.source_name
-            found.append(Line(outline.number(step.line), outline.file(step.line), function))
+            place = outline.source.place(step.line)
+            text = place.text.strip() if place else ""
+            found.append(Line(outline.number(step.line), outline.file(step.line), function, text))
             latest[step.site.frame, step.line] = found[-1]
         callers = [(call.frame, call.line) for call in step.site.calls]
         for frame, line in [(step.site.frame, step.line), *callers]:

@@ -13,8 +13,8 @@ from .._simulator.lanes import Batch, Lanes
 from .._simulator.regions import OFFSET_BITS, Region
 from .._simulator.values import Array, Value, split
 from .arrays import as_bytes, is_large, store_of, window_around, writing
-from .outline import Outline, loops_around
-from .stores import Chosen, Homes, Pass, Step, Store, Touch
+from .outline import Outline, decided, loops_around
+from .stores import Chosen, Condition, Homes, Pass, Step, Store, Touch
 
 _MOST_WAITING = 32  # writes to one array by other groups, before they are merged
 
@@ -110,6 +110,13 @@ class Recorder(Observer):
 
     def branch(self, event: Branch) -> None:
         self.line(event.site, event.lanes)
+        step, here = self._step, self._spot == self.outline.spot[event.site.number]
+        if not (step and here and self._watch) or self.cut or self._only:
+            return
+        for way, lanes in event.ways:
+            rows = lanes.of(self._watch.rows)
+            if (found := decided(event.site, way)) and len(rows := rows[rows >= 0]):
+                step.conditions.append(Condition(len(step.touches), *found, rows))
 
     def barrier(self, event: Barrier) -> None:
         if event.scope == "group" and (step := self._reach(event.site)):

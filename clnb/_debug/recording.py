@@ -61,6 +61,7 @@ class Recording:
             self.steps.append(step)
             for touch in step.touches:
                 room -= touch.at.nbytes + (0 if touch.data is None else touch.data.nbytes)
+            room -= sum(condition.rows.nbytes for condition in step.conditions)
             return room > 0 and len(self.steps) < MOST_STEPS
 
         self.recorder = Recorder(self.saved, self.chosen, keep, windows=self._windows)
@@ -171,13 +172,15 @@ class Recording:
         return bool(stop and stop.loop and (stop.reason == "endless" or not self.result.groups))
 
 
-def variables_at(recorder: Recorder, step: Step) -> list[tuple[Variable, Store, int]]:
-    """Those in scope after a step, each with its store and its offset there."""
+def variables_at(
+    recorder: Recorder, step: Step, hidden: bool = False
+) -> list[tuple[Variable, Store, int]]:
+    """Those in scope after a step, or those hidden, each with its store and its offset there."""
     homes = recorder.homes
     shared = [variable for frame, variable in homes if frame is None]
     return [
         (variable, *home)
-        for variable in recorder.outline.in_scope(step.sites, shared)
+        for variable in recorder.outline.in_scope(step.sites, shared, hidden)
         if (home := homes.get((step.site.frame, variable)) or homes.get((None, variable)))
     ]
 

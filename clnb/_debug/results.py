@@ -11,7 +11,8 @@ from .._base.errors import ArgumentError, Error
 from .._base.words import size_text
 from .._launch.saved import SavedLaunch, debug_line
 from . import elements, passes
-from .elements import Comparison, Write
+from .comparing import Comparison, difference
+from .elements import Write
 from .place import Id, Place, as_id, as_number, group_number, id_of, item_number
 from .recording import Recording
 
@@ -113,7 +114,7 @@ class LaunchDebug(Shown):
         recording = self._recording
         if not expected:
             raise ArgumentError("Name an array and give its right values: .compare(out=a + b)")
-        found = [elements.difference(recording, *pair, tolerance) for pair in expected.items()]
+        found = [difference(recording, *pair, tolerance) for pair in expected.items()]
         for one in (one for one in found if one.wrong.any()):
             one.sentences.extend(self._blame(one.name, int(one.wrong.argmax()), one.first))
         return Comparison(found, [*recording.notes, *self.remarks])

@@ -113,7 +113,18 @@ class Step:
     loop_pass: Pass | None = None
     barrier: bool = False
     ends: bool = False
+    conditions: list["Condition"] = field(default_factory=list)
     troubled: list[Array] = field(default_factory=list)  # work-items that did something undefined
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What some rows found the condition of an `if` or a loop to be."""
+
+    after: int  # how many of the step's touches came before it
+    of: str  # "if", "for", "while" or "do"
+    holds: bool
+    rows: Array
 
 
 Homes = dict[tuple[Frame | None, Variable], tuple[Store, int]]  # with the offset in the store

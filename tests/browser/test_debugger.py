@@ -25,6 +25,14 @@ kernel void kinds(global float *out) {
     ulong seen[2];
     seen[1] = -1;
     *p = x + 0.5f;
+}
+kernel void largest(global const int *a, global int *out) {
+    int i = get_global_id(0), most = 0;
+    for (int j = 0; j < 2; j++) {
+        int v = a[i * 8 + j];
+        if (!(v <= most) && i < 5) { int most = v; }
+    }
+    out[i] = most;
 }"""
 SETUP = "%load_ext clnb\nimport numpy as np\na, sums = np.arange(16, dtype='i4'), np.zeros(2, 'i4')"
 SMALL = "%cl_debug total(a, sums, global_size=16, local_size=8)"
@@ -54,6 +62,37 @@ class Debugger:
 
     def counts(self):
         return [int(n) for n in re.findall(r"\d+", self.root.locator(".legend").inner_text())]
+
+
+def test_the_sentence_tells_conditions_and_hidden_names_and_leads_to_writers(lab):
+    cells = ["%cl_debug -l 25 -w 1 largest(a.reshape(2, 8), sums, global_size=2)", SMALL]
+    notebook = lab.open([SETUP, KERNELS, *cells])
+    notebook.run_all()
+    largest, total = Debugger(notebook.output(2)), Debugger(notebook.output(3))
+
+    expect(largest.story).to_contain_text("reads a[8] = 8 (row 1, column 0)")
+    largest.story.get_by_text("a[8] = 8").click()
+    expect(largest.story).to_contain_text("Nothing wrote a[8] before")
+    largest.click("Next line")
+    expect(largest.story).to_contain_text("if condition true")
+    largest.root.press("ArrowUp")
+    expect(largest.story).to_have_text("Work-item 0 finds the if condition false")
+    largest.root.press("ArrowDown")
+    largest.click("Next line")
+    expect(largest.story).to_contain_text("a new variable most, which hides the one from line 23")
+    assert (largest.variables()["most"], largest.variables()["outer most"]) == ("8", "0")
+    largest.root.get_by_text("out[i] = most").click()
+    largest.click("Previous line")
+    expect(largest.story).to_contain_text("sets j = 2, finds the loop condition false")
+
+    total.root.press("End")
+    total.cells("sums").nth(0).click()
+    total.story.get_by_text("part[0] = 28").click()
+    expect(total.where).to_have_text("After line 9 · pass 2 of the loop on line 6")
+    total.story.get_by_text("part[0] = 12").click()  # which this step reads, and then writes
+    expect(total.where).to_have_text("After line 9 · pass 1 of the loop on line 6")
+    total.story.get_by_text("part[2] = 8").click()
+    expect(total.followed).to_have_value("2")
 
 
 def test_stepping_both_ways_and_finding_a_writer(lab):

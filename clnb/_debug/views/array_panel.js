@@ -70,10 +70,8 @@ class ArrayPanel {
   describe(cell) {
     const { store, page } = this;
     const element = this.elementOf(cell);
-    const index = indicesOf(element, store.shape);
-    const where = store.space !== "local" && store.space !== "image" && index.length === 2 ? ` (row ${index[0]}, column ${index[1]})` : "";
     const value = valueText(store, this.heldAt(cell), store.type, page.replay.regions);
-    return `${elementText(store, element)}${where} ${value === "?" ? "is not set" : `= ${value}`}`;
+    return `${elementText(store, element)}${rowAndColumn(store, element)} ${value === "?" ? "is not set" : `= ${value}`}`;
   }
 
   // The cells that this step touched: "written" by anyone, or "read" and "mine" by the chosen one.

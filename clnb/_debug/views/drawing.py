@@ -17,7 +17,7 @@ RAMP = [(38, 32, 96), (44, 94, 156), (30, 156, 146), (126, 204, 92), (250, 232, 
 UNSET, NOT_FINITE = (190, 190, 190), (236, 44, 150)
 INK, QUIET = "#222222", "#666666"
 WIDTH, MARGIN, LINE = 900, 10, 18
-_MAP = 200  # the longer side of a heat map
+_MAP = 192  # the longer side of a heat map
 
 
 @cache
@@ -93,10 +93,11 @@ class Sheet:
     def gap(self) -> None:
         self._y += LINE // 2
 
-    def maps(self, maps: list[Map]) -> None:
+    def maps(self, maps: list[Map], alike: bool = False) -> None:
+        """With `alike`, all have cells of one width, so that their elements line up."""
         x, bottom = MARGIN, self._y
         for one in maps:
-            picture = _picture_of(one)
+            picture = _picture_of(one, maps if alike else [one])
             width = max(picture.width, *(int(font().getlength(t)) for t in (one.title, one.legend)))
             if x > MARGIN and x + width > WIDTH:
                 x, self._y = MARGIN, bottom
@@ -114,7 +115,7 @@ class Sheet:
         return file.getvalue()
 
 
-def _picture_of(one: Map) -> Image.Image:
+def _picture_of(one: Map, alike: list[Map]) -> Image.Image:
     rows, columns = one.colours.shape[:2]
     picture = Image.fromarray(one.colours.astype(np.uint8))
     if not one.texts:
@@ -122,7 +123,7 @@ def _picture_of(one: Map) -> Image.Image:
         side = int(side) or side
         size = max(round(columns * side), 8), max(round(rows * side), 8)
         return picture.resize(size, Image.Resampling.NEAREST)
-    longest = max(len(text) for row in one.texts for text in row)
+    longest = max(len(text) for other in alike for row in other.texts or () for text in row)
     across = min(max(7 * longest + 8, 28), (WIDTH - 2 * MARGIN) // columns)
     picture = picture.resize((columns * across, rows * 20), Image.Resampling.NEAREST)
     pen = ImageDraw.Draw(picture)

@@ -7,8 +7,9 @@ import numpy as np
 from ..._base import markup, render
 from ..._base.words import counted, size_text
 from ..c_values import as_python, as_text
+from ..comparing import Comparison, Difference
 from ..debug import Debug
-from ..elements import Comparison, Difference, element_name
+from ..elements import element_name
 from ..place import id_of
 from ..recording import variables_at
 from ..results import LaunchDebug, Opened

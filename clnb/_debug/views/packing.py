@@ -98,6 +98,9 @@ class _Packer:
             "scope": self._scopes.number(step, tuple(step.sites)),
             "pass": self._passes.number(step.loop_pass),
             "touches": [self._touch(touch) for touch in step.touches],
+            "conditions": [
+                [one.after, one.of, one.holds, self._numbers(one.rows)] for one in step.conditions
+            ],
         }
         flags = {"barrier": step.barrier, "ends": step.ends}
         flags["lastBrace"] = is_last_brace(self._recording, step)
@@ -110,15 +113,19 @@ class _Packer:
 
     def _scope(self, step: Step) -> dict[str, Any]:
         recording = self._recording
+        hidden = variables_at(recording.recorder, step, hidden=True)
+        outer = {variable.name: variable.location.line for variable, _, _ in hidden}
         variables = [
             {
-                "name": variable.name,
+                "name": f"outer {variable.name}" if is_hidden else variable.name,
+                "hides": None if is_hidden else outer.get(variable.name),
                 "type": self._types.number(variable.type.plain),
                 "store": self._stores.number(store),
                 "offset": offset,
                 "fixed": variable in recording.fixed,
             }
-            for variable, store, offset in variables_at(recording.recorder, step)
+            for is_hidden, found in enumerate([variables_at(recording.recorder, step), hidden])
+            for variable, store, offset in found
             if not is_local_array(store)
         ]
         return {"variables": variables, "inside": inside(recording, step)}

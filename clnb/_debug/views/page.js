@@ -1,7 +1,6 @@
-// The debugger: the controls, and what the chosen work-item did in the step that is shown.
+// The debugger: the controls, and the moves that they make.
 
-const TOLD = 8;
-const KEYS = "Keys: ← → line, Shift ← → loop pass, B and Shift B barrier, ↑ ↓ work-item. You can also click a line or a work-item.";
+const KEYS = "Keys: ← → line, Shift ← → loop pass, B and Shift B barrier, ↑ ↓ work-item. You can also click a line, a work-item or a value that was read.";
 const POINT = "Point at an element for its value. Click it to go to the step that wrote it.";
 
 class Page {
@@ -138,8 +137,24 @@ class Page {
     const earlier = replay.findWrite(store, start, size, -1, replay.now + !again);
     const write = earlier ?? replay.findWrite(store, start, size, again ? -1 : 1, replay.now + again);
     if (!write) return this.say(`Nothing writes ${name} in this recording.`);
-    const [row, id] = [replay.rowOf(write.item), replay.globalId(write.item)];
     const first = earlier ? "" : again ? " That is its first write." : " It had no write before that.";
+    this.showWrite(write, store, start, size, name, first);
+  }
+
+  // The write that a read of this step saw. The step may write the same bytes again afterwards.
+  goToSource(read, start, name) {
+    const { replay } = this;
+    const { store, size } = read;
+    const { touches } = replay.step;
+    const here = lastWriteIn(touches.slice(0, touches.indexOf(read)), store, start, size);
+    const write = here ? { ...here, step: replay.now } : replay.findWrite(store, start, size, -1, replay.now);
+    if (write) this.showWrite(write, store, start, size, name);
+    else this.say(`Nothing wrote ${name} before this read${store.space === "local" ? "" : ", so it is as the launch got it"}.`);
+  }
+
+  showWrite(write, store, start, size, name, first = "") {
+    const { replay } = this;
+    const [row, id] = [replay.rowOf(write.item), replay.globalId(write.item)];
     const text = `${name} was written by work-item ${idText(id)} on ${replay.lineName(write.line)}.${first}`;
     if (row < 0) {
       const then = (page) => {
@@ -153,46 +168,15 @@ class Page {
     this.followed = { store, start };
   }
 
-  // What the chosen work-item did to one place, as [verb, what], with the value that is there now.
-  sentences(touch) {
-    const { replay } = this;
-    const { store, kind, size } = touch;
-    const item = replay.itemOf(this.row);
-    const variable = replay.step.scope.variables.find((one) => one.store === store);
-    const n = touch.items.indexOf(item);
-    if (n < 0 || kind === "declare" || (!store.name && !variable) || (variable?.fixed && variable.type.kind === "pointer")) return [];
-    const within = kind === "outside" ? touch.at[n] : touch.at[n] % store.size;
-    const element = Math.floor(within / store.type.size);
-    const { suffix, type, offset } = partAt(store.type, within - element * store.type.size, size);
-    const own = store.space === "private" && variable && !variable.offset && variable.type.size === store.size;
-    const name = elementText(own ? { ...store, name: variable.name } : store, element) + suffix;
-    if (kind === "outside") return [["reaches", make("span", { className: "outside" }, `${name}, which is outside the array`)]];
-    const count = offset ? 0 : Math.floor(size / type.size);
-    const held = [touch.at[n], touch.at[n] + size - 1].map((at) => store.place(at));
-    const whole = count > 1 ? { kind: "array", count, target: type } : type;
-    const value = count && Math.min(...held) >= 0 ? ` = ${valueText(store, held[0], whole, replay.regions)}` : "";
-    const verb = kind === "read" ? "reads" : store.space === "private" ? "sets" : "writes";
-    return [[verb, make("code", { className: kind === "read" ? "read" : "changed" }, `${name}${count > 1 ? "…" : ""}${value}`)]];
-  }
-
   go(target) {
     const { replay } = this;
     if (target < 0) return;
-    const did = [];
-    replay.seek(target, (touch) => did.push(...this.sentences(touch)));
+    const heard = [];
+    replay.seek(target, (touch) => heard.push(deedsOf(this, touch)));
     Object.assign(this, replay.states(), { followed: null });
 
     const { step } = replay;
-    const state = this.states[this.row];
-    const next = this.next[this.row];
-    const otherwise = {
-      running: step.barrier ? "passes the barrier." : step.ends ? "returns." : `runs ${replay.lineName(step.line)}.`,
-      waiting: next ? `waits to run ${replay.lineName(next)}.` : "waits.",
-      finished: "has finished.",
-    }[state];
-    const deeds = did.slice(0, TOLD).flatMap(([verb, what], n) => [verb === did[n - 1]?.[0] ? " and " : `${n ? ", " : ""}${verb} `, what]);
-    const more = did.length > TOLD ? `, and ${did.length - TOLD} more` : "";
-    this.told = [make("b", {}, `Work-item ${this.nameOf(this.row)} `), ...(did.length ? [...deeds, more] : [otherwise])];
+    this.told = storyOf(this, heard);
     this.story.replaceChildren(...this.told);
 
     const passes = [];

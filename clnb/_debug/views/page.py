@@ -13,7 +13,7 @@ from .packing import packed
 
 _HERE = Path(__file__).parent
 # A widget is one module, so these share their names in place of importing each other.
-_SCRIPTS = ["values.js", "replay.js", "panels.js", "array_panel.js", "page.js"]
+_SCRIPTS = ["values.js", "replay.js", "panels.js", "array_panel.js", "story.js", "page.js"]
 
 
 class DebugWidget(anywidget.AnyWidget):

@@ -187,7 +187,8 @@ class TablePanel {
   revealChange() {
     const cell = this.box.querySelector("td.changed");
     if (!cell) return;
+    const last = [...cell.parentNode.querySelectorAll("td.changed")].at(-1);
     const [left, names] = [cell.offsetLeft, cell.parentNode.firstChild.offsetWidth];
-    this.box.scrollLeft = Math.min(left - names, Math.max(this.box.scrollLeft, left + cell.offsetWidth - this.box.clientWidth));
+    this.box.scrollLeft = Math.min(left - names, Math.max(this.box.scrollLeft, last.offsetLeft + last.offsetWidth - this.box.clientWidth));
   }
 }

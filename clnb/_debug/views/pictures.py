@@ -5,8 +5,8 @@ import numpy as np
 from ..._base import markup, render
 from ..._simulator.values import Array
 from ..c_values import code_of, scalars_of
+from ..comparing import Comparison, Difference
 from ..debug import Debug
-from ..elements import Comparison, Difference
 from ..results import LaunchDebug
 from ..stores import Store
 from .drawing import QUIET, Map, Sheet, heat_map, in_rows, range_of
@@ -83,11 +83,15 @@ def _difference_png(found: Difference) -> bytes:
         marks = np.maximum.reduceat(marks, np.arange(0, marks.shape[axis], step), axis)
     colours = np.array([_RIGHT, _WRONG, _UNWRITTEN, (255, 255, 255)])[marks]
     legend = "red: wrong" + ", black: never written" * bool(found.unwritten.any())
-    actual, expected = (
+    with np.errstate(all="ignore"):
+        gap = np.where(found.wrong, found.actual - found.expected, 0)  # rounding is no news
+    actual, expected, gap = (
         in_rows(one)[:: steps[0], :: steps[1]] if max(steps) > 1 else one
-        for one in (found.actual, found.expected)
+        for one in (found.actual, found.expected, gap)
     )
     ends, sheet = range_of(actual, expected), Sheet()
     maps = [heat_map(found.name, actual, ends), heat_map("expected", expected, ends)]
-    sheet.maps([*maps, Map("where they differ", legend, colours)])
+    maps.append(heat_map(f"{found.name} - expected", gap, range_of(gap)))
+    blanks = maps[0].texts and [[""] * len(row) for row in maps[0].texts]  # for cells as large
+    sheet.maps([*maps, Map("where they differ", legend, colours, blanks)], alike=True)
     return sheet.png()

@@ -29,6 +29,7 @@ async function unpacked(view) {
   }
   for (const step of data.steps) {
     Object.assign(step, { rows: numbers(step.rows), scope: data.scopes[step.scope], pass: data.passes[step.pass] });
+    step.conditions = step.conditions.map(([after, of, holds, rows]) => ({ after, of, holds, rows: numbers(rows) }));
     step.touches = step.touches.map(([kind, store, size, at, items, lines, values, unset]) => ({
       kind, size, store: data.stores[store], changes: kind === "write" || kind === "declare",
       at: numbers(at), items: numbers(items), lines: numbers(lines), data: bytes(values), unset: bytes(unset),
@@ -59,6 +60,15 @@ class Store {
     if (row < 0 || row >= rows || column < 0 || column >= columns) return -1;
     return Math.floor(at / this.size) * this.held + (row * columns + column) * size + (within % size);
   }
+}
+
+// The work-item and the line of the last of these touches that writes any of these bytes.
+function lastWriteIn(touches, store, start, size) {
+  for (const touch of touches.filter((one) => one.store === store && one.kind === "write").reverse()) {
+    const n = touch.at.findLastIndex((at) => at < start + size && at + touch.size > start);
+    if (n >= 0) return { item: touch.items[n], line: touch.lines[n % touch.lines.length] };
+  }
+  return null;
 }
 
 class Replay {
@@ -186,17 +196,7 @@ class Replay {
   // The nearest write to any of these bytes: its step, its work-item and its line.
   findWrite(store, start, size, direction, from) {
     let found = null;
-    const step = this.find(direction, ({ touches }) => {
-      for (const touch of touches) {
-        if (touch.store !== store || touch.kind !== "write") continue;
-        touch.at.forEach((at, n) => {
-          if (at < start + size && at + touch.size > start) {
-            found = { item: touch.items[n], line: touch.lines[n % touch.lines.length] };
-          }
-        });
-      }
-      return found;
-    }, from);
+    const step = this.find(direction, ({ touches }) => (found = lastWriteIn(touches, store, start, size)), from);
     return found && { ...found, step };
   }
 }

@@ -103,6 +103,13 @@ function idText(id) {
   return id.length > 1 ? `(${id.join(", ")})` : String(id[0]);
 }
 
+// Where the kernel's single number is, in what NumPy sees as a table.
+function rowAndColumn(store, number) {
+  const [row, column] = indicesOf(number, store.shape);
+  const flat = store.space === "global" || store.space === "constant";
+  return flat && store.shape.length === 2 ? ` (row ${row}, column ${column})` : "";
+}
+
 // As the kernel would write it.
 function elementText(store, number) {
   const index = indicesOf(number, store.shape);
