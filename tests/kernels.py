@@ -4,6 +4,10 @@ ADD = """kernel void add(global const float *a, global const float *b, global fl
     int i = get_global_id(0);
     out[i] = a[i] + b[i];
 }"""
+ON_INTEL = any("Intel" in device.platform for device in clnb.devices("cpu")[:1])
+# The CPU's driver has these, and clang does not. The macro is a number above 16.
+DRIVERS_MACRO = "__INTEL_LLVM_COMPILER" if ON_INTEL else "POCL_DEVICE_ADDRESS_BITS"
+DRIVERS_SEVEN = "intel_sub_group_shuffle(7.0f, 0)" if ON_INTEL else "_cl_sqrt(49.0f)"
 
 
 def kernel(parameters, body, before="", **options):

@@ -15,7 +15,7 @@ from .diagnostics import describe, most_telling
 _COLOURS = {"error": markup.RED, "warning": markup.AMBER, "note": markup.MUTED}
 _LONGEST_LOG = 100_000
 _MOST_FOLDED = 100
-_TEMPORARY_NAME = re.compile(r"\btempfile[\w-]*\.cl\b")
+_TEMPORARY_NAME = re.compile(r"\btempfile[\w-]*\.cl\b|^\d+(?=:\d+:\d+: )", re.MULTILINE)
 _DRIVER_FOLDER = re.compile(r"(?:\w:)?[/\\][^\n:=]*[/\\](?=[\w.-]+\.(?:cl|h):\d)")
 
 
@@ -63,6 +63,7 @@ def _html(build: BuildLog) -> str:
         more = markup.muted(counted(len(rest), "more message"))
         parts.append(markup.details(more, "".join(map(_card, rest[:_MOST_FOLDED]))))
     # PoCL's temporary file would put a home directory and a random name in the notebook.
+    # Intel names each source by a count of the builds so far.
     log = _TEMPORARY_NAME.sub("source.cl", _DRIVER_FOLDER.sub("", build.log[:_LONGEST_LOG].strip()))
     raw, line = markup.preformatted(escape(log)), markup.muted(build.summary)
     if build.diagnostics:

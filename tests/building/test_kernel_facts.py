@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from kernels import kernel
+from kernels import DRIVERS_MACRO, DRIVERS_SEVEN, ON_INTEL, kernel
 
 import clnb
 from clnb._building.driver_macros import DriverMacros
@@ -13,8 +13,13 @@ from clnb._clang.survey import survey
 FILL = "kernel void fill(global float *a) {\n%s\na[get_global_id(0)] = 1; }\n"
 ROWS = "kernel void rows(global float *a) { local float t[2]; t[0] = a[get_global_id(1)]; }\n"
 XY = np.array([(1, 2)], [("x", "f4"), ("y", "f4")])
-# PoCL has each of these, and clang does not.
-DRIVERS_OWN = ["defined(POCL_DEVICE_ADDRESS_BITS)", "POCL_DEVICE_ADDRESS_BITS > 16"]
+DRIVERS_OWN = [f"defined({DRIVERS_MACRO})", f"{DRIVERS_MACRO} > 16"]
+PASTED = f"JOIN({DRIVERS_MACRO[:6]}, {DRIVERS_MACRO[6:]})"
+# Intel's compiler targets SPIR, as clang does here.
+POCLS_TARGET = [
+    "!defined(__SPIR__)",
+    "__has_builtin(__builtin_ia32_pause) || __has_builtin(__builtin_arm_yield)",
+]
 
 
 def facts(source, name="k"):
@@ -69,20 +74,12 @@ def test_only_a_kernel_that_reaches_printf_prints(capsys):
     assert capsys.readouterr().out == "7\n"
 
 
-@pytest.mark.parametrize(
-    "condition",
-    [
-        *DRIVERS_OWN,
-        "!defined(__SPIR__)",
-        "HAS(ADDRESS_BITS)",
-        "__has_builtin(__builtin_ia32_pause) || __has_builtin(__builtin_arm_yield)",
-    ],
-)
+@pytest.mark.parametrize("condition", [*DRIVERS_OWN, PASTED, *([] if ON_INTEL else POCLS_TARGET)])
 def test_a_vendors_branch_is_read_as_its_driver_reads_it(cpu, condition):
     def chosen(live, dead):
         return f"#if {condition}\n{live}\n#else\n{dead}\n#endif\n"
 
-    before = "#define HAS(name) POCL_DEVICE_##name\n" + chosen(
+    before = "#define JOIN(start, end) start##end\n" + chosen(
         "typedef struct { float y, x; } P;", "typedef struct { float x, y, z; } P;"
     )
     body = "\n" + chosen("o[0] = p->x + get_global_id(1);", "")
@@ -124,9 +121,8 @@ def test_a_source_whose_macros_make_no_difference_is_left_as_it_is():
 
 
 def test_a_layout_on_which_the_compilers_differ_is_refused(cpu):
-    before = "typedef struct { char pad[_Alignof(__builtin_va_list) + sizeof(__builtin_va_list)];"
-    before += " float x; } P;"
-    with pytest.raises(clnb.ArgumentError, match="for the driver, but 20 for clang"):
+    before = "typedef struct { float pad[sizeof(__VERSION__) + __clang_major__], x; } P;"
+    with pytest.raises(clnb.ArgumentError, match=r"for the driver, but \d+ for clang"):
         kernel("global P *p", "", before)(np.zeros(1, [("x", "f4")]))
 
 
@@ -177,9 +173,9 @@ def test_code_for_one_vendor_still_has_facts(statement):
 
 def test_a_built_in_that_only_the_driver_knows(cpu):
     before = "typedef struct { float y, x; } P;"
-    k = kernel("global const P *p, global float *o", "o[i] = _cl_fabs(-p[i].x);", before)
+    k = kernel("global const P *p, global float *o", f"o[i] = p[i].x * {DRIVERS_SEVEN};", before)
     k(XY, out := np.zeros(1, np.float32))
-    assert out[0] == 1
+    assert out[0] == 7
 
 
 def test_a_source_that_clang_can_only_preprocess():

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from kernels import DRIVERS_MACRO
 
 import clnb
 
@@ -86,10 +87,8 @@ def test_a_macro_names_a_header(write):
 def test_each_driver_gets_the_header_that_its_macros_name(write, cpu):
     import pyopencl
 
-    write(pocl="#define N 1", other="#define N 2")
-    source = (
-        '#ifdef POCL_DEVICE_ADDRESS_BITS\n#define H "pocl.h"\n#else\n#define H "other.h"\n#endif'
-    )
+    write(own="#define N 1", other="#define N 2")
+    source = f'#ifdef {DRIVERS_MACRO}\n#define H "own.h"\n#else\n#define H "other.h"\n#endif'
     k = clnb.build(f"{source}\n#include H" + PUT % "N")["k"]
     assert result(k) == 1
     clnb.use("simulator")

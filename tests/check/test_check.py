@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from check.buggy_kernels import floats
+from kernels import DRIVERS_SEVEN
 
 import clnb
 
@@ -198,7 +199,7 @@ def test_what_cannot_be_run_is_named_and_earlier_bugs_are_kept(kernels):
 
 
 def test_kernel_that_only_the_real_device_builds_is_unchecked_and_runs():
-    source = "kernel void k(global float *a) { a[0] = _cl_sqrt(49.0f); }"  # PoCL's own name
+    source = f"kernel void k(global float *a) {{ a[0] = {DRIVERS_SEVEN}; }}"
     a = floats(1)
     report = checked(clnb.build(source)["k"], a, global_size=1)
     assert "does not build on the simulator" in report.unchecked[0]

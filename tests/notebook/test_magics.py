@@ -1,5 +1,7 @@
 """What a learner sees, in a real Jupyter kernel."""
 
+import os
+
 import pytest
 from jupyter_kernel import running_kernel
 from kernels import ADD
@@ -168,7 +170,7 @@ def test_files_as_windows_editors_save_them(book, encoding):
     assert put(book) == 5
     save("put.cl", "// é\nkernel void put() { nope; }\n")
     text = book.run('%cl "my kernels/put.cl"', raises="BuildError").text
-    assert "line 2 of my kernels/put.cl" in text
+    assert f"line 2 of my kernels{os.sep}put.cl" in text
     assert "   2 | kernel void put() { nope; }\n" in text
     book.run("put(x)", raises="BuildError")
 
