@@ -25,10 +25,6 @@ def unix_only(what):
     return pytest.mark.skipif(WINDOWS, reason=f"Windows has no {what}")
 
 
-def wine_cannot(what):
-    return pytest.mark.skipif(WINE, reason=f"Wine cannot {what}")
-
-
 def driver_fault(fault):
     """The environment in which every driver misbehaves. See devices/misbehaving."""
     folder = Path(__file__).parent / "devices" / "misbehaving"

@@ -206,7 +206,7 @@ def test_a_sub_device_runs_kernels(cpu, request_):
 
 
 def test_partitions_that_cannot_be(cpu):
-    simulator, oclgrind = clnb.devices(type="simulator")
+    simulator, *oclgrind = clnb.devices(type="simulator")
     for device, request, message in [
         (cpu, {}, "exactly one"),
         (cpu, {"equally": 1, "counts": [1]}, "exactly one"),
@@ -215,7 +215,7 @@ def test_partitions_that_cannot_be(cpu):
         (cpu, {"counts": 2}, "whole number"),
         (cpu, {"counts": [1, 9999]}, r"compute units.*\[1, 9999\]"),
         (cpu, {"affinity": "numa"}, "equally or by counts"),
-        (oclgrind, {"equally": 1}, "cannot be divided"),
+        *[(whole, {"equally": 1}, "cannot be divided") for whole in oclgrind],
         (simulator, {"equally": 1}, "needs a real OpenCL driver"),
     ]:
         with pytest.raises(clnb.DeviceError, match=message):

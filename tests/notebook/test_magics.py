@@ -5,6 +5,7 @@ import os
 import pytest
 from jupyter_kernel import running_kernel
 from kernels import ADD
+from systems import WINE
 
 SET = "kernel void put(global float *x) { x[0] = VALUE; }"
 
@@ -183,17 +184,18 @@ def test_printf_is_in_order_and_capped(book):
     book.run('%%cl\nkernel void say() { printf("item %d\\n", (int)get_global_id(0)); }')
     result = book.run("print('before'); say(global_size=1); print('after')")
     assert result.text == "before\nitem 0\nafter\n"
-    cell = "clnb.build(say.program.source, device='cpu')['say'](global_size=10**6)"
+    lines = 12_000 if WINE else 10**6  # Wine's server carries each write to a pipe
+    cell = f"clnb.build(say.program.source, device='cpu')['say'](global_size={lines})"
     *shown, last = book.run(cell).text.splitlines()
     assert len(shown) < 10_000
-    assert last.startswith(f"[{10**6 - len(shown)} more lines cut")
+    assert last.startswith(f"[{lines - len(shown)} more lines cut")
 
 
 def test_the_device_and_info_magics(book):
     book.run(f"%%cl\n{ADD}")
     book.run("before = clnb.current_device()")
-    assert "(simulator)" in book.run("%cl_device oclgrind").text
-    assert "Oclgrind" in book.run("%cl_info").text
+    assert "(simulator)" in book.run("%cl_device simulator").text
+    assert "clnb simulator" in book.run("%cl_info").text
     book.run("%cl_device before\nassert clnb.current_device() == before")
     assert "clnb simulator" in book.run("%cl_info add cpu simulator").text
     assert "out" in book.run("%cl_info add.define(N=1)").text

@@ -21,9 +21,9 @@ def parts():
 def test_picking_switches_the_device_and_every_other_picker():
     (platform, _, card), (other_platform, other_device, _) = parts(), parts()
     assert len(set(platform.options)) == len(platforms())
-    platform.label = "Oclgrind"
+    platform.label = "clnb"
     assert clnb.current_device().type == "simulator"
-    assert (other_platform.label, other_device.value) == ("Oclgrind", clnb.current_device())
+    assert (other_platform.label, other_device.value) == ("clnb", clnb.current_device())
     assert all(limit in card.value for limit in clnb.current_device().limits().values())
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 import pytest
 from kernels import ADD, add, kernel
-from systems import unix_only
+from systems import WINDOWS, linux_only, unix_only
 
 import clnb
 from clnb._devices.platforms import flaw_of
@@ -79,9 +79,17 @@ def test_a_wild_write_on_the_best_device_and_then_a_good_launch(notebook):
     notebook.run("assert not x.any(); add(a, a, a); assert a[0] == 2")
 
 
+@linux_only("Oclgrind's wheel")
 def test_an_overrun_on_oclgrind_raises():
     with pytest.raises(clnb.KernelError, match="Invalid write"):
         kernel("global int *x", "x[i + 1] = 1;", device="oclgrind")(np.zeros(4, np.int32))
+
+
+def test_a_crash_is_named_in_the_systems_words(cpu):
+    with pytest.raises(clnb.KernelError) as caught:
+        clnb.build(CRASHES["wild write"][0])["bad"](np.zeros(4, np.int32))
+    causes = ["access violation"] if WINDOWS else ["SIGSEGV", "SIGBUS"]
+    assert any(f"crashed ({cause})" in str(caught.value) for cause in causes)
 
 
 def test_lost_contents_are_never_stale(hardware):
