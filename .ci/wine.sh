@@ -12,7 +12,8 @@ unset PYTHONDONTWRITEBYTECODE  # or each worker would compile NumPy again
 export WINEPREFIX=$WINDOWS/prefix WINEDEBUG=-all
 # No .NET or browser to install. Microsoft's C runtime, since NumPy needs more than Wine's has.
 # Khronos's OpenCL loader, since Wine's own leads to the drivers for Linux.
-export WINEDLLOVERRIDES='mscoree,mshtml=;ucrtbase=n,b;opencl=n'
+# No manager of drives, which every stat() would wait for.
+export WINEDLLOVERRIDES='mscoree,mshtml,mountmgr.sys=;ucrtbase=n,b;opencl=n'
 WINEPATH=$(windows_path "$WINDOWS/intel/Library/bin")
 export WINEPATH
 
