@@ -31,7 +31,8 @@ class Launched(Listener):
         used = sorted(item for item in defines.items() if item[0] not in unused)
         self._given.update(defines)
         self._used.update(name for name, _ in used)
-        code = [text for text, _ in build.source.lines], used, build.options, launch.kernel.name
+        written = [text for text, place in build.source.lines if place]  # not our own #defines
+        code = written, used, build.options, launch.kernel.name
         values = [argument.shape or argument.value for argument in launch.arguments]
         self._digest.update(repr((code, launch.geometry, values)).encode(errors="replace"))
         proceed()
