@@ -35,7 +35,9 @@ def borrowed(tree):
 
 def test_no_module_uses_the_private_names_of_another():
     assert borrowed(ast.parse("from x import _a\nself._b = y._b + y._c")) == ["_a", "_c"]
-    assert {path.name: names for path, tree in MODULES.items() if (names := borrowed(tree))} == {}
+    found = {path.name: names for path, tree in MODULES.items() if (names := borrowed(tree))}
+    # The one exception is PyOpenCL's: its public set_arg takes 21 µs for a scalar, and this 0.15.
+    assert found == {"binding.py": ["_set_arg_buf"]}
 
 
 def test_nothing_is_imported_by_string():
