@@ -97,7 +97,7 @@ def test_inline_ptx_has_no_amd_form():
 
 def test_the_magic(notebook):
     notebook.run(f"%%cl\n{SOURCE}")
-    shown = notebook.run("%cl_asm mirror")
+    shown = notebook.run("%cl_asm mirror  # a remark (in brackets)")
     assert "   7 |     barrier(" in shown.text and "&lt;script&gt;" in shown.html
     compared = notebook.run("%cl_asm -t amd mirror wide").text.splitlines()
     assert compared[0].split() == ["mirror", "wide"]

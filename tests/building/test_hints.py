@@ -40,7 +40,9 @@ def from_driver(source, **options):
 
 def check(found, source, line, words):
     """The first message has the hint, and a corrected line in it builds with no message."""
-    first = next((d for d in found if d.severity == "error"), found[0])
+    errors = [d for d in found if d.severity == "error"]
+    # NVIDIA only warns of a call above its function, and fails at the function.
+    first = found[0] if found[0].hint or not errors else errors[0]
     assert (first.line, words in first.hint) == (line, True), "\n".join(map(str, found))
     if "Write: " in first.hint:
         lines = source.split("\n")
@@ -54,11 +56,22 @@ def test_a_slip_in_clangs_words(source, line, words):
 
 
 # A driver takes several times as long as clang, so it gets only every STEPth error.
-@pytest.mark.parametrize(
-    ("source", "line", "words"), ERRORS[::STEP] + slips.PROGRAM_SCOPE + slips.WARNINGS
-)
+@pytest.mark.parametrize(("source", "line", "words"), ERRORS[::STEP])
 def test_a_slip_in_a_drivers_words(hardware, source, line, words):
     check(from_driver(source), source, line, words)
+
+
+@pytest.mark.parametrize(("source", "line", "words"), slips.PROGRAM_SCOPE + slips.WARNINGS)
+def test_a_slip_that_some_drivers_let_pass(cpu, source, line, words):
+    check(from_driver(source), source, line, words)
+
+
+def test_words_that_only_nvidia_uses():
+    source = "kernel void ü(global float *sum) { atomic_add(sum, 0.5f); }"
+    log = "<kernel>:1:37: error: no matching function for call to 'atom_add'"
+    assert "no atomic_add for a float" in from_log(log, source)[0].hint
+    [error] = from_log("error: Symbol name with unsupported characters", source)
+    assert "kernel's name" in error.hint
 
 
 @pytest.mark.parametrize("source", [source for source, _, _ in slips.LOOKALIKES])

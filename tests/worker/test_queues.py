@@ -132,7 +132,9 @@ def test_queued_work_ends_with_nobody_waiting(hardware, k):
         for _ in range(10):
             k["count"](x)
         backlog, deadline = session_for(hardware).backlog, time.monotonic() + 20
-        while not backlog.has_finished(backlog.entries[-1].lane, backlog.serial):
+        while backlog.entries and not backlog.has_finished(
+            backlog.entries[-1].lane, backlog.serial
+        ):
             assert time.monotonic() < deadline
             time.sleep(0.01)
 

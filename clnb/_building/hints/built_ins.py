@@ -21,6 +21,8 @@ _LENGTHS = {"char": "hh", "short": "h", "int": "hl", "long": "l", "float": "hl",
 
 
 def advise(slip: Slip) -> Advice | str | None:
+    if slip.says("Symbol name with unsupported characters"):
+        return "NVIDIA's driver takes only A to Z, digits and _ in a kernel's name. Rename it."
     finders = _maths, _collective, _tensor_cores, _doubles, _atomic, _printed_vector, _undefined
     return next(filter(None, (find(slip) for find in finders)), None)
 
@@ -69,7 +71,9 @@ def _doubles(slip: Slip) -> str | None:
 
 
 def _atomic(slip: Slip) -> str | None:
-    called = re.search(r"call to '(atom(?:ic)?_(\w+))'", slip.message)
+    named = re.search(r"call to 'atom(?:ic)?_(\w+)'", slip.message)
+    # NVIDIA's message says atom_add where the source says atomic_add.
+    called = named and re.search(rf"\b(atom(?:ic)?_({named[1]}))\b", slip.code)
     call = called and re.search(rf"\b{called[1]}\s*\(\s*(&?)\s*(\w+)\s*(\[?)", slip.code)
     if not called or not call:
         return None

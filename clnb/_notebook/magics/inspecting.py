@@ -23,7 +23,7 @@ class InspectingMagics(Magics):
         """Show the device picker, or select a device, as in ``%cl_device gpu``."""
         from ..._devices.selection import use
 
-        if not line.strip():
+        if not _without_comment(line):
             from ..picker import picker
 
             return picker()
@@ -100,7 +100,7 @@ class InspectingMagics(Magics):
     def _device_or_spec(self, line: str) -> Any:
         from ..._devices.device import Device
 
-        spec = line.strip().strip("\"'")
+        spec = _without_comment(line).strip("\"'")
         value = self.shell.user_ns.get(spec)
         return value if isinstance(value, Device) else spec
 
@@ -109,6 +109,7 @@ class InspectingMagics(Magics):
         from ..._devices.device import Device
         from ..._launch.kernels import Kernel, Program
 
+        line = _without_comment(line)
         if "(" in line or "[" in line:  # an expression, such as add.define(N=4)
             value = self.shell.ev(line.strip())
             return list(value) if isinstance(value, list | tuple) else [value]
@@ -117,3 +118,7 @@ class InspectingMagics(Magics):
             (word, self.shell.user_ns.get(word)) for word in split_words(line.replace(",", " "))
         ]
         return [value if isinstance(value, ours) else word for word, value in values]
+
+
+def _without_comment(line: str) -> str:
+    return re.sub(r"(^|\s)#\s.*", "", line).strip()
