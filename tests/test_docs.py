@@ -1,6 +1,8 @@
 """Every example in the README and the manual runs, in a real kernel, page by page."""
 
 import re
+from ast import literal_eval
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,9 @@ def test_every_public_name_magic_and_setting_is_in_the_manual():
     manual = "\n".join(page.read_text() for page in PAGES[1:])
     names = [*clnb.__all__, *magics, *settings]
     assert [name for name in names if not re.search(rf"{name}\b", manual)] == []
+
+
+def test_the_table_of_settings_has_their_real_defaults():
+    page = (ROOT / "docs" / "calling.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `config\.(\w+)` \| `?(\w+)", page, re.MULTILINE)
+    assert {name: literal_eval(text) for name, text in rows} == asdict(type(clnb.config)())
