@@ -40,7 +40,7 @@ kernel void count(global int *counts) {
     assert printed(page, 3) == "[1 0]"
 
     picker.get_by_label("Platform").select_option("Oclgrind")
-    expect(picker).to_contain_text(re.compile(r"Kernels run on Oclgrind.*Local memory32 KiB"))
+    expect(picker).to_contain_text(re.compile(r"Kernels run on Oclgrind.*Local memory\s*32 KiB"))
     page.run(3, launch)
     assert printed(page, 3) == "[1 1]"
 

@@ -225,7 +225,6 @@ function render({ model, el }) {
   const swatch = ([colour, text]) => make("span", {}, make("i", { style: `background: ${colour}` }), text);
   const phases = make("span", {}, "Show", phase, back, forward);
   el.classList.add("clnb-trace-picture");
-  el.dataset.lmSuppressShortcuts = "true"; // or the arrow keys move to the next cell
   el.replaceChildren(
     make("p", {}, make("b", {}, "Point at a square; click to keep it. "), data.guide),
     make("div", { className: "controls" }, ...(data.phases.length > 1 ? [phases] : []), make("span", {}, "Lines", line)),
@@ -234,6 +233,8 @@ function render({ model, el }) {
     make("div", { className: "grids" }, itemPanel.node, ...panels.map((panel) => panel.node)),
     ...data.notes.map((note) => make("p", { className: "quiet" }, note)),
   );
+  // Or the arrow keys move to the next cell. JupyterLab looks only at the element that has the focus.
+  for (const node of el.querySelectorAll("canvas, select, button")) node.dataset.lmSuppressShortcuts = "true";
   filter();
 
   // A canvas does not follow the theme by itself, and has no colour to read until it is in the page.
