@@ -105,7 +105,8 @@ class Device(Shown):
         if sum(way is not None for way in (equally, counts, affinity)) != 1:
             raise DeviceError("partition() takes exactly one of equally=, counts= and affinity=.")
         known = _properties(self)
-        ways = known.get("partition_properties", [])
+        offered = known.get("partition_properties", [])  # Intel adds a way of its own
+        ways = [way for way in ("equally", "by_counts", "by_affinity_domain") if way in offered]
         way = "equally" if counts is None else "by_counts"
         way = way if affinity is None else "by_affinity_domain"
         if way not in ways:
