@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from check.buggy_kernels import floats
+from systems import linux_only
 
 import clnb
 from clnb._check import inspection
@@ -105,6 +106,7 @@ def test_timeout_names_the_loop(kernels):
         clnb.build(source)["k"](np.zeros(2, np.int32), global_size=1, timeout=0.5)
 
 
+@linux_only("PoCL's wheel, which crashes on this where Intel's driver does not")
 def test_crash_by_a_huge_private_array_names_it(kernels):
     source = """kernel void k(global int *a) {
         volatile int big[1 << 27];
@@ -115,6 +117,7 @@ def test_crash_by_a_huge_private_array_names_it(kernels):
         clnb.build(source)["k"](np.zeros(8, np.int32), global_size=1)
 
 
+@linux_only("PoCL's wheel, which crashes on this where Intel's driver does not")
 def test_crash_by_recursion_names_the_call(kernels):
     source = """int down(global int *a, int n) {
         return n == a[0] ? 0 : a[n & 1] / (1 + down(a, n + 1)) + down(a, n + 2);

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from check.buggy_kernels import floats
 from kernels import DRIVERS_SEVEN
+from systems import WINE
 
 import clnb
 
@@ -156,7 +157,7 @@ def test_sampled_launch_is_not_ok_but_runs_whole(kernels, monkeypatch):
 
 
 def test_slow_kernel_is_sampled_to_fit_the_time(kernels, monkeypatch):
-    monkeypatch.setattr(clnb.config, "check_seconds", 2)
+    monkeypatch.setattr(clnb.config, "check_seconds", 5 if WINE else 2)
     n = 1 << 22
     report = checked(kernels["slow"], floats(n - 1), global_size=n, local_size=64)
     assert f"work-item {n - 1} writes" in report.findings[0].message
