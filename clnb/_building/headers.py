@@ -67,7 +67,7 @@ def read_source_file(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise BuildError(f"{path} cannot be read: {error.strerror}.") from None
-    return data.decode(json.detect_encoding(data), errors="replace")
+    return data.decode(json.detect_encoding(data), errors="replace").replace("\r\n", "\n")
 
 
 def require_small(size: int, what: str) -> None:

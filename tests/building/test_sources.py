@@ -171,7 +171,7 @@ def test_names_in_any_alphabet(device):
 def test_a_file_finds_its_own_headers_and_is_named_in_messages(tmp_path):
     (tmp_path / "n.h").write_text("#define N 6")
     path = tmp_path / "my kernel.cl"
-    path.write_text('#include "n.h"' + PUT % "N")
+    path.write_text('#include "n.h"' + PUT % "N", newline="\r\n")
     assert (result(clnb.build(path)), clnb.build(path).source) == (6, path.read_text())
     path.write_text(PUT % "nope")
     with pytest.raises(clnb.BuildError) as caught:
