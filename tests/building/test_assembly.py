@@ -78,10 +78,10 @@ def test_vectors_and_missing_built_ins(program, target):
 
 
 @pytest.mark.parametrize("target", ["ptx", "amd"])
-def test_a_function_that_stays_a_call_is_shown(cpu, target):
+def test_a_function_that_stays_a_call_is_shown(target):
     source = """int f(global int *x, int n) { return n < 2 ? x[n] : f(x, n - 1) - f(x, n / 2); }
     kernel void k(global int *x) { x[2] = f(x, x[3]); }"""
-    assembly = clnb.build(source)["k"].assembly(target)
+    assembly = clnb.build(source, device="simulator")["k"].assembly(target)  # drivers may refuse it
     assert "calls a function" in meanings(assembly, 1)
 
 

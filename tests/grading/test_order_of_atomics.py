@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from kernels import ON_INTEL
 
 import clnb
 
@@ -35,5 +36,7 @@ def test_compare_and_swap_with_its_retry_passes():
 def test_answer_that_is_right_in_one_order_fails(body):
     helper = "int whole(global const int *a) { int s = 0;\n"
     helper += "for (int j = 0; j < 16; j++) s += a[j]; return s; }\n"
-    with pytest.raises(AssertionError, match="at the atomics in another order"):
+    # Intel's driver runs work-items side by side, so a missing retry is wrong on it at once.
+    reason = "is wrong" if ON_INTEL and "cmpxchg" in body else "at the atomics in another order"
+    with pytest.raises(AssertionError, match=reason):
         TOTAL.grade(helper + HEAD + body + "}")
