@@ -85,8 +85,8 @@ def test_pointing_and_stepping(lab):
 
     notebook.page.set_viewport_size({"width": 760, "height": 900})
     output.get_by_label("Previous phase").click()
-    grid("work-items").click(position=square("work-items", 1, 1))
-    expect(story).to_contain_text("line 7 writes out[1][1]")
+    grid("work-items").press("ArrowRight")  # on from the click at the start
+    expect(story).to_contain_text("line 7 writes out[10][6]")
     assert story.evaluate("p => p.scrollWidth <= p.clientWidth && p.scrollHeight <= p.clientHeight")
 
     saved = [set(output["data"]) for output in notebook.outputs(2)]

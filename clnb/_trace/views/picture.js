@@ -120,6 +120,7 @@ function render({ model, el }) {
   let [pinned, pointed] = [null, null];
   let group = data.groups[itemAt.get(resting.number)]; // whose copy of local memory is drawn
   let shown = [];
+  let longest = "";
 
   const point = (panel) => (number, pin) => {
     const target = number === null ? null : { panel, number };
@@ -218,8 +219,17 @@ function render({ model, el }) {
       return `${key.split("\0")[0]}${plural} ${some([...names])}`;
     });
     story.textContent = [title, ...(sentences.length ? sentences : [nothing])].join("\n");
-    // It never shrinks, or the grids below would move up and down under the pointer.
-    if (story.isConnected) story.style.minHeight = getComputedStyle(story).height;
+    if (story.textContent.length > longest.length) {
+      longest = story.textContent;
+      fitStory();
+    }
+  }
+
+  // It keeps room for its longest text, or the grids below would move under the pointer.
+  function fitStory() {
+    const text = story.textContent;
+    [story.textContent, story.style.minHeight] = [longest, ""];
+    [story.style.minHeight, story.textContent] = [getComputedStyle(story).height, text];
   }
 
   const swatch = ([colour, text]) => make("span", {}, make("i", { style: `background: ${colour}` }), text);
@@ -242,7 +252,9 @@ function render({ model, el }) {
   const [theme, arrival] = [new MutationObserver(repaint), new IntersectionObserver(repaint)];
   theme.observe(document.body, { attributeFilter: ["data-jp-theme-light", "class"] });
   arrival.observe(el);
-  return () => [theme, arrival].forEach((observer) => observer.disconnect());
+  const resized = new ResizeObserver(() => requestAnimationFrame(fitStory));
+  resized.observe(el);
+  return () => [theme, arrival, resized].forEach((observer) => observer.disconnect());
 }
 
 export default { render };
