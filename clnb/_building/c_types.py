@@ -6,19 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-_SCALARS = {
-    "char": "i1",
-    "uchar": "u1",
-    "short": "i2",
-    "ushort": "u2",
-    "int": "i4",
-    "uint": "u4",
-    "long": "i8",
-    "ulong": "u8",
-    "half": "f2",
-    "float": "f4",
-    "double": "f8",
-}
+from .._base.scalars import SCALARS
 
 
 @dataclass(frozen=True)
@@ -90,7 +78,7 @@ class CType:
 VOID = CType("void", 1)
 BUILT_IN = {
     name: CType(name, base.itemsize * (4 if lanes == 3 else lanes), base, lanes)
-    for scalar, code in _SCALARS.items()
+    for scalar, code in SCALARS.items()
     for lanes in (1, 2, 3, 4, 8, 16)
     for name, base in [(f"{scalar}{lanes if lanes > 1 else ''}", np.dtype(code))]
 }

@@ -5,23 +5,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..._base.scalars import SCALARS
 from .arrays import VECTOR_WIDTHS, Array, Table, double
 
 ROUNDINGS = ("", "_rte", "_rtz", "_rtp", "_rtn")
 _TO_WHOLE = {"": np.trunc, "_rtz": np.trunc, "_rte": np.rint, "_rtp": np.ceil, "_rtn": np.floor}
-SCALARS = {
-    "char": "i1",
-    "uchar": "u1",
-    "short": "i2",
-    "ushort": "u2",
-    "int": "i4",
-    "uint": "u4",
-    "long": "i8",
-    "ulong": "u8",
-    "half": "f2",
-    "float": "f4",
-    "double": "f8",
-}
 
 
 def convert(x: Array, dtype: DTypeLike, saturate: bool = False, rounding: str = "") -> Array:

@@ -4,10 +4,11 @@ from functools import partial
 
 import numpy as np
 
+from ..._base.scalars import SCALARS
 from ..values import Value, either, join
 from .arrays import VECTOR_WIDTHS, Array
 from .call import Builtin, Call
-from .conversions import ROUNDINGS, SCALARS, convert
+from .conversions import ROUNDINGS, convert
 
 
 def _place(
