@@ -143,6 +143,10 @@ def is_own_simulator(device: Device) -> bool:
     return device._address.driver == SIMULATOR
 
 
+def is_oclgrind(device: Device) -> bool:
+    return device.type == "simulator" and not is_own_simulator(device)
+
+
 def require_driver(device: Device, what: str) -> None:
     if is_own_simulator(device):
         raise DeviceError(

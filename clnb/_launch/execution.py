@@ -7,7 +7,7 @@ from .._base.config import config
 from .._base.errors import KernelError
 from .._base.words import counted, printable
 from .._building import builds
-from .._devices.device import is_own_simulator
+from .._devices.device import is_oclgrind, is_own_simulator
 from .._devices.session import stopped
 from .._memory.device_array import DeviceArray, OtherDeviceMemory
 from .._memory.queues import entered
@@ -69,16 +69,12 @@ def execute(launch: Launch, may_queue: bool) -> None:
 
 def _can_queue(launch: Launch) -> bool:
     """What Python or the cell's output gets from a launch is due when the call returns."""
-    if launch.kernel.prints or _on_oclgrind(launch):
+    if launch.kernel.prints or is_oclgrind(launch.device):
         return False
     return all(
         isinstance(argument, Plain) or isinstance(argument.value, DeviceArray | OtherDeviceMemory)
         for argument in launch.arguments
     )
-
-
-def _on_oclgrind(launch: Launch) -> bool:
-    return launch.device.type == "simulator" and not is_own_simulator(launch.device)
 
 
 def _request(launch: Launch, job: Job, program: int, messages: list[KernelArgument]) -> RunKernel:
@@ -104,7 +100,7 @@ def _queue(
 def _run(
     launch: Launch, job: Job, program: int, messages: list[KernelArgument], prints: bool
 ) -> None:
-    worker, simulated = job.worker, _on_oclgrind(launch)
+    worker, simulated = job.worker, is_oclgrind(launch.device)
     marked, said = prints or simulated, ""
     worker.process.stdout.limit = config.printf_bytes
     request = _request(launch, job, program, messages)

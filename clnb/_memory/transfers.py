@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from .._devices.backlog import Work
-from .._devices.device import Device, is_own_simulator, session_for
+from .._devices.device import Device, is_oclgrind, session_for
 from .._devices.staging import copy_array
 from .._worker.messages import Copy, Fill, Span, Staged
 from .events import Event, Label, subscribers
@@ -66,7 +66,7 @@ class Job:
     ) -> None:
         self._allocations, self.session, self.device = allocations, session_for(device), device
         # Oclgrind tells of a mistake only in its output, which is read after each launch.
-        self._waits = waits or (device.type == "simulator" and not is_own_simulator(device))
+        self._waits = waits or is_oclgrind(device)
         queue = None if self._waits else entered.get()
         self.queued = queue is not None
         self._lane, self._queue = queue[1:3] if queue else (0, 0)
