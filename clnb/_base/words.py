@@ -35,3 +35,14 @@ def size_text(size: Sequence[int]) -> str:
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(word, list(choices), n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def launches_left_out(launches: Sequence[object], shown: Sequence[object], owner: str) -> str:
+    """How to reach the launches that are not shown; empty if all are."""
+    hidden = [n for n, launch in enumerate(launches) if launch not in shown]
+    if not hidden:
+        return ""
+    return (
+        f"Shown: {len(shown)} of {len(launches):,} launches. "
+        f"To see another, display the {owner}'s .launches[{hidden[0]}]."
+    )

@@ -10,7 +10,7 @@ from .._base import render, stop
 from .._base.config import config
 from .._base.display import Notice, Shown, announce
 from .._base.errors import ArgumentError, Error, KernelError
-from .._base.words import byte_size
+from .._base.words import byte_size, launches_left_out
 from .._check.auto_check import explain_crash
 from .._clang.compiler import CompileError
 from .._launch.launch import Launch
@@ -89,14 +89,7 @@ class Debug(Shown):
     def left_out(self) -> str:
         if not self.launches:
             return "No kernel was launched, so nothing was recorded."
-        shown = self.shown()
-        hidden = [n for n, launch in enumerate(self.launches) if launch not in shown]
-        if not hidden:
-            return ""
-        return (
-            f"Shown: {len(shown)} of {len(self.launches):,} launches. "
-            f"To see another, display the debugger's .launches[{hidden[0]}]."
-        )
+        return launches_left_out(self.launches, self.shown(), "debugger")
 
     def _ipython_display_(self) -> None:
         for launch in self.shown():

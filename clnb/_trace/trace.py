@@ -9,6 +9,7 @@ from .._base.config import config
 from .._base.display import Notice, Shown, announce
 from .._base.errors import Error, KernelError
 from .._base.progress import progress
+from .._base.words import launches_left_out
 from .._check.auto_check import explain_crash
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
@@ -58,14 +59,7 @@ def shown_launches(result: Trace) -> list[LaunchTrace]:
 
 
 def left_out(result: Trace) -> str:
-    shown = shown_launches(result)
-    hidden = [n for n, launch in enumerate(result.launches) if launch not in shown]
-    if not hidden:
-        return ""
-    return (
-        f"Shown: {len(shown)} of {len(result.launches):,} launches. "
-        f"To see another, display the trace's .launches[{hidden[0]}]."
-    )
+    return launches_left_out(result.launches, shown_launches(result), "trace")
 
 
 @contextlib.contextmanager
