@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from .._clang.compiler import CompileError
 from .._launch.launch import Launch
 from .._launch.simulation import Simulation, why_not_built
 from .._simulator.engine import Limits, Result
+from .._simulator.events import Observer
 from . import stops
 from .dataflow import is_atomic
 from .diagnosis import diagnose
@@ -23,6 +25,7 @@ from .unset import may_pass_through_a_call
 from .warnings.lookout import Lookout
 from .warnings.run import Run
 from .watch import CloserWatch, Watch
+from .work_clock import WorkClock
 
 MAX_BYTES = 1 << 30  # of a launch's arrays together, which are copied
 
@@ -48,18 +51,20 @@ def inspect(
     crashed: bool = False,
     reverse: bool = False,
     warn: bool = False,
+    count_work: bool = False,
     progress: Progress | None = None,
 ) -> Inspection:
     """`launch` is not changed. Whatever the simulator cannot do is reported as unchecked.
 
     After it has `crashed`, lost arrays are taken as zeros, and races are beside the point.
     `reverse` gives later work-items the earlier turn at each atomic. `warn` asks for warnings.
+    With `count_work`, `seconds` stands for an amount of work, which is the same on every machine.
     """
     name = launch.kernel.name
     try:
         simulation = Simulation(launch)
         if (nbytes := simulation.array_bytes) <= MAX_BYTES:
-            options = crashed, reverse, warn, progress
+            options = crashed, reverse, warn, count_work, progress
             return _Inspector(simulation, work_items, seconds, *options).inspect()
         reason = f"its arrays take {byte_size(nbytes)}, and the limit is {byte_size(MAX_BYTES)}"
         gap = f"{name} was not checked: {reason}. Try smaller ones."
@@ -80,6 +85,7 @@ class _Inspector:
     crashed: bool
     reverse: bool
     warn: bool
+    count_work: bool
     progress: Progress | None
 
     def __post_init__(self) -> None:
@@ -99,12 +105,16 @@ class _Inspector:
         self._done, self._done_at = 0, -math.inf
         arguments = simulation.copies()
         lookout = Lookout(simulation.launch) if self.warn else None
-        observers = [watch] if self.crashed else [watch, races]
+        observers: list[Observer] = [watch] if self.crashed else [watch, races]
+        self._clock: Callable[[], float] = time.process_time
+        if self.count_work:
+            self._clock = clock = WorkClock()
+            observers.append(clock)
         result = simulation.run(
             arguments,
             groups=self._groups,
             observers=[*observers, *(lookout.observers if lookout else ())],
-            limits=Limits(self.seconds),
+            limits=Limits(self.seconds, clock=self._clock),
             reverse=self.reverse,
             progress=self._on_progress,
         )
@@ -131,7 +141,7 @@ class _Inspector:
 
     def _on_progress(self, done: int, total: int) -> None:
         if done > self._done:
-            self._done, self._done_at = done, time.process_time()
+            self._done, self._done_at = done, self._clock()
         if self.progress:
             self.progress(done, total)
 
@@ -141,7 +151,7 @@ class _Inspector:
         found = Inspection(work_items=result.groups * grid.group_size)
         limit = f"config.check_work_items is {self.work_items:,}" if self._sampled else ""
         # Groups that kept ending until the time was up are only too many.
-        steady = time.process_time() - self._done_at < seconds / 2
+        steady = self._clock() - self._done_at < seconds / 2
         if stop and stop.reason == "seconds" and steady:
             limit = f"more would not fit in config.check_seconds ({seconds:g} s)"
         elif stop:

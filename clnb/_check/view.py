@@ -1,5 +1,6 @@
 """A check's report, and the warning from a check that was not asked for."""
 
+from collections.abc import Sequence
 from html import escape
 
 from .._base import markup, render
@@ -34,7 +35,7 @@ _LONGEST_LINE = 200
 @render.text.register
 def _report_text(report: Report) -> str:
     parts = [_verdict(report), *map(_finding_text, report.findings)]
-    parts += [_look_at(report.warnings), *map(_finding_text, report.warnings)]
+    parts += [_look_at(report.warnings), warnings_text(report.warnings)]
     parts += ["\n".join(["Not checked:", *(f"- {gap}" for gap in report.unchecked)])] * bool(
         report.unchecked
     )
@@ -49,7 +50,7 @@ def _report_html(report: Report) -> str:
     parts += [_finding_html(finding, markup.RED) for finding in report.findings]
     if report.warnings:
         parts.append(_line(markup.coloured(_look_at(report.warnings), markup.AMBER, bold=True)))
-        parts += [_finding_html(warning, markup.AMBER) for warning in report.warnings]
+        parts.append(warnings_html(report.warnings))
     if report.unchecked:
         gaps = "".join(_line(markup.lines(gap)) for gap in report.unchecked)
         title = _line(markup.coloured("Not checked", markup.AMBER, bold=True))
@@ -57,6 +58,14 @@ def _report_html(report: Report) -> str:
     if skipped := _skipped(report):
         parts.append(_line(markup.muted(skipped)))
     return markup.block("".join(parts))
+
+
+def warnings_text(warnings: Sequence[Finding]) -> str:
+    return "\n\n".join(map(_finding_text, warnings))
+
+
+def warnings_html(warnings: Sequence[Finding]) -> str:
+    return "".join(_finding_html(warning, markup.AMBER) for warning in warnings)
 
 
 @render.text.register

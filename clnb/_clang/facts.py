@@ -23,7 +23,7 @@ IMAGE_FUNCTIONS = frozenset(
 class KernelFacts:
     """The defaults are what is safe to believe of a kernel that could not be read."""
 
-    one_dimensional: bool = False  # it asks only about dimension 0
+    dimensions: int = 3  # how many it may ask about, counting from dimension 0
     prints: bool = True
     declares_local: bool = False
     local_bytes: int = 0
@@ -31,6 +31,10 @@ class KernelFacts:
     image_functions: frozenset[str] = IMAGE_FUNCTIONS  # all that it may call
     # Those that get each image, by the parameter's place. One that is left out was not followed.
     applied: Mapping[int, frozenset[str]] = field(default_factory=dict)
+
+    @property
+    def one_dimensional(self) -> bool:
+        return self.dimensions == 1
 
 
 @dataclass(frozen=True)
@@ -67,9 +71,10 @@ def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
         for place, parameter in enumerate(kernel.parameters)
         if parameter.access != "none"
     }
+    asked = [_dimension_asked(i) for name, i in calls if name in TAKE_A_DIMENSION]
+    asked += [2 for name in TAKE_A_DIMENSION if name in unread]
     return KernelFacts(
-        one_dimensional=all(_asks_for_zero(i) for name, i in calls if name in TAKE_A_DIMENSION)
-        and not any(name in unread for name in TAKE_A_DIMENSION),
+        dimensions=max(asked, default=0) + 1,
         # A GPU's own target renames it, as to "vprintf".
         prints=any("printf" in name for name in (*called, unread)),
         declares_local=bool(local),
@@ -85,8 +90,10 @@ def _body(module: ir.Module, call: ir.Instruction) -> ir.Function | None:
     return function if function and function.blocks else None
 
 
-def _asks_for_zero(call: ir.Instruction) -> bool:
-    return all(isinstance(value, ir.Number) and value.value == 0 for value in call.operands)
+def _dimension_asked(call: ir.Instruction) -> int:
+    """The highest that it can be."""
+    known = [value.value if isinstance(value, ir.Number) else 2 for value in call.operands]
+    return max((int(n) if n in (0, 1) else 2 for n in known), default=0)
 
 
 def _addresses(values: Iterable[ir.Value]) -> Iterator[str]:

@@ -82,12 +82,13 @@ def _reached(name: str, words: dict[str, list[str]]) -> list[str]:
 
 
 def _from_words(words: Sequence[str]) -> KernelFacts:
+    asked = [
+        "".join(words[at + 1 : at + 4]).lower().replace("u", "")
+        for at, word in enumerate(words)
+        if word in TAKE_A_DIMENSION
+    ]
     return KernelFacts(
-        one_dimensional=all(
-            "".join(words[at + 1 : at + 4]).lower() in ("(0)", "(0u)")
-            for at, word in enumerate(words)
-            if word in TAKE_A_DIMENSION
-        ),
+        dimensions=max(({"(0)": 1, "(1)": 2}.get(call, 3) for call in asked), default=1),
         prints="printf" in words,
         declares_local=any(
             _is_variable(words, at) for at, word in enumerate(words) if word in ("local", "__local")

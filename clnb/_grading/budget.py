@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.errors import ArgumentError
 from .._base.words import counted, did_you_mean, listed
+from .call_limits import CALL_LIMITS, Activity
 from .cases import evaluate
 
 if TYPE_CHECKING:
@@ -114,45 +115,52 @@ _LIMITS = {
     ),
 }
 _RULES = {"elements_written"}
+_SWITCHES = {"coalesced", "queued"}
 
 
 class Budget:
-    """A teacher's limits, worked out for the size at which they are measured."""
+    """A teacher's limits, worked out for the size at which they are measured.
+
+    `limits` hold for each launch, and `of_calls` for a whole call of a Python function.
+    """
 
     def __init__(self, settings: Mapping[str, Any], size: Mapping[str, int]) -> None:
         self.size = size
-        self.limits: dict[str, float] = {}
-        for name, setting in settings.items():
-            if name not in _LIMITS:
-                raise ArgumentError(
-                    f"A budget has no {name!r}.{did_you_mean(str(name), _LIMITS)} It can have "
-                    f"{listed(_LIMITS)}."
-                )
-            most = evaluate(setting, size)
-            if name == "coalesced":
-                if not isinstance(most, bool):
-                    raise ArgumentError(f"A budget's coalesced is True or False, not {most!r}.")
-                self.limits |= {name: 0} if most else {}
-            elif isinstance(most, int | float) and most >= 0:
-                self.limits[name] = most
-            else:
-                raise ArgumentError(f"A budget's {name} is a number from 0 up, not {most!r}.")
+        self.settings = {name: _setting(name, setting, size) for name, setting in settings.items()}
+        # A switch that is on allows nothing of what it measures.
+        numbers = {
+            name: 0 if name in _SWITCHES else most
+            for name, most in self.settings.items()
+            if most or name not in _SWITCHES
+        }
+        self.limits = {name: most for name, most in numbers.items() if name in _LIMITS}
+        self.of_calls = {name: most for name, most in numbers.items() if name in CALL_LIMITS}
 
     def __bool__(self) -> bool:
-        return bool(self.limits)
+        return bool(self.limits or self.of_calls)
 
     @property
     def goal(self) -> str:
         """The limits that a learner must aim for."""
-        return self._words(self.limits.keys() - _RULES)
+        calls = [CALL_LIMITS[name].allows(most) for name, most in self.of_calls.items()]
+        return listed([*self._words(self.limits.keys() - _RULES), *calls])
 
     @property
     def rule(self) -> str:
         """The limits that any parallel answer keeps without trying."""
-        return self._words(_RULES)
+        return listed(self._words(_RULES))
 
-    def _words(self, names: Collection[str]) -> str:
-        return listed(_LIMITS[n].allows(most) for n, most in self.limits.items() if n in names)
+    def _words(self, names: Collection[str]) -> list[str]:
+        return [_LIMITS[n].allows(most) for n, most in self.limits.items() if n in names]
+
+    def excess_of_call(self, activity: Activity) -> Excess | None:
+        for name, bound in self.of_calls.items():
+            limit = CALL_LIMITS[name]
+            spent = limit.measure(activity)
+            if spent < bound if limit.is_least else spent > bound:
+                problem = f"{limit.spends(spent)}, but the budget allows {limit.allows(bound)}"
+                return Excess(problem, (limit.cure,), cured=True)
+        return None
 
     def excess(self, traced: LaunchTrace, group: Group, vectors: Collection[str]) -> Excess | None:
         """The first limit that the traced work-items break. `vectors` names arrays of vectors."""
@@ -167,6 +175,21 @@ class Budget:
                 cures = dict.fromkeys(v.cure for v in verdicts)
                 return Excess(problem, (*reasons, *cures) or _busy_lines(traced, name))
         return None
+
+
+def _setting(name: str, setting: Any, size: Mapping[str, int]) -> Any:
+    names = [*_LIMITS, *CALL_LIMITS]
+    if name not in names:
+        raise ArgumentError(
+            f"A budget has no {name!r}.{did_you_mean(str(name), names)} It can have "
+            f"{listed(names)}."
+        )
+    most = evaluate(setting, size)
+    if name in _SWITCHES and not isinstance(most, bool):
+        raise ArgumentError(f"A budget's {name} is True or False, not {most!r}.")
+    if not (isinstance(most, int | float) and most >= 0):
+        raise ArgumentError(f"A budget's {name} is a number from 0 up, not {most!r}.")
+    return most
 
 
 def _repeats(traced: LaunchTrace, name: str, most: float, vectors: Collection[str]) -> str | None:

@@ -6,9 +6,10 @@ import inspect
 import itertools
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from .._base.errors import ArgumentError
 from .._base.words import counted, listed
 
 Size = int | Sequence[int]
-_USUAL_GROUP = 64
-_EXAMPLE_SEED = 12
+Geometry = tuple[tuple[int, ...], tuple[int, ...] | None]
+_USUAL_GROUPS = {1: (64,), 2: (8, 8), 3: (4, 4, 4)}
+_EXAMPLE_SEED, _DRAWN_SEED = 12, 13
 
 
 @dataclass(frozen=True)
@@ -31,42 +33,81 @@ class Case:
     local_size: tuple[int, ...] | None
     defines: Mapping[str, Any]
     label: str  # the size, in words that the learner has met
+    # The exercise does not say whether its sizes are a picture's or, say, a length and a count.
+    follows_kernel: bool = False
+    hidden: bool = False
+
+    def in_dimensions(self, count: int) -> Case:
+        """The case for a kernel that uses `count` dimensions."""
+        if not self.follows_kernel:
+            return self
+        wanted = [*self.size.values()][:count]
+        global_size, local_size = _in_whole_groups(wanted, _USUAL_GROUPS[len(wanted)])
+        return replace(self, global_size=global_size, local_size=local_size)
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """How to make an exercise's cases. `sizes` keeps the teacher's order."""
+class Cases(ABC):
+    """Where an exercise gets its cases. `sizes` keeps the teacher's order."""
 
-    inputs: Callable[..., Mapping[str, Any]]
-    reference: Callable[..., Mapping[str, Any]]
     sizes: Sequence[Mapping[str, int]]
-    local_size: Size | Callable[..., Size] | None
-    global_size: Callable[..., Size] | None
-    defines: Mapping[str, Any] | Callable[..., Mapping[str, Any]]
-    starter: str
+    hidden_sizes: Sequence[Mapping[str, int]]
+
+    @abstractmethod
+    def example(self, size: Mapping[str, int]) -> Case:
+        """The one that a learner is shown."""
+
+    @abstractmethod
+    def drawn(self, size: Mapping[str, int], seed: int) -> Case:
+        """Other inputs, so that numbers copied from the example do not pass."""
 
     def smallest_first(self) -> list[Mapping[str, int]]:
         return sorted(self.sizes, key=lambda size: math.prod(size.values()))
 
-    def fresh(self, size: Mapping[str, int]) -> Case:
-        return self._case(size, np.random.default_rng())
+    def for_grading(self, seed: int) -> list[Case]:
+        shown = self.smallest_first()
+        return [
+            *map(self.example, shown),
+            *(self.drawn(size, seed) for size in shown),
+            *(replace(self.drawn(size, seed), hidden=True) for size in self.hidden_sizes),
+        ]
+
+
+@dataclass(frozen=True)
+class Recipe(Cases):
+    """Makes cases with the teacher's functions."""
+
+    inputs: Callable[..., Mapping[str, Any]]
+    reference: Callable[..., Mapping[str, Any]]
+    sizes: Sequence[Mapping[str, int]]
+    hidden_sizes: Sequence[Mapping[str, int]]
+    local_size: Size | Callable[..., Size] | Literal["auto"] | None
+    global_size: Callable[..., Size] | None
+    defines: Mapping[str, Any] | Callable[..., Mapping[str, Any]]
+    starter: str
+    launches: bool  # False for a Python function, which chooses its own sizes
 
     def example(self, size: Mapping[str, int]) -> Case:
-        """The same on every call."""
         return self._case(size, np.random.default_rng([_EXAMPLE_SEED, *size.values()]))
 
-    def geometry(self, size: Mapping[str, int]) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
-        """The global size, rounded up to whole groups, and the local size."""
+    def drawn(self, size: Mapping[str, int], seed: int) -> Case:
+        return self._case(size, np.random.default_rng([_DRAWN_SEED, *size.values(), seed]))
+
+    def _geometry(self, size: Mapping[str, int]) -> Geometry:
+        if not self.launches:
+            return (), None
         wanted = as_tuple(evaluate(self.global_size, size) or tuple(size.values()))
         if self.local_size is None:
             return wanted, None
-        group = as_tuple(evaluate(self.local_size, size))
+        if isinstance(self.local_size, str):
+            group = _USUAL_GROUPS[min(len(wanted), 3) if self.global_size else 1]
+        else:
+            group = as_tuple(evaluate(self.local_size, size))
         if len(wanted) < len(group) or (self.global_size and len(wanted) > len(group)):
             raise ArgumentError(
                 f"The exercise's local_size {group} and global size {wanted} have different "
                 "numbers of dimensions. Change local_size, or pass global_size=."
             )
-        return tuple(-(-n // g) * g for n, g in zip(wanted, group, strict=False)), group
+        return _in_whole_groups(wanted, group)
 
     def _case(self, size: Mapping[str, int], rng: np.random.Generator) -> Case:
         inputs = _by_name(self.inputs(rng, *size.values()), "inputs", '{"a": rng.random(n)}')
@@ -80,7 +121,13 @@ class Recipe:
                     f"its reference gives {expected[name].shape}."
                 )
         defines, label = evaluate(self.defines, size), self._label(size, expected)
-        return Case(size, inputs, expected, *self.geometry(size), defines, label)
+        follows = (
+            self.launches
+            and isinstance(self.local_size, str)
+            and not self.global_size
+            and len(size) > 1
+        )
+        return Case(size, inputs, expected, *self._geometry(size), defines, label, follows)
 
     def _label(self, size: Mapping[str, int], expected: Mapping[str, np.ndarray]) -> str:
         words = {name: f"{name} = {value}" for name, value in size.items()}
@@ -88,6 +135,10 @@ class Recipe:
         if unmet and all(array.shape == (size.get("n"),) for array in expected.values()):
             words["n"] = counted(size["n"], "element")
         return ", ".join(words.values())
+
+
+def _in_whole_groups(wanted: Sequence[int], group: tuple[int, ...]) -> Geometry:
+    return tuple(-(-n // g) * g for n, g in zip(wanted, group, strict=False)), group
 
 
 def copies(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -129,8 +180,7 @@ def named_size(names: Sequence[str], size: Size) -> dict[str, int]:
 
 def awkward_sizes(dimensions: int, local_size: Size | None) -> list[tuple[int, ...]]:
     """1, small primes, one more than a group, a larger prime along each axis, and whole groups."""
-    filler = _USUAL_GROUP if dimensions == 1 else 8
-    group = (*as_tuple(local_size or ()), *[filler] * dimensions)[:dimensions]
+    group = (*as_tuple(local_size or ()), *[64 if dimensions == 1 else 8] * dimensions)[:dimensions]
     sizes = [
         (1,) * dimensions,
         tuple(itertools.islice(itertools.cycle([7, 3, 5]), dimensions)),

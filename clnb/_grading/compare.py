@@ -65,6 +65,16 @@ def poisoned(expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return array
 
 
+def storage(expected: np.dtype, declared: np.dtype | None) -> np.dtype:
+    """NumPy computes in 64 bits. An output is that wide only if the kernel's type is."""
+    if expected not in (np.float64, np.int64, np.bool_):
+        return expected
+    kinds = "f" if expected.kind == "f" else "iu"
+    if declared is not None and declared.base.kind in kinds:
+        return declared.base
+    return np.dtype(f"{kinds[0]}4")
+
+
 def magnitude(arrays: Sequence[np.ndarray]) -> float:
     """What errors in values near 0 are measured against: 1, unless all the values are smaller."""
     floats = [part for array in arrays for part in parts(array).values() if part.dtype.kind == "f"]

@@ -1,34 +1,53 @@
-"""Runs an answer on the simulator before the device gets it."""
+"""Runs a launch on the simulator before the device gets it."""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from .._base.errors import KernelError
+from .._check.check import Report
+from .._check.finding import Finding
 from .._check.inspection import Inspection, inspect
 from .._launch.arguments.numpy_arrays import NumpyArgument
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, unobserved
+from .cases import Case
+from .outcomes import Failure
 
+# The simulator has finished by then, so this is for a compiler or a GPU that a class keeps busy.
+DEVICE_SECONDS = 30.0
 _ALL_WORK_ITEMS = 1 << 24
+_BUGS = {
+    "out-of-bounds": "it goes outside an array",
+    "race": "it has a race",
+    "barrier-divergence": "only part of a work-group reaches a barrier",
+    "uninitialized": "it uses a value that was never set",
+    "undefined": "it does something that OpenCL leaves undefined",
+}
+_LUCK = "A race fails whatever the result, because the next run may differ."
 
 
 class Examiner(Listener):
-    """Checks with limits of its own, and keeps a buggy or endless answer off the device.
+    """Checks with limits of its own, and keeps a buggy or endless launch off the device.
 
     An answer with atomics must be right whoever comes first, so it is tried in two orders.
-    `results` then has the arrays that each left, by name.
+    `results` then has the NumPy arrays that each left, by name.
     """
 
     def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
-        self.inspection = Inspection(unchecked=["Nothing was launched."])
+        self._seconds, self._kernel = seconds, ""
+        self._inspection = Inspection()
+        self._gaps: dict[str, None] = {}
         self.results: list[dict[str, np.ndarray]] = []
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        self._kernel = launch.kernel.name
         for reverse in False, True:
             with unobserved():
-                found = inspect(launch, _ALL_WORK_ITEMS, self._seconds, reverse=reverse)
-            self.inspection = found
+                found = inspect(
+                    launch, _ALL_WORK_ITEMS, self._seconds, reverse=reverse, count_work=True
+                )
+            self._inspection = found
             if found.findings or found.may_hang:
                 return
             if not found.has_atomics or found.results is None:
@@ -40,4 +59,37 @@ class Examiner(Listener):
                     if isinstance(argument, NumpyArgument) and argument.written and argument.nbytes
                 }
             )
-        proceed()
+        self._gaps |= dict.fromkeys([*found.unchecked, *found.remarks])
+        proceed(timeout=DEVICE_SECONDS)
+
+    def bug(self, case: Case) -> Failure | None:
+        """What kept the latest launch off the device."""
+        found = self._inspection
+        if findings := found.findings:
+            report = Report(findings, launches=[(self._kernel, found.work_items)])
+            problem, again = _BUGS[findings[0].kind], not found.may_hang
+            advice = [_LUCK] * (findings[0].kind == "race")
+            return Failure("check", problem, case, advice, report=report, repeatable=again)
+        if found.may_hang:
+            advice = found.remarks or [
+                f"The simulator stopped {self._kernel}. "
+                f"{found.loop or 'Look for a loop whose condition never becomes false.'}"
+            ]
+            return Failure("check", "it does not finish", case, advice, repeatable=False)
+        return None
+
+    def crash(self, case: Case, error: KernelError) -> Failure:
+        problem = "it does not finish" if error.timed_out else "it crashes"
+        advice = [str(error), *self._inspection.remarks]
+        return Failure("check", problem, case, advice, repeatable=False)
+
+    def gap(self, case: Case) -> Failure | None:
+        if not self._gaps:
+            return None
+        problem = "its result is right, but it could not be checked for bugs"
+        return Failure("check", problem, case, [*self._gaps], unchecked=True)
+
+
+def warnings_of(launch: Launch, seconds: float) -> list[Finding]:
+    with unobserved():
+        return inspect(launch, _ALL_WORK_ITEMS, seconds, warn=True, count_work=True).warnings

@@ -7,21 +7,24 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from .._base.display import Shown
 from .._base.errors import ArgumentError, BuildError
 from .._base.words import listed
-from .._building.headers import read_source_file
-from .._launch.kernels import Kernel, Program, build
+from .._launch.kernels import Kernel, Program
+from . import handout, scoring
 from .budget import Budget
-from .cases import Case, Recipe, Size, awkward_sizes, named_size, size_names
-from .compare import magnitude, mismatch
-from .grader import Grader, arguments_for, launch
-from .outcomes import Failure, Hint, Passed
+from .cases import Case, Cases, Recipe, Size, awkward_sizes, named_size, size_names
+from .function_answer import FunctionAnswer
+from .grader import Answer, Verdict, judge
+from .kernel_answer import KernelAnswer, kernel_in
+from .outcomes import Failure, Hint, Mark, Passed
+from .python_code import function_in
+from .results import require_a_task
+from .rules import Rules
 
-Answer = Kernel | Program | str | os.PathLike[str]
+Given = Kernel | Program | Callable[..., Any] | str | os.PathLike[str] | None
 
 
 class Exercise(Shown):
@@ -44,44 +47,80 @@ class Exercise(Shown):
         hints: Sequence[str] = (),
         budget: Mapping[str, Any] | None = None,
         sizes: Sequence[Size] | None = None,
-        local_size: Size | Callable[..., Size] | None = 64,
+        hidden_sizes: Sequence[Size] = (),
+        local_size: Size | Callable[..., Size] | Literal["auto"] | None = "auto",
         global_size: Callable[..., Size] | None = None,
         defines: Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None = None,
         tolerance: float = 1e-4,
         any_order: Sequence[str] = (),
         seconds: float = 3.0,
+        credit: Mapping[str, float] | None = None,
+        answer: Literal["kernel", "function"] = "kernel",
+        on_host: Sequence[str] = (),
+        device: str | None = None,
     ) -> None:
-        self.name = name
-        self.task = textwrap.dedent(task).strip()
-        self.starter = textwrap.dedent(starter).strip() + "\n" if starter.strip() else ""
-        self._hints = _several(hints)
-        self._hints_given = 0
-        self._variable = ""  # what a notebook calls it, for advice that can be pasted
+        starter = textwrap.dedent(starter).strip() + "\n" if starter.strip() else ""
         names = size_names(inputs)
+        if isinstance(local_size, str) and local_size != "auto":
+            raise ArgumentError(f'local_size takes numbers, None or "auto", not {local_size!r}.')
         if sizes is None:
-            sizes = awkward_sizes(len(names), None if callable(local_size) else local_size)
+            group = None if callable(local_size) else 64 if local_size == "auto" else local_size
+            sizes = awkward_sizes(len(names), group)
         if not len(sizes):
             raise ArgumentError("sizes is empty, so every answer would pass.")
-        if not 0 <= tolerance < 1:
-            raise ArgumentError(f"tolerance is a fraction from 0 to below 1, not {tolerance}.")
-        if not seconds > 0:
-            raise ArgumentError(f"seconds must be above 0, not {seconds}.")
-        named = [named_size(names, size) for size in sizes]
-        self._recipe = Recipe(
-            inputs, reference, named, local_size, global_size, defines or {}, self.starter
+        shown = [named_size(names, size) for size in sizes]
+        hidden = [named_size(names, size) for size in hidden_sizes]
+        recipe = Recipe(
+            inputs,
+            reference,
+            shown,
+            hidden,
+            local_size,
+            global_size,
+            defines or {},
+            starter,
+            answer == "kernel",
         )
-        limits = Budget(budget or {}, named[-1])
-        head = re.search(rf"\w*kernel\s+void\s+{re.escape(name)}\s*\([^)]*\)", self.starter)
-        signature = head[0] if head else ""
-        self._grader = Grader(limits, tolerance, _several(any_order), seconds, signature)
+        limits = Budget(budget or {}, shown[-1])
+        shares = scoring.credit_for(credit, bool(limits))
+        unordered, on_host = _several(any_order), _several(on_host)
+        rules = Rules(answer, limits, shares, tolerance, unordered, on_host, seconds, device)
+        self._set_up(recipe, rules, name, textwrap.dedent(task).strip(), starter, _several(hints))
 
-    def grade(self, answer: Answer | None = None) -> Passed:
-        """Raise AssertionError unless a kernel, program, source text or file solves the task."""
+    def _set_up(
+        self, cases: Cases, rules: Rules, name: str, task: str, starter: str, hints: Sequence[str]
+    ) -> None:
+        self.name, self.task, self.starter, self.answer = name, task, starter, rules.answer
+        self._cases, self._rules, self._hints = cases, rules, hints
+        self._hints_given = 0
+        self._variable = ""  # what a notebook calls it, for advice that can be pasted
+        self._last_verdict: bool | None = None
+        self._starter_earns: dict[int, float] = {}  # by seed
+
+    def grade(self, answer: Given = None) -> Passed:
+        """Raise AssertionError unless the answer, or its source text or file, solves the task."""
         __tracebackhide__ = True
-        if failure := self._failure(answer):
-            ours = replace(failure, exercise=self.name, variable=self._variable, hints=self._hints)
-            raise ours.as_error()
-        return Passed(self.name, len(self._recipe.sizes), bool(self._grader.budget.goal))
+        verdict = self._judge(answer, self._cases_for(0), "grade")
+        self._last_verdict = not verdict.failures
+        if verdict.failures:
+            failure = verdict.failures[0]
+            raise replace(failure, variable=self._variable, hints=self._hints).as_error()
+        return self._passed(verdict)
+
+    def mark(self, answer: Given = None, seed: int = 0) -> Mark:
+        """Grade with partial credit. It never raises. Each `seed` gives other inputs."""
+        try:
+            cases = self._cases_for(seed)
+            verdict = self._judge(answer, cases, "mark")
+            if not verdict.failures:
+                return Mark(1.0, self._passed(verdict))
+            if score := scoring.earned(verdict, self._rules.credit):
+                score = scoring.beyond_starter(score, self._starter_score(answer, cases, seed))
+            return Mark(score, verdict.failures[0].for_reading())
+        except Exception as error:
+            problem = "it could not be marked, and the answer may not be the cause"
+            advice = [f"{type(error).__name__}: {error}"]
+            return Mark(0.0, Failure("error", problem, advice=advice, exercise=self.name))
 
     def hint(self) -> Hint:
         """The next hint. After the last comes the first again."""
@@ -91,88 +130,95 @@ class Exercise(Shown):
         self._hints_given += 1
         return Hint(self._hints[index], index + 1, len(self._hints))
 
-    def run(self, answer: Answer | None = None, **size: int) -> dict[str, Any]:
-        """Launch an answer once, ungraded, and return its arguments as they are afterwards.
+    def run(self, answer: Given = None, **size: int) -> dict[str, Any]:
+        """Run an answer once, ungraded, and return its arguments as they are afterwards.
 
-        The size is the budget's unless it is named. The inputs are those that a failure shows.
+        The size is the budget's unless it is named. The inputs are those of the size's example.
         """
-        usual = self._recipe.sizes[-1]
+        usual = self._cases.sizes[-1]
         if unknown := size.keys() - usual.keys():
             raise ArgumentError(f"{self.name} has no size {listed(unknown)}, only {listed(usual)}.")
-        case = self._recipe.example(named_size(list(usual), [*{**usual, **size}.values()]))
-        kernel = self._kernel(answer, "run")
-        arguments = arguments_for(kernel, case)
-        launch(kernel, case, arguments, None)
-        return arguments
+        case = self._cases.example(named_size(list(usual), [*{**usual, **size}.values()]))
+        return self._answer(answer, "run", self._rules.device, {}).run(case)
 
-    def _failure(self, answer: Answer | None) -> Failure | None:
-        recipe, sizes = self._recipe, self._recipe.smallest_first()
-        examples = [recipe.example(size) for size in sizes]
-        self._require_a_task(examples)
+    def handout(self, path: str | os.PathLike[str]) -> None:
+        """Write a file for `Exercise.load`, without the reference and the hidden sizes."""
+        self._cases_for(0)
+        texts = {"name": self.name, "task": self.task, "starter": self.starter}
+        handout.write(path, texts | {"hints": self._hints}, self._cases, self._rules)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Exercise:
+        """The exercise in a file that `handout` wrote."""
+        texts, cases, rules = handout.read(path)
+        exercise = cls.__new__(cls)
+        exercise._set_up(cases, rules, **texts)
+        return exercise
+
+    def _cases_for(self, seed: int) -> list[Case]:
+        cases = self._cases.for_grading(seed)
+        require_a_task(self.name, self._rules, cases)
+        return cases
+
+    def _passed(self, verdict: Verdict) -> Passed:
+        return Passed(self.name, verdict.sizes, bool(self._rules.budget.goal))
+
+    def _judge(self, given: Given, cases: Sequence[Case], method: str) -> Verdict:
         try:
-            kernel = self._kernel(answer, "grade")
+            answer = self._answer(given, method, self._rules.device, {})
         except BuildError as error:
-            return Failure("it does not build", advice=[str(error)])
+            verdict = Verdict(1, [Failure("build", "it does not build", advice=[str(error)])])
         except ArgumentError as error:
-            return Failure("there is no kernel to grade", advice=[str(error)])
-        failure = self._grader.first_failure(kernel, [recipe.fresh(size) for size in sizes])
-        if failure and failure.repeatable:
-            # On the fixed examples, the numbers stay put from one try to the next.
-            return self._grader.first_failure(kernel, examples) or failure
-        return failure
+            problem = f"there is no {self.answer} to grade"
+            verdict = Verdict(1, [Failure("build", problem, advice=[str(error)])])
+        else:
+            verdict = judge(answer, self._rules, cases, every_size=method == "mark")
+            verdict.failures[:1] = [
+                answer.explained(first, debugger=method == "grade")
+                for first in verdict.failures[:1]
+            ]
+        verdict.failures = [replace(failure, exercise=self.name) for failure in verdict.failures]
+        return verdict
 
-    def _kernel(self, answer: Answer | None, method: str) -> Kernel:
-        if isinstance(answer, os.PathLike) or (isinstance(answer, str) and answer.endswith(".cl")):
-            path = Path(answer)
-            answer = build(read_source_file(path), include_dirs=[path.parent])
-        if isinstance(answer, str):
-            answer = build(answer)
-        if isinstance(answer, Program):
-            kernels = answer.kernels
-            if self.name not in kernels and len(kernels) != 1:
-                raise ArgumentError(f"The source has no kernel named {self.name}.")
-            return kernels.get(self.name) or next(iter(kernels.values()))
-        if not isinstance(answer, Kernel):
-            getattr(answer, "program", None)  # what a failed build leaves raises BuildError here
-            instead = "" if answer is None else f", not this {type(answer).__name__}"
-            raise ArgumentError(
-                f"Pass the kernel that your %%cl cell defines{instead}: "
-                f"{self._variable}.{method}({self.name})"
-            )
-        return answer
+    def _answer(
+        self, given: Given, method: str, device: str | None, namespace: Mapping[str, Any]
+    ) -> Answer:
+        call = f"{self._variable}.{method}({self.name})"
+        if self.answer == "function":
+            function = function_in(given, self.name, call, namespace)
+            return FunctionAnswer(function, self.name, self._rules)
+        head = re.search(rf"\w*kernel\s+void\s+{re.escape(self.name)}\s*\([^)]*\)", self.starter)
+        kernel = kernel_in(given, self.name, device, call)
+        return KernelAnswer(kernel, self._rules, head[0] if head else "")
 
-    def _require_a_task(self, cases: Sequence[Case]) -> None:
-        """Catch the teacher's slips that would let a wrong answer pass."""
-        outputs = cases[0].expected
-        if unknown := [name for name in self._grader.any_order if name not in outputs]:
-            raise ArgumentError(f"any_order names {listed(unknown)}, but the reference does not.")
-        if not any(
-            mismatch(
-                name,
-                right,
-                case.inputs[name],
-                None,
-                tolerance=self._grader.tolerance,
-                floor=magnitude([right]),
-                in_order=name not in self._grader.any_order,
-            )
-            if name in case.inputs
-            else right.size
-            for case in cases
-            for name, right in case.expected.items()
-        ):
-            raise ArgumentError(
-                f"The reference of {self.name} leaves {listed(outputs)} unchanged or empty, so a "
-                "kernel that does nothing would pass."
-            )
+    def _starter_score(self, given: Given, cases: Sequence[Case], seed: int) -> float:
+        if seed in self._starter_earns:
+            return self._starter_earns[seed]
+        try:
+            # A starter in Python uses the kernels and the modules of the learner's notebook.
+            namespace = getattr(given, "__globals__", {})
+            starter = self._answer(self.starter, "mark", "simulator", namespace)
+        except (BuildError, ArgumentError):
+            score = 0.0
+        else:
+            verdict = judge(starter, self._rules, cases, every_size=True)
+            score = scoring.earned(verdict, self._rules.credit)
+        if self.answer == "kernel":
+            self._starter_earns[seed] = score
+        return score
 
 
-def recipe_of(exercise: Exercise) -> Recipe:
-    return exercise._recipe
+def cases_of(exercise: Exercise) -> Cases:
+    return exercise._cases
 
 
-def grader_of(exercise: Exercise) -> Grader:
-    return exercise._grader
+def rules_of(exercise: Exercise) -> Rules:
+    return exercise._rules
+
+
+def last_verdict(exercise: Exercise) -> bool | None:
+    """Whether the latest `grade` in this process passed, if there was one."""
+    return exercise._last_verdict
 
 
 def call_it(exercise: Exercise, variable: str) -> None:

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from .._base.display import Shown, announce
 from .._base.errors import brief_traceback
 from .._check.check import Report
+from .._check.finding import Finding
 from .cases import Case
 from .compare import Mismatch
+
+# In the order in which an answer meets them. "error" is no fault of the answer's.
+Stage = Literal["build", "launch", "check", "result", "budget", "passed", "error"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,12 +38,15 @@ class Hint(Shown):
 class Failure(Shown):
     """Why an answer does not pass. `problem` is a clause, and `advice` is whole sentences."""
 
+    stage: Stage
     problem: str
     case: Case | None = None
     advice: Sequence[str] = ()
     mismatch: Mismatch | None = None
     report: Report | None = None
+    warnings: Sequence[Finding] = ()  # the simulator's, which may say why a value is wrong
     repeatable: bool = True  # whether it is worth running the answer again
+    unchecked: bool = False  # the result is right, and no bug was seen as far as the check went
     to_trace: str = ""  # the kernel's name, if a trace would show more than the advice does
     debug: str = ""  # the Python that opens the debugger. A report's findings have their own
     exercise: str = ""
@@ -50,6 +58,15 @@ class Failure(Shown):
         where = f" for {self.case.label}" if self.case else ""
         return f"{self.exercise} fails{where}: {self.problem}."
 
+    def for_reading(self) -> Failure:
+        """Without the lines to paste, which work only in the process that graded."""
+
+        def bare(findings: Sequence[Finding]) -> list[Finding]:
+            return [replace(finding, debug="") for finding in findings]
+
+        report = self.report and replace(self.report, findings=bare(self.report.findings))
+        return replace(self, report=report, warnings=bare(self.warnings), debug="", to_trace="")
+
     def as_error(self) -> AssertionError:
         """A plain AssertionError with the whole text. A notebook shows the rich form instead."""
         error = AssertionError(repr(self))
@@ -60,3 +77,27 @@ class Failure(Shown):
     def _render(self, error: AssertionError) -> list[str]:
         announce(self)
         return brief_traceback(error, "Not yet. The reason is above.")
+
+
+@dataclass(frozen=True, repr=False)
+class Mark(Shown):
+    """What `exercise.mark` gives. `stage` is where the answer stopped, or "passed"."""
+
+    score: float
+    _outcome: Passed | Failure = field(compare=False)
+
+    @property
+    def passed(self) -> bool:
+        return isinstance(self._outcome, Passed)
+
+    @property
+    def stage(self) -> Stage:
+        return self._outcome.stage if isinstance(self._outcome, Failure) else "passed"
+
+    @property
+    def feedback(self) -> str:
+        return str(self._outcome)
+
+
+def outcome_of(mark: Mark) -> Passed | Failure:
+    return mark._outcome

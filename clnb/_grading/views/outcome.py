@@ -5,9 +5,9 @@ from html import escape
 
 from ..._base import markup, render
 from ..._base.words import counted, size_text
-from ..._check import view  # noqa: F401  (findings registers a report's forms)
+from ..._check.view import warnings_html, warnings_text
 from ..cases import Case
-from ..outcomes import Failure, Hint, Passed
+from ..outcomes import Failure, Hint, Mark, Passed, outcome_of
 from .task import paragraph, prose
 from .values import Grid, assignments, comparison, inputs_left_out
 
@@ -27,6 +27,17 @@ def _passed_html(passed: Passed) -> str:
 
 
 @render.text.register
+def _mark_text(mark: Mark) -> str:
+    return f"Score: {mark.score:g} of 1. {render.text(outcome_of(mark))}"
+
+
+@render.html.register
+def _mark_html(mark: Mark) -> str:
+    score = markup.block(paragraph(f"<b>Score: {mark.score:g} of 1</b>"))
+    return score + (render.html(outcome_of(mark)) or "")
+
+
+@render.text.register
 def _hint_text(hint: Hint) -> str:
     return f"Hint {hint.number} of {hint.count}: {hint.text}" if hint.count else hint.text
 
@@ -40,6 +51,7 @@ def _hint_html(hint: Hint) -> str:
 def _failure_text(failure: Failure) -> str:
     advice = "\n".join([*failure.advice, *_how_to_trace(failure)]).rstrip()
     parts = [failure.headline, advice, *(grid.text() for grid in _grids(failure))]
+    parts.append(warnings_text(failure.warnings))
     if failure.debug:
         parts.append(f"{_DEBUG} {failure.debug}")
     if failure.report:
@@ -68,13 +80,15 @@ def _failure_html(failure: Failure) -> str:
         parts += [markup.preformatted(escape(inputs))] * bool(inputs)
     if grids := "".join(grid.html() for grid in _grids(failure)):
         parts.append(f'<div style="display: flex; flex-wrap: wrap; gap: 0 32px">{grids}</div>')
+    parts.append(warnings_html(failure.warnings))
     if failure.debug:
         parts.append(paragraph(f"{markup.muted(_DEBUG)} {markup.to_paste(failure.debug)}"))
     if failure.report:
         parts.append(render.html(failure.report) or "")
     if failure.case:
         launch = markup.preformatted(escape(_launch(failure.case)))
-        parts.append(markup.details(markup.muted("The launch and its inputs"), launch))
+        label = "The launch and its inputs" if failure.case.global_size else "The inputs"
+        parts.append(markup.details(markup.muted(label), launch))
     return markup.block("".join(parts) + _nested_hints(failure.hints))
 
 

@@ -5,14 +5,21 @@ import re
 from html import escape
 
 from ..._base import markup, render
-from ..._base.words import size_text
+from ..._base.words import counted, listed, size_text
 from ..cases import Case
-from ..exercise import Exercise, grader_of, recipe_of
+from ..exercise import Exercise, cases_of, rules_of
 from .values import assignments
 
-_RULES = (
-    "Inputs are random, and outputs start as junk. An answer must write every output, leave the "
-    "other arrays alone, and have no overrun, race, divergent barrier or uninitialised value."
+_RULES = {
+    "kernel": "Each size is tried on two sets of inputs, and outputs start as junk. An answer must "
+    "write every output, leave the other arrays alone, and have no overrun, race, divergent "
+    "barrier or uninitialised value.",
+    "function": "The function is called with two sets of inputs for each size. Every launch that "
+    "it makes is checked, and may have no overrun, race, divergent barrier or uninitialised value.",
+}
+_FOLLOWS = (
+    "A kernel that uses two dimensions is launched over the first two sizes, in groups of 8 × 8. "
+    "With three, the groups are 4 × 4 × 4. The table is for a kernel that uses one."
 )
 _EXAMPLE_ELEMENTS = 24
 _EXAMPLE_LINES = 14
@@ -40,9 +47,10 @@ def _html(exercise: Exercise) -> str:
     parts = [paragraph(f"{title} {markup.code(exercise.name)}"), paragraph(prose(exercise.task))]
     if budget := _budget(exercise):
         parts.append(paragraph(escape(budget)))
+    magic = "%%cl\n" * (exercise.answer == "kernel")
     folded = {
         "An example": markup.preformatted(escape(_example(exercise))),
-        "Starter": exercise.starter and markup.preformatted(escape(f"%%cl\n{exercise.starter}")),
+        "Starter": exercise.starter and markup.preformatted(escape(magic + exercise.starter)),
         "How it is graded": paragraph(escape(_rules(exercise))) + _launches(exercise),
     }
     parts += [markup.details(markup.muted(label), body) for label, body in folded.items() if body]
@@ -50,24 +58,37 @@ def _html(exercise: Exercise) -> str:
 
 
 def _budget(exercise: Exercise) -> str:
-    budget = grader_of(exercise).budget
+    budget = rules_of(exercise).budget
     if not budget.goal:
         return ""
-    case = recipe_of(exercise).example(budget.size)
-    groups = f", in groups of {size_text(case.local_size)}" if case.local_size else ""
+    case = cases_of(exercise).example(budget.size)
+    fixed = exercise.answer == "kernel" and not case.follows_kernel
+    groups = f", in groups of {size_text(case.local_size)}" if case.local_size and fixed else ""
     return f"Budget, measured for {case.label}{groups}: {budget.goal}."
 
 
 def _rules(exercise: Exercise) -> str:
-    rule = grader_of(exercise).budget.rule
-    return f"{_RULES} The work must be shared: {rule}." if rule else _RULES
+    cases, rules = cases_of(exercise), rules_of(exercise)
+    sentences = [_RULES[rules.answer]]
+    if rules.answer == "function":
+        on_host = f", except {listed(rules.on_host)}" * bool(rules.on_host)
+        sentences.append(f"Arrays arrive as device arrays{on_host}.")
+    elif cases.example(cases.sizes[0]).follows_kernel:
+        sentences.append(_FOLLOWS)
+    if rules.budget.rule:
+        sentences.append(f"The work must be shared: {rules.budget.rule}.")
+    if rules.device:
+        sentences.append(f"It is graded on the device {rules.device!r}.")
+    if cases.hidden_sizes:
+        sentences.append(f"It is also tried at {counted(len(cases.hidden_sizes), 'hidden size')}.")
+    return " ".join(sentences)
 
 
 def _example(exercise: Exercise) -> str:
     """The largest case that can be read at a glance."""
-    sizes = recipe_of(exercise).smallest_first()
+    sizes = cases_of(exercise).smallest_first()
     small = [size for size in sizes if math.prod(size.values()) <= _EXAMPLE_ELEMENTS]
-    texts = [_worked(recipe_of(exercise).example(size)) for size in small or sizes[:1]]
+    texts = [_worked(cases_of(exercise).example(size)) for size in small or sizes[:1]]
     short = [text for text in texts if text.count("\n") < _EXAMPLE_LINES and "..." not in text]
     return short[-1] if short else texts[0]
 
@@ -80,8 +101,10 @@ def _worked(case: Case) -> str:
 
 def _launches(exercise: Exercise) -> str:
     rows = []
-    for size in recipe_of(exercise).smallest_first():
-        case = recipe_of(exercise).example(size)
+    for size in cases_of(exercise).smallest_first():
+        case = cases_of(exercise).example(size)
         group = size_text(case.local_size) if case.local_size else "any"
         rows.append([escape(case.label), size_text(case.global_size), group])
-    return markup.table(["Size", "global_size", "local_size"], rows)
+    columns = 3 if exercise.answer == "kernel" else 1  # a function chooses its own launches
+    heading = ["Size", "global_size", "local_size"]
+    return markup.table(heading[:columns], [row[:columns] for row in rows])

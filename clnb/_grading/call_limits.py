@@ -1,0 +1,60 @@
+"""Limits on what one call of a Python function may do, over all its launches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._base.words import byte_size, counted
+
+
+@dataclass
+class Activity:
+    """What one call did. `queues` has the number of each launch's queue, or 0 for none."""
+
+    queues: list[int] = field(default_factory=list)
+    bytes_read_back: int = 0
+
+
+@dataclass(frozen=True)
+class CallLimit:
+    """`allows` words a limit, and `spends` a measured figure."""
+
+    measure: Callable[[Activity], int]
+    allows: Callable[[Any], str]
+    spends: Callable[[Any], str]
+    cure: str
+    is_least: bool = False
+
+
+def _launches(count: int) -> str:
+    return f"{count:,} launch{'es' * (count != 1)}"
+
+
+CALL_LIMITS = {
+    "launches": CallLimit(
+        lambda did: len(did.queues),
+        lambda most: f"at most {_launches(most)}",
+        lambda spent: f"it makes {_launches(spent)}",
+        "Look for a launch that changes nothing, or a loop that goes on after the work is done.",
+    ),
+    "bytes_read_back": CallLimit(
+        lambda did: did.bytes_read_back,
+        lambda most: f"{f'at most {byte_size(most)}' if most else 'nothing'} read back to Python",
+        lambda spent: f"it reads {byte_size(spent)} back to Python",
+        "Keep the data in device arrays. .get(), reading an element, and giving a kernel a NumPy "
+        "array to write all copy data back. You can return a device array as it is.",
+    ),
+    "queued": CallLimit(
+        lambda did: did.queues.count(0),
+        lambda _: "queued launches only",
+        lambda spent: f"it makes {_launches(spent)} outside a queue",
+        'Make each launch inside "with q:", where q comes from clnb.queue().',
+    ),
+    "queues": CallLimit(
+        lambda did: len(set(did.queues) - {0}),
+        lambda least: f"no fewer than {counted(least, 'queue')}",
+        lambda used: f"it launches in {counted(used, 'queue')}",
+        "Work in one queue runs in order. Let the queues take turns.",
+        is_least=True,
+    ),
+}

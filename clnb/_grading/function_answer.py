@@ -1,0 +1,195 @@
+"""An answer that is a Python function, which makes its own launches."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import ArgumentError, BuildError, KernelError
+from .._base.words import listed
+from .._launch.launch import Launch
+from .._launch.listeners import Listener, listening, unobserved
+from .._memory.device_array import array
+from .._memory.events import Event
+from .._memory.queues import entered
+from .call_limits import Activity
+from .cases import Case, copies
+from .compare import poisoned, storage
+from .examiner import Examiner
+from .grader import Answer
+from .outcomes import Failure
+from .python_code import TooManyLines, described, last_line, lines_limited, traced_by
+from .results import Comparison, changed_input, junk_advice, wrong_values
+from .rules import Rules
+from .tracer import RESULT_IS_RIGHT, Tracer
+
+_MOST_LAUNCHES = 1000  # in one call, if the budget does not say
+_LEAST_CUT_OFF = 100
+
+
+class _Failed(BaseException):
+    """Ends the call. Not an `Exception`, so that the learner's own `except` lets it through."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class _Watcher(Listener):
+    """Counts what a call does, and ends it at the first launch that is at fault."""
+
+    def __init__(self, rules: Rules, case: Case, tracer: Tracer | None = None) -> None:
+        self._case, self._tracer = case, tracer
+        # An answer that is only a little over the budget should hear that its result is right.
+        allowed = rules.budget.of_calls.get("launches")
+        self._most = _MOST_LAUNCHES if allowed is None else max(4 * allowed, _LEAST_CUT_OFF)
+        self.examiner, self.activity = Examiner(rules.seconds), Activity()
+
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        queue = entered.get()
+        self.activity.queues.append(queue[2] if queue else 0)
+        if len(self.activity.queues) > self._most:
+            advice = [f"It was stopped after {self._most:,} launches. Does its loop end?"]
+            self._end(Failure("check", "it does not finish", self._case, advice, repeatable=False))
+        with traced_by(None):  # or every call that the simulator makes would be looked at
+            if self._tracer:
+                self._tracer.on_launch(launch, proceed)
+            self.examiner.on_launch(launch, proceed)
+        if failure := self.examiner.bug(self._case) or (self._tracer and self._tracer.failure):
+            which = f"That is launch {len(self.activity.queues):,}, of {launch.kernel.name}."
+            self._end(replace(failure, advice=[*failure.advice, which]))
+
+    def on_event(self, event: Event) -> None:
+        if event.kind == "download":
+            self.activity.bytes_read_back += event.bytes
+
+    def _end(self, failure: Failure) -> None:
+        where = last_line(traceback.extract_stack())
+        raise _Failed(replace(failure, advice=[*failure.advice, *where]))
+
+
+class FunctionAnswer(Answer):
+    def __init__(self, function: Callable[..., Any], name: str, rules: Rules) -> None:
+        self._function, self._name, self._rules = function, name, rules
+
+    def run(self, case: Case) -> dict[str, Any]:
+        arguments = self._arguments(case, _junk(case))
+        outputs = _outputs(case, arguments, self._function(**arguments))
+        return {**copies(case.inputs), **outputs}
+
+    def attempt(self, case: Case, comparison: Comparison) -> Failure | None:
+        watcher, junk = _Watcher(self._rules, case), _junk(case)
+        try:
+            arguments, outputs = self._watched(case, junk, watcher)
+        except _Failed as ended:
+            return ended.failure
+        if not watcher.activity.queues and any(a.size > 1 for a in case.expected.values()):
+            advice = ["The work must be done on the device, so call a kernel."]
+            return Failure("launch", "it launches no kernel", case, advice)
+        with unobserved():
+            if name := changed_input(case, arguments):
+                advice = [f"Only {listed(case.expected)} may change. Work on a copy of {name}."]
+                return Failure("result", f"it changes its input {name}", case, advice)
+        junk = {n: j for n, j in junk.items() if n in arguments and j.dtype == outputs[n].dtype}
+        if found := comparison.first_mismatch(case, outputs, junk):
+            index = f"[{', '.join(map(str, found.first))}]"
+            extra = junk_advice(found) if found.name in junk else []
+            return wrong_values(case, found, f"{found.name}{index}{found.field}", extra)
+        return watcher.examiner.gap(case)
+
+    def over_budget(self, case: Case) -> Failure | None:
+        budget = self._rules.budget
+        watcher = _Watcher(self._rules, case, Tracer(budget, case) if budget.limits else None)
+        try:
+            self._watched(case, _junk(case), watcher)
+        except _Failed as ended:
+            return replace(ended.failure, to_trace=ended.failure.to_trace and self._name)
+        if excess := budget.excess_of_call(watcher.activity):
+            return Failure("budget", excess.problem, case, [RESULT_IS_RIGHT, *excess.advice])
+        return None
+
+    def _watched(
+        self, case: Case, junk: Mapping[str, np.ndarray], watcher: _Watcher
+    ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """The arguments and the outputs of one call. Raises `_Failed` if there are none."""
+        with unobserved():
+            try:
+                arguments = self._arguments(case, junk)
+            except ArgumentError as error:
+                problem = "its parameters do not fit the exercise"
+                raise _Failed(Failure("launch", problem, None, [str(error)])) from None
+            try:
+                with listening(watcher), lines_limited():
+                    returned = self._function(**arguments)
+            except KernelError as error:
+                raise _Failed(watcher.examiner.crash(case, error)) from None
+            except (Exception, SystemExit, TooManyLines) as error:
+                raise _Failed(_raised(case, error)) from None
+            try:
+                return arguments, _outputs(case, arguments, returned)
+            except ArgumentError as error:
+                problem = "it does not return its result"
+                raise _Failed(Failure("launch", problem, case, [str(error)])) from None
+
+    def _arguments(self, case: Case, junk: Mapping[str, np.ndarray]) -> dict[str, Any]:
+        known = {**case.size, **junk, **case.inputs}
+        parameters = inspect.signature(self._function).parameters.values()
+        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        if extra := [p.name for p in named if p.name not in known and p.default is p.empty]:
+            raise ArgumentError(
+                f"{self._name} takes {listed(extra)}, but the exercise has only {listed(known)}. "
+                "Arguments go by name, so keep the starter's parameters."
+            )
+        given = copies({p.name: known[p.name] for p in named if p.name in known})
+        return {
+            name: array(value)
+            if isinstance(value, np.ndarray) and name not in self._rules.on_host
+            else value
+            for name, value in given.items()
+        }
+
+
+def _junk(case: Case) -> dict[str, np.ndarray]:
+    return {
+        name: poisoned(expected, storage(expected.dtype, None))
+        for name, expected in case.expected.items()
+        if name not in case.inputs
+    }
+
+
+def _raised(case: Case, error: BaseException) -> Failure:
+    if isinstance(error, BuildError):
+        return Failure("build", "it does not build", case, [str(error)], repeatable=False)
+    if isinstance(error, TooManyLines):
+        return Failure("check", "it does not finish", case, described(error), repeatable=False)
+    return Failure("launch", f"it raises {type(error).__name__}", case, described(error))
+
+
+def _outputs(case: Case, arguments: Mapping[str, Any], returned: Any) -> dict[str, np.ndarray]:
+    """What was returned. An output that was not is looked for in the arguments."""
+    names = list(case.expected)
+    if returned is not None and not isinstance(returned, Mapping):
+        if len(names) > 1:
+            raise ArgumentError(f"Return a dict with the keys {listed(map(repr, names))}.")
+        returned = {names[0]: returned}
+    known = {**arguments, **(returned or {})}
+    if missing := [name for name in names if name not in known]:
+        raise ArgumentError(f"It does not return {listed(missing)}. End it with a return line.")
+    return {name: _like(name, known[name], case.expected[name]) for name in names}
+
+
+def _like(name: str, value: Any, expected: np.ndarray) -> np.ndarray:
+    try:
+        got = np.atleast_1d(np.asarray(value))
+    except ValueError:  # a list whose rows differ in length
+        got = np.array([None])
+    kinds = {"f": "f", "V": "V"}.get(expected.dtype.kind, "iub")
+    if got.dtype.kind not in kinds or got.dtype.names != expected.dtype.names:
+        wanted = {"f": "floats", "V": f"the fields {expected.dtype.names}"}.get(kinds, "integers")
+        has = f"a {type(value).__name__}" if got.dtype == object else str(got.dtype)
+        raise ArgumentError(f"{name} should hold {wanted}, but it is {has}.")
+    if got.shape != expected.shape:
+        raise ArgumentError(f"{name} should have the shape {expected.shape}, not {got.shape}.")
+    return got

@@ -1,0 +1,176 @@
+"""An answer that is one kernel, which the grader launches."""
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .._base.errors import ArgumentError, BuildError, Error, KernelError, LaunchError
+from .._base.words import listed
+from .._building.headers import read_source_file
+from .._devices.selection import current_device, find
+from .._launch.kernels import Kernel, Program, build, builds_of
+from .._launch.launch import Launch
+from .._launch.listeners import Listener, listening, unobserved
+from .cases import Case, copies
+from .compare import poisoned, storage
+from .debug_line import DebugLine
+from .examiner import Examiner, warnings_of
+from .grader import Answer
+from .outcomes import Failure
+from .results import Comparison, changed_input, junk_advice, wrong_values
+from .rules import Rules
+from .tracer import Tracer
+
+_ORDER = (
+    "The device gave the right result this time. The simulator, where work-items take their turns "
+    "at the atomics in another order, did not. If atomic_cmpxchg does not return the value that "
+    "you expected, it has changed nothing: try it again in a loop."
+)
+
+
+def kernel_in(given: object, name: str, device: str | None, call: str) -> Kernel:
+    """Takes a kernel, a program, source text or a file. `call` shows how to pass a kernel."""
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and given.endswith(".cl")):
+        path = Path(given)
+        given = build(read_source_file(path), include_dirs=[path.parent], device=device)
+    if isinstance(given, str):
+        given = build(given, device=device)
+    if isinstance(given, Program):
+        kernels = given.kernels
+        if name not in kernels and len(kernels) != 1:
+            raise ArgumentError(f"The source has no kernel named {name}.")
+        given = kernels.get(name) or next(iter(kernels.values()))
+    if not isinstance(given, Kernel):
+        getattr(given, "program", None)  # what a failed build leaves raises BuildError here
+        instead = "" if given is None else f", not this {type(given).__name__}"
+        raise ArgumentError(f"Pass the kernel that your %%cl cell defines{instead}: {call}")
+    builds = builds_of(given.program)
+    if device and (builds.pinned or current_device()) != (wanted := find(device)):
+        return Program(given.program.source, builds.source, builds.options, wanted)[given.name]
+    return given
+
+
+class KernelAnswer(Answer):
+    """`signature` is the starter's, if there is one."""
+
+    def __init__(self, kernel: Kernel, rules: Rules, signature: str) -> None:
+        self._kernel, self._rules, self._signature = kernel, rules, signature
+        self._parameters = {parameter.name: parameter for parameter in kernel.info().parameters}
+        self._dimensions = builds_of(kernel.program).first.kernels[kernel.name].found.dimensions
+
+    def run(self, case: Case) -> dict[str, Any]:
+        arguments = self._arguments(case)
+        self._launch(case, arguments)
+        return arguments
+
+    def attempt(self, case: Case, comparison: Comparison) -> Failure | None:
+        case, examiner = case.in_dimensions(self._dimensions), Examiner(self._rules.seconds)
+        arguments = None
+        try:
+            arguments = self._arguments(case)
+            junk = {name: v for name, v in copies(arguments).items() if name not in case.inputs}
+            with unobserved(), listening(examiner):
+                self._launch(case, arguments)
+        except BuildError as error:
+            return Failure("build", "it does not build", case, [str(error)], repeatable=False)
+        except ArgumentError as error:
+            return self._misfit(error, names_fit=arguments is not None)
+        except LaunchError as error:
+            return Failure("launch", "it cannot be launched", case, [str(error)])
+        except KernelError as error:
+            return examiner.crash(case, error)
+        if failure := examiner.bug(case):
+            return failure
+        if name := changed_input(case, arguments):
+            advice = [f"Only {listed(case.expected)} may change. Declare {name} const."]
+            return Failure("result", f"it changes its input {name}", case, advice)
+        for results in arguments, *examiner.results:
+            if found := comparison.first_mismatch(case, results, junk):
+                place = found.first_in_c(self._parameters[found.name])
+                failure = wrong_values(case, found, place, [_ORDER] * (results is not arguments))
+                extra = junk_advice(found) if found.name in junk else []
+                return replace(failure, advice=[*failure.advice, *extra])
+        return examiner.gap(case)
+
+    def over_budget(self, case: Case) -> Failure | None:
+        case = case.in_dimensions(self._dimensions)
+        with unobserved(), listening(tracer := Tracer(self._rules.budget, case)):
+            self.run(case)
+        return tracer.failure
+
+    def explained(self, failure: Failure, debugger: bool) -> Failure:
+        if (case := failure.case) is None or failure.stage == "build":
+            return failure
+        if failure.stage in ("check", "result"):
+            failure = replace(failure, advice=[*failure.advice, *self._about_dimensions(case)])
+        if failure.report:
+            return failure
+        with contextlib.suppress(Error):  # it cannot be launched
+            if failure.stage == "result":
+                with unobserved(), listening(lookout := _Lookout(self._rules.seconds)):
+                    self.run(case)
+                logged = [str(d) for d in self._kernel.program.diagnostics if d.severity != "note"]
+                failure = replace(
+                    failure, advice=[*failure.advice, *logged], warnings=lookout.warnings
+                )
+            if debugger:
+                with unobserved(), listening(pointer := DebugLine(failure.mismatch)):
+                    self.run(case)
+                failure = replace(failure, debug=pointer.line)
+        return failure
+
+    def _arguments(self, case: Case) -> dict[str, Any]:
+        """Copies of the inputs, poisoned outputs, and whichever sizes the kernel asks for."""
+        parameters = self._parameters
+        needed = list(dict.fromkeys([*case.inputs, *case.expected]))
+        missing = [name for name in needed if name not in parameters]
+        extra = [name for name in parameters if name not in needed and name not in case.size]
+        if missing or extra:
+            faults = [f"has no parameter {listed(missing, 'or')}"] * bool(missing)
+            faults += [f"takes {listed(extra)}, which the exercise does not pass"] * bool(extra)
+            raise ArgumentError(
+                f"{self._kernel.name} {', and '.join(faults)}. Arguments go by name, so keep the "
+                "starter's parameters."
+            )
+        outputs = {
+            name: poisoned(expected, storage(expected.dtype, parameters[name].dtype))
+            for name, expected in case.expected.items()
+            if name not in case.inputs
+        }
+        known = {**case.size, **outputs, **copies(case.inputs)}
+        return {name: known[name] for name in parameters}
+
+    def _launch(self, case: Case, arguments: Mapping[str, Any]) -> None:
+        case = case.in_dimensions(self._dimensions)
+        kernel = self._kernel.define(**case.defines) if case.defines else self._kernel
+        kernel(*arguments.values(), global_size=case.global_size, local_size=case.local_size)
+
+    def _misfit(self, error: ArgumentError, names_fit: bool) -> Failure:
+        advice = [str(error)]
+        if self._signature and names_fit:
+            # The rest of the message is for whoever owns the arrays, and the learner does not.
+            fault = str(error).partition(". ")[0].removesuffix(".")
+            advice = [f"{fault}. The arguments are fixed, so keep the starter's parameters."]
+        advice += [f"{self._signature}\n"] * bool(self._signature)
+        return Failure("launch", "its parameters do not fit the exercise", None, advice)
+
+    def _about_dimensions(self, case: Case) -> list[str]:
+        launched, first = len(case.global_size), next(iter(case.size))
+        if case.follows_kernel and self._dimensions == 1:
+            return [f"It uses only dimension 0, so the launch was one row, as long as {first}."]
+        if launched == 1 and self._dimensions == 2:
+            return ["It asks about dimension 1, but the launch has only dimension 0."]
+        return []
+
+
+class _Lookout(Listener):
+    """Looks for warnings in place of the launch."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+
+    def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
+        self.warnings = warnings_of(launch, self._seconds)

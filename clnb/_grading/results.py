@@ -1,0 +1,96 @@
+"""Whether an answer left the right values, and if not, what to say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import ArgumentError
+from .._base.words import listed
+from .cases import Case
+from .compare import Mismatch, magnitude, mismatch
+from .outcomes import Failure
+from .rules import Rules
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rules: Rules
+    floors: Mapping[str, float]  # see `magnitude`
+
+    @classmethod
+    def for_cases(cls, rules: Rules, cases: Sequence[Case]) -> "Comparison":
+        shown = [case for case in cases if not case.hidden]  # so that a handout agrees
+        return cls(rules, {n: magnitude([c.expected[n] for c in shown]) for n in shown[0].expected})
+
+    def first_mismatch(
+        self, case: Case, results: Mapping[str, Any], junk: Mapping[str, Any]
+    ) -> Mismatch | None:
+        """`junk` has what the outputs were filled with. An output that is missing is left out."""
+        for name, expected in case.expected.items():
+            if found := name in results and mismatch(
+                name,
+                expected,
+                results[name],
+                junk.get(name),
+                tolerance=self.rules.tolerance,
+                floor=self.floors[name],
+                in_order=name not in self.rules.any_order,
+            ):
+                return found
+        return None
+
+
+def changed_input(case: Case, arguments: Mapping[str, Any]) -> str | None:
+    for name, value in case.inputs.items():
+        readonly = isinstance(value, np.ndarray) and name in arguments and name not in case.expected
+        if readonly and value.tobytes() != np.asarray(arguments[name]).tobytes():
+            return name
+    return None
+
+
+def wrong_values(case: Case, found: Mismatch, place: str, advice: Sequence[str] = ()) -> Failure:
+    """`place` names the first wrong value, in the answer's language."""
+    count, total, first = int(found.wrong.sum()), found.wrong.size, found.first
+    advice = [*advice] + [f"{count:,} of the {total:,} values are wrong."] * (total > 1)
+    if scalars := [f"{k} = {v}" for k, v in case.inputs.items() if isinstance(v, Number | tuple)]:
+        advice.append(f"It was given {listed(scalars)}.")
+    if not found.in_order:
+        problem = f"{found.name} does not hold the right values"
+        advice.append("Their order is free, so both sides are shown sorted.")
+    else:
+        problem = f"{place} is {'never written' if found.unwritten[first] else 'wrong'}"
+    return Failure("result", problem, case, advice, found)
+
+
+def junk_advice(found: Mismatch) -> list[str]:
+    """For an output that started as junk, and has some in what was written to it."""
+    written = found.actual[found.wrong & ~found.unwritten]
+    floats = written.dtype.kind == "f"
+    if not (np.isnan(written) if floats else (written >> 16) == 0x5A5A).any():
+        return []
+    return [
+        f"The grader fills {found.name} with junk first. If you add to an element, set it "
+        "before you do." + " NaN also comes from 0 / 0, or the root of a negative." * floats
+    ]
+
+
+def require_a_task(name: str, rules: Rules, cases: Sequence[Case]) -> None:
+    """Catch the teacher's slips that would let a wrong answer pass."""
+    outputs = cases[0].expected
+    if unknown := [one for one in rules.any_order if one not in outputs]:
+        raise ArgumentError(f"any_order names {listed(unknown)}, but the reference does not.")
+    if unknown := [one for one in rules.on_host if one not in {**cases[0].inputs, **outputs}]:
+        raise ArgumentError(f"on_host names {listed(unknown)}, but the inputs do not.")
+    comparison = Comparison.for_cases(rules, cases)
+    if not any(
+        comparison.first_mismatch(case, case.inputs, {})
+        or any(right.size for one, right in case.expected.items() if one not in case.inputs)
+        for case in cases
+    ):
+        raise ArgumentError(
+            f"The reference of {name} leaves {listed(outputs)} unchanged or empty, so a "
+            "kernel that does nothing would pass."
+        )
