@@ -6,49 +6,72 @@ from types import MappingProxyType
 from .._base.errors import brief_traceback
 from .._base.words import did_you_mean
 from .._grading.exercise import Exercise, call_it
-from ._animation import escape_time, life_step, ripple
-from ._atomics import count_above, keep_positive, roll_call, team_records
-from ._coalescing import keep_in_step, make_it_coalesce, no_bank_conflicts, tiled_transpose
-from ._device_memory import crop, look_up, reverse_in_place
-from ._devices import any_power, heed_the_warning, mend_the_build
-from ._first_kernel import count_up, crossfade, double_it, to_fahrenheit
-from ._images import box_blur, enlarge, to_grey, x_ray
-from ._local_memory import nobody_leaves, pass_it_on, place_in_heat, smooth_five
-from ._matmul import matmul_blocked, matmul_naive, matmul_overtaken, matmul_tiled
-from ._project import gravity, gravity_tiled, heat_step
-from ._reduction import cheapest, group_sums, running_total, warmest
-from ._timing import any_launch, four_at_a_time, touch_it_once
-from ._types import age_sparks, bounce, brighten, root_gap
-from ._under_the_hood import cuda_leaky, cuda_matches, cuda_pool
-from ._work_groups import above_the_leader, guard_the_end, times_table, upside_down
+from . import (
+    _animation,
+    _atomics,
+    _coalescing,
+    _debugging,
+    _device_memory,
+    _devices,
+    _first_kernel,
+    _images,
+    _local_memory,
+    _matmul,
+    _project,
+    _queues,
+    _reduction,
+    _softmax,
+    _sorting,
+    _sparse,
+    _tensor_cores,
+    _timing,
+    _types,
+    _under_the_hood,
+    _warps,
+    _work_groups,
+)
 
+_MODULES = {
+    "01-first-kernel": _first_kernel,
+    "02-devices": _devices,
+    "03-work-groups": _work_groups,
+    "04-types": _types,
+    "05-device-memory": _device_memory,
+    "06-images": _images,
+    "07-animation": _animation,
+    "08-local-memory": _local_memory,
+    "09-atomics": _atomics,
+    "10-reduction": _reduction,
+    "11-coalescing": _coalescing,
+    "12-timing": _timing,
+    "13-matmul": _matmul,
+    "14-project": _project,
+    "15-under-the-hood": _under_the_hood,
+    "16-debugging": _debugging,
+    "17-warps": _warps,
+    "18-queues": _queues,
+    "19-sorting": _sorting,
+    "20-sparse": _sparse,
+    "21-softmax": _softmax,
+    "22-tensor-cores": _tensor_cores,
+}
+
+# A lesson sets its exercises in the order in which its module defines them.
 by_lesson: Mapping[str, tuple[Exercise, ...]] = MappingProxyType(
     {
-        "01-first-kernel": (double_it, crossfade, count_up, to_fahrenheit),
-        "02-devices": (mend_the_build, heed_the_warning, any_power),
-        "03-work-groups": (guard_the_end, above_the_leader, times_table, upside_down),
-        "04-types": (brighten, bounce, age_sparks, root_gap),
-        "05-device-memory": (reverse_in_place, crop, look_up),
-        "06-images": (to_grey, box_blur, enlarge, x_ray),
-        "07-animation": (ripple, escape_time, life_step),
-        "08-local-memory": (pass_it_on, nobody_leaves, smooth_five, place_in_heat),
-        "09-atomics": (count_above, roll_call, keep_positive, team_records),
-        "10-reduction": (group_sums, warmest, cheapest, running_total),
-        "11-coalescing": (make_it_coalesce, tiled_transpose, no_bank_conflicts, keep_in_step),
-        "12-timing": (touch_it_once, four_at_a_time, any_launch),
-        "13-matmul": (matmul_naive, matmul_tiled, matmul_overtaken, matmul_blocked),
-        "14-project": (heat_step, gravity, gravity_tiled),
-        "15-under-the-hood": (cuda_leaky, cuda_pool, cuda_matches),
+        key: tuple(value for value in vars(module).values() if isinstance(value, Exercise))
+        for key, module in _MODULES.items()
     }
 )
 
-_NAMES = [exercise.name for lesson in by_lesson.values() for exercise in lesson]
-for _name in _NAMES:
-    call_it(globals()[_name], f"exercises.{_name}")
+_BY_NAME = {exercise.name: exercise for lesson in by_lesson.values() for exercise in lesson}
+globals().update(_BY_NAME)
+for _name, _exercise in _BY_NAME.items():
+    call_it(_exercise, f"exercises.{_name}")
 
 
 def __getattr__(name: str) -> Exercise:
-    cure = did_you_mean(name, _NAMES) or " exercises.by_lesson lists them all."
+    cure = did_you_mean(name, _BY_NAME) or " exercises.by_lesson lists them all."
     error = AttributeError(f"There is no exercise named {name}.{cure}")
     vars(error)["_render_traceback_"] = lambda: brief_traceback(error, str(error))
     raise error

@@ -59,8 +59,11 @@ def test_a_lesson_sets_its_exercises_with_their_own_starters(path):
     sources = [cell.source.strip() for cell in code]
     for task in tasks:
         shown = sources.index(f"exercises.{task.name}")
-        magic, _, starter = sources[shown + 1].partition("\n")
-        assert magic.split()[0] == "%%cl" and starter.strip() == task.starter.strip()
+        starter = sources[shown + 1]
+        if task.answer == "kernel":
+            magic, _, starter = starter.partition("\n")
+            assert magic.split()[0] == "%%cl"
+        assert starter.strip() == task.starter.strip()
         assert sources[shown + 2] == f"exercises.{task.name}.grade({task.name})"
         assert error_name(code[shown + 2].outputs) == "AssertionError"
 

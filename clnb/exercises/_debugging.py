@@ -1,0 +1,1 @@
+"""Lesson 16: debugging a wrong number."""

@@ -1,0 +1,1 @@
+"""Lesson 18: queues and overlap."""
