@@ -1,6 +1,7 @@
 """The exercises of the course. Display one to read its task, and `.grade(kernel)` an answer."""
 
 from collections.abc import Mapping
+from os import PathLike
 from types import MappingProxyType
 
 from .._base.errors import brief_traceback
@@ -30,6 +31,7 @@ from . import (
     _warps,
     _work_groups,
 )
+from ._progress import Progress, progress_in
 
 _MODULES = {
     "01-first-kernel": _first_kernel,
@@ -70,8 +72,16 @@ for _name, _exercise in _BY_NAME.items():
     call_it(_exercise, f"exercises.{_name}")
 
 
+def progress(folder: str | PathLike[str] = ".") -> Progress:
+    """What is solved, by lesson: here, or in the saved notebooks of `folder`. Nothing is stored.
+
+    If an exercise has been graded here, that verdict counts, whatever the notebooks say.
+    """
+    return progress_in(by_lesson, folder)
+
+
 def __getattr__(name: str) -> Exercise:
-    cure = did_you_mean(name, _BY_NAME) or " exercises.by_lesson lists them all."
+    cure = did_you_mean(name, [*_BY_NAME, "progress"]) or " exercises.by_lesson lists them all."
     error = AttributeError(f"There is no exercise named {name}.{cure}")
     vars(error)["_render_traceback_"] = lambda: brief_traceback(error, str(error))
     raise error
