@@ -1,0 +1,136 @@
+"""Makes mutants: copies of a solution that each have one slip.
+
+A mutant's name is its line, with the slip marked: `if (i [[< => <=]] n)`. So the name stays the
+same when other lines change. The patterns only suggest slips. The compiler and the grader decide
+what each one does.
+"""
+
+import ast
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+TOKEN = re.compile(
+    r"0[xX][\da-fA-F]+[uU]?|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?[fFuU]?|\w+"
+    r"|<<=?|>>=?|//=?|\*\*|\+\+|--|->|&&|\|\||[-+*/%&|^<>=!]=|\S"
+)
+C_PROSE = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|#\s*(?:pragma|include).*')
+PYTHON_PROSE = re.compile(r'''#.*|"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'''')
+TYPE = re.compile(r"void|half|u?(char|short|int|long)\d*|(float|double)\d*|[A-Z][a-z]\w*")
+
+
+def both_ways(*pairs):
+    return {old: [new] for a, b in pairs for old, new in ((a, b), (b, a))}
+
+
+OPERATORS = {
+    **both_ways(("<", "<="), (">", ">="), ("==", "!="), ("+", "-"), ("<<", ">>")),
+    **both_ways(("&&", "||"), ("and", "or")),
+    **{"*": ["+"], "/": ["*"], "%": ["/"], "//": ["*"], "&": ["|"], "^": ["|"], "|": ["&"]},
+    **{"+=": ["="], "-=": ["+="], "*=": ["+="]},
+}
+FUNCTIONS = {
+    **both_ways(("min", "max"), ("fmin", "fmax"), ("atomic_min", "atomic_max")),
+    **both_ways(("get_global_id", "get_local_id"), ("get_global_size", "get_local_size")),
+    **both_ways(("sin", "cos"), ("floor", "ceil"), ("sqrt", "rsqrt")),
+    **{"get_group_id": ["get_global_id"], "get_num_groups": ["get_local_size"]},
+    **{"atomic_add": ["atomic_xchg"], "atomic_inc": ["++*"], "exp": ["exp2"]},
+    **{"fabs": [""], "abs": [""]},
+}
+NAMES = {
+    **both_ways(("width", "height"), ("CLK_FILTER_LINEAR", "CLK_FILTER_NEAREST")),
+    **both_ways(("get_image_width", "get_image_height"), ("True", "False")),
+    "CLK_ADDRESS_CLAMP_TO_EDGE": ["CLK_ADDRESS_CLAMP"],
+    # Padding that is only large enough for the inputs that its writer had in mind.
+    **{name: ["0", "1000000000"] for name in ("INT_MAX", "UINT_MAX")},
+    **{name: ["0.0f", "1e30f"] for name in ("INFINITY", "FLT_MAX", "MAXFLOAT")},
+    "INT_MIN": ["0", "-1000000000"],
+}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str
+    source: str
+
+
+def mutants_of(source, python=False):
+    slips = python_slips(source) if python else c_slips(source)
+    seen, found = Counter(), []
+    for start, end, new in sorted(set(slips)):
+        before = source[:start].rpartition("\n")[2]
+        after = re.split(r"\n|  (?://|#) ", source[end:])[0]
+        name = " ".join(f"{before}[[{source[start:end]} => {new}]]{after}".split())
+        seen[name] += 1
+        name += f" #{seen[name]}" * (seen[name] > 1)
+        found.append(Mutant(name, source[:start] + new + source[end:]))
+    return found
+
+
+def c_slips(source):
+    """Each is a start, an end, and the text to put between them."""
+    code = blanked(C_PROSE, source)
+    yield from token_slips(code)
+    for call in re.finditer(r"\b(barrier|mem_fence|\w*sync\w*)\([^;{]*\)(?=;)", code):
+        yield *call.span(), ""
+    for guard in re.finditer(r"\bif \((.*)\)(?=\s*(return|continue|break)\b|\s*\{| *\n)", code):
+        yield *guard.span(1), "false" if guard[2] else "true"
+    for suffix in re.finditer(r"_sat\b|_rt[enp]\b", code):
+        yield *suffix.span(), ""
+    # A type that loses fractions, or the last digits of a large integer.
+    for kind in re.finditer(r"\bfloat(?= \w+ =)|(?<=local )(float|u?int)(?= \w+\[)", code):
+        yield *kind.span(), "int" if kind[0] == "float" else "float"
+    for parameter in re.finditer(r"[(,]\s*float (\w+)(?=[,)])", code):
+        if use := re.compile(rf"(?<!float )\b{parameter[1]}\b").search(code, parameter.end()):
+            yield *use.span(), f"(int){use[0]}"
+
+
+def python_slips(source):
+    yield from token_slips(blanked(PYTHON_PROSE, source))
+    for text in PYTHON_PROSE.finditer(source):
+        if text[0].startswith('"""') and "kernel void" in text[0]:
+            inside = text.start() + 3
+            for start, end, new in c_slips(text[0][3:-3]):
+                yield inside + start, inside + end, new
+    lines = source.splitlines(keepends=True)
+    for node in ast.walk(ast.parse(source)):
+        match node:  # a launch, a wait or a swap that is forgotten
+            case ast.Expr(value=ast.Call()) | ast.Assign(targets=[ast.Tuple()], value=ast.Tuple()):
+                start = len("".join(lines[: node.lineno - 1])) + node.col_offset
+                yield start, start + len(ast.get_source_segment(source, node)), "pass"
+
+
+def token_slips(code):
+    tokens = list(TOKEN.finditer(code))
+    words = ["", "", *(token[0] for token in tokens), ""]
+    has_rows = re.search(r"get_\w+_id\(1\)", code)
+    for token, earlier, before, after in zip(tokens, words, words[1:], words[3:], strict=False):
+        word = token[0]
+        if TYPE.fullmatch(before) and (word == "*" or word.isidentifier()):
+            continue  # a declaration
+        if word in OPERATORS:
+            has_two_sides = re.fullmatch(r"[\w.]+|[)\]]", before) and before != "return"
+            slips = OPERATORS[word] if has_two_sides else [""] * (word == "-")
+        elif word in FUNCTIONS:
+            slips = FUNCTIONS[word] * (after == "(")
+        elif earlier.startswith("get_") and word in ("0", "1", "2"):
+            slips = [str(abs(int(word) - 1))] * bool(has_rows)
+        elif before in ("*=", "/=", "<<=", ">>=") and word.isdigit():
+            slips = [str(2 * int(word))]  # a smaller step would only make the loop endless
+        else:
+            slips = NAMES.get(word) or other_numbers(word)
+        for new in slips:
+            yield *token.span(), new
+
+
+def other_numbers(word):
+    if whole := re.fullmatch(r"(0[xX][\da-fA-F]+|\d+)([uU]?)", word):
+        return [f"{abs(int(whole[1], 0) - 1)}{whole[2]}"]
+    if re.match(r"\.?\d", word):
+        return [f"{round(float(word.rstrip('fF')) * 1.1, 12) or 1.0}{'f' * (word[-1] in 'fF')}"]
+    return []
+
+
+def blanked(prose, source):
+    """With spaces for comments and strings, so that every place stays where it is."""
+    return prose.sub(lambda found: re.sub(r".", " ", found[0]), source)
