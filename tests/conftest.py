@@ -63,6 +63,12 @@ def cpu():
     yield from _using("cpu")
 
 
+@pytest.fixture
+def simulator():
+    """For what no driver takes part in. It builds several times faster."""
+    yield from _using("simulator")
+
+
 def _using(spec):
     before = clnb.current_device()
     yield clnb.use(spec)

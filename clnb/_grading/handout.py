@@ -68,7 +68,8 @@ def write(
 def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], StoredCases, Rules]:
     try:
         with Path(path).expanduser().open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > MOST_BYTES:
+            entries = arrays.zip.infolist() if arrays.zip else []
+            if sum(entry.file_size for entry in entries) > MOST_BYTES:
                 raise ArgumentError(f"{path} holds more than 1 GiB, the limit for a handout.")
             index = json.loads(arrays["exercise"].item())
             if index["format"] != FORMAT:
