@@ -1,6 +1,5 @@
 """Every exercise that ships: its solution, its starter, and answers that nearly work."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,9 @@ from clnb._check import inspection
 from clnb._grading import examiner
 
 ROOT = Path(__file__).parents[2]
+SUFFIXES = {"kernel": ".cl", "function": ".py"}
 SOLUTIONS = {
-    exercise.name: ROOT / "solutions" / lesson / f"{exercise.name}.cl"
+    exercise.name: ROOT / "solutions" / lesson / (exercise.name + SUFFIXES[exercise.answer])
     for lesson, group in exercises.by_lesson.items()
     for exercise in group
 }
@@ -94,13 +94,16 @@ def test_a_likely_slip_is_caught(name, right, slip, fault):
 
 
 def test_every_lesson_has_exercises_and_every_solution_has_one():
-    assert [int(lesson[:2]) for lesson in exercises.by_lesson] == list(range(1, 16))
-    assert all(2 <= len(group) <= 4 for group in exercises.by_lesson.values())
-    assert set((ROOT / "solutions").glob("*/*.cl")) == set(SOLUTIONS.values())
+    assert [int(lesson[:2]) for lesson in exercises.by_lesson] == list(range(1, 23))
+    assert all(3 <= len(group) <= 4 for group in exercises.by_lesson.values())
+    assert set((ROOT / "solutions").glob("*/*.*")) == set(SOLUTIONS.values())
 
 
-def test_the_manual_lists_them_all_in_order():
-    page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
-    table = page.partition("| Lesson | Exercise |")[2]
-    assert re.findall(r"^\|[^|]*\| `(\w+)`", table, re.MULTILINE) == list(SOLUTIONS)
-    assert f"the course's {len(SOLUTIONS)} exercises" in page
+def test_the_readme_counts_them():
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    assert f"course of {len(exercises.by_lesson)} lessons" in readme
+    assert f"with {len(SOLUTIONS)} graded exercises" in readme
+
+
+def test_no_two_exercises_share_a_name():
+    assert len(SOLUTIONS) == sum(map(len, exercises.by_lesson.values()))

@@ -78,11 +78,11 @@ def test_numbers_copied_from_the_example_do_not_pass():
 
 
 def test_a_hidden_size_counts_and_stays_hidden():
-    task = exercise(sizes=[3], hidden_sizes=[77])
+    task = exercise(sizes=[3], hidden_sizes=[1093])
     mark = task.mark(answer("if (i < min(n, 3)) out[i] = 3 * a[i];"))
     assert mark.score == pytest.approx((0.1 + 0.1 + 0.5 / 2) / 0.7, abs=1e-3)
     assert "at a hidden size" in mark.feedback
-    assert "77" not in mark.feedback + repr(task) + repr(task._repr_mimebundle_())
+    assert "093" not in mark.feedback + repr(task) + repr(task._repr_mimebundle_())
     assert task.mark(answer(RIGHT)).passed
 
 
