@@ -3,12 +3,16 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, including, ints
+from ._data import FLT_MAX, INT_MAX, INT_MIN, Arrays, Rng, floats, in_short_group, including, ints
 
 
 def _some_at_the_limit(rng: Rng, n: int) -> dict[str, object]:
-    limit = float(rng.integers(-2, 2))
-    a = including(rng, floats(rng, n), limit + 0.1, limit)
+    # A limit below 0 shows an answer that counts zeros past the end of a short group.
+    limit = (int(rng.integers(3)) + 0.5) * (-1 if n % 2 else 1)
+    just_above = np.nextafter(np.float32(limit), np.float32(np.inf))
+    extremes = [FLT_MAX, -FLT_MAX, just_above] * (n > 64)
+    a = including(rng, floats(rng, n), limit + 0.1, limit, limit - 0.1, *extremes)
+    in_short_group(a, just_above, limit, FLT_MAX)
     return {"a": a, "limit": limit, "count": np.zeros(1, np.int32)}
 
 
@@ -44,7 +48,10 @@ roll_call = Exercise(
                 atomic_inc(&counts[rolls[i]]);
         }
     """,
-    inputs=lambda rng, n: {"rolls": ints(rng, n, high=12), "counts": np.zeros(12, np.int32)},
+    inputs=lambda rng, n: {
+        "rolls": in_short_group(including(rng, ints(rng, n, high=12), 11, 0, 0), 11, 0, 11),
+        "counts": np.zeros(12, np.int32),
+    },
     reference=lambda rolls: {"counts": np.bincount(rolls, minlength=12)},
     budget={"group_atomics": 12, "global_reads": 2},
     hints=[
@@ -57,6 +64,7 @@ roll_call = Exercise(
 
 def _some_positive(rng: Rng, n: int) -> dict[str, object]:
     a = including(rng, ints(rng, n, low=-60, high=60), rng.integers(2, 60), 0, 1, -1)
+    in_short_group(a, INT_MAX, INT_MIN, INT_MAX)
     return {"a": a, "count": np.zeros(1, np.int32)}
 
 
@@ -81,6 +89,18 @@ keep_positive = Exercise(
 )
 
 
+def _players(rng: Rng, n: int) -> Arrays:
+    team, score, record = ints(rng, n, high=6), ints(rng, n), ints(rng, 6, low=10, high=120)
+    record[team[0]] = score[0] // 2 - 1
+    if n > 64:
+        including(rng, team[:64], *range(6))
+        score[team == 0] -= 200  # team 0 stays below zero
+        record[:4] = INT_MIN, -5, 100, score[team == 3].max()  # team 2 fails to reach it, 3 ties
+        in_short_group(team, 4, 4, 5)
+        in_short_group(score, INT_MAX - 1, INT_MAX - 2, INT_MIN)
+    return {"team": team, "score": score, "record": record}
+
+
 def _records(team: np.ndarray, score: np.ndarray, record: np.ndarray) -> Arrays:
     np.maximum.at(record, team, score)
     return {"record": record}
@@ -89,7 +109,7 @@ def _records(team: np.ndarray, score: np.ndarray, record: np.ndarray) -> Arrays:
 team_records = Exercise(
     "team_records",
     task="Player `i` plays for `team[i]`, and has just made `score[i]`. Raise each team's entry in "
-    "`record` to its best score, unless the old record is higher.",
+    "`record` to its best score, unless the old record is higher. A score can be any `int`.",
     starter="""
         kernel void team_records(global const int *team, global const int *score,
                                  global int *record, int n) {
@@ -97,13 +117,10 @@ team_records = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {
-        "team": ints(rng, n, high=6),
-        "score": ints(rng, n),
-        "record": ints(rng, 6, low=10, high=120),
-    },
+    inputs=_players,
     reference=_records,
-    budget={"global_reads": 4},
+    # Room for a compare-and-swap loop to try many times, but not for a loop over all the players.
+    budget={"global_reads": 100},
     hints=[
         "Between your test of the record and your write, a team-mate may write a better score.",
         "The test and the write must be one step. Look for `max` among the atomic functions.",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import floats
+from ._data import floats, including, with_extremes
 
 make_it_coalesce = Exercise(
     "make_it_coalesce",
@@ -16,7 +16,7 @@ make_it_coalesce = Exercise(
                 out[row * n + column] = -a[row * n + column];
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n, n)},
+    inputs=lambda rng, n: {"a": with_extremes(rng, floats(rng, n, n))},
     reference=lambda a: {"out": -a},
     sizes=(1, 7, 17, 16),
     local_size=(16, 2),
@@ -43,9 +43,9 @@ tiled_transpose = Exercise(
                     out[(left + x) * height + top + y] = a[(top + y) * width + left + x];
         }
     """,
-    inputs=lambda rng, width, height: {"a": floats(rng, height, width)},
+    inputs=lambda rng, width, height: {"a": with_extremes(rng, floats(rng, height, width))},
     reference=lambda a: {"out": a.T},
-    sizes=[(1, 1), (7, 3), (33, 5), (5, 37), (32, 32)],
+    sizes=[(1, 1), (7, 3), (33, 5), (5, 37), (64, 2), (2, 64), (32, 32)],
     local_size=(32, 8),
     global_size=lambda width, height: (width, -(-height // 32) * 8),
     budget={"coalesced": True, "bank_conflict": 1, "global_reads": 4, "global_writes": 4},
@@ -103,7 +103,7 @@ keep_in_step = Exercise(
                 out[i] = sqrt(a[i]);
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n, low=0)},
+    inputs=lambda rng, n: {"a": including(rng, floats(rng, n, low=0), 0, 0, 1)},
     reference=lambda a, n: {"out": np.where(np.arange(n) % 2, np.sqrt(a), np.sin(a))},
     sizes=(64, 192),
     budget={"divergence": 0, "global_writes": 1},

@@ -8,13 +8,17 @@ import numpy as np
 Arrays = dict[str, np.ndarray]
 Rng = np.random.Generator
 
+INT_MIN, INT_MAX = -(2**31), 2**31 - 1
+FLT_MAX = float(np.finfo(np.float32).max)
+_READABLE = 32  # an array up to this size is one that a learner may work through by hand
+
 # For the lessons before guards: whole groups at every size, and several at the last.
 EXACT_LAUNCH: dict[str, Any] = {"sizes": (1, 13, 65), "local_size": lambda n: min(n, 13)}
 
 
 def floats(rng: Rng, *shape: int, low: float = -4, high: float = 4) -> np.ndarray:
     """Few decimal places, so that a learner can work an example or a failing case by hand."""
-    places = 1 if math.prod(shape) <= 32 else 2
+    places = 1 if math.prod(shape) <= _READABLE else 2
     return rng.uniform(low, high, shape).round(places).astype(np.float32)
 
 
@@ -26,6 +30,25 @@ def including(rng: Rng, a: np.ndarray, *boundaries: Any) -> np.ndarray:
     """`a` with these values at random places, as many as fit. Chance alone would miss some."""
     for place, value in zip(rng.permutation(len(a)), boundaries, strict=False):
         a[place] = value
+    return a
+
+
+def in_short_group(a: np.ndarray, *values: Any, size: int = 64) -> np.ndarray:
+    """If whole groups are followed by a short one, that starts with as many of these as fit."""
+    if len(a) > size:
+        short = a[len(a) - len(a) % size :]
+        short[: len(values)] = values[: len(short)]
+    return a
+
+
+def with_extremes(rng: Rng, a: np.ndarray) -> np.ndarray:
+    """A long `a` gets 0 and the ends of its type's range. The lowest is also its last element."""
+    if a.size > _READABLE:
+        lowest, highest = (-FLT_MAX, FLT_MAX) if a.dtype.kind == "f" else (INT_MIN, INT_MAX)
+        flat = a.reshape(-1)
+        # As floats, the highest int and the one below it are equal.
+        including(rng, flat[:-1], lowest, highest, highest - 1, 0)
+        flat[-1] = lowest
     return a
 
 

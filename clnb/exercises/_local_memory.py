@@ -3,7 +3,18 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, floats, in_groups, ints
+from ._data import (
+    INT_MAX,
+    INT_MIN,
+    Arrays,
+    Rng,
+    floats,
+    in_groups,
+    in_short_group,
+    including,
+    ints,
+    with_extremes,
+)
 
 pass_it_on = Exercise(
     "pass_it_on",
@@ -17,7 +28,7 @@ pass_it_on = Exercise(
             out[i] = tile[(l + 63) % 64];
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n)},
+    inputs=lambda rng, n: {"a": with_extremes(rng, floats(rng, n)) if n > 64 else floats(rng, n)},
     reference=lambda a: {"out": np.roll(in_groups(a, 0), 1, axis=1).ravel()},
     sizes=(64, 192),
     budget={"global_reads": 1},
@@ -44,9 +55,9 @@ nobody_leaves = Exercise(
             out[i] = mine / first;
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n, low=1, high=9)},
+    inputs=lambda rng, n: {"a": in_short_group(floats(rng, n, low=1, high=9), -0.5, 0, -0.5)},
     reference=lambda a, n: {"out": a / a[::64].repeat(64)[:n]},
-    budget={"global_reads": 1},
+    budget={"group_reads": 65},
     hints=[
         "A barrier waits for the whole group, even for work-items that have no element.",
         "Guard the read and the write, each on its own, and let everyone reach the barrier.",
@@ -82,25 +93,33 @@ smooth_five = Exercise(
 )
 
 
+def _scores(rng: Rng, n: int) -> Arrays:
+    scores = including(rng, ints(rng, n, low=-50, high=50), -7, 20, 20)
+    if n > 32:
+        including(rng, scores[:32], INT_MAX, INT_MAX, INT_MAX - 1, INT_MIN)
+    return {"scores": in_short_group(scores, INT_MIN, INT_MIN + 1, INT_MIN, size=32)}
+
+
 def _places(scores: np.ndarray, n: int) -> Arrays:
-    heats = in_groups(scores, -1000, 32)
+    heats = in_groups(scores, INT_MIN, 32)
     return {"place": 1 + (heats[:, None, :] > heats[:, :, None]).sum(axis=2).ravel()[:n]}
 
 
 place_in_heat = Exercise(
     "place_in_heat",
     task="Each work-group of 32 is one heat of a contest, and the last heat may be short. Set "
-    "`place[i]` to 1 plus the number of higher scores in the same heat. Scores may be negative.",
+    "`place[i]` to 1 plus the number of higher scores in the same heat. A score can be any "
+    "`int`, even a negative one.",
     starter="""
         kernel void place_in_heat(global const int *scores, global int *place, int n) {
             int i = get_global_id(0), l = get_local_id(0);
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"scores": ints(rng, n, low=-50, high=50)},
+    inputs=_scores,
     reference=_places,
     local_size=32,
-    budget={"global_reads": 1, "global_writes": 1},
+    budget={"global_reads": 2, "global_writes": 1},
     hints=[
         "Each work-item puts one score in local memory. After a barrier, it can read all 32.",
         "A work-item past the end should put in a score that beats nobody: `INT_MIN`.",

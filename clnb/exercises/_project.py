@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, floats, number
+from ._data import Arrays, Rng, floats, number
 
 
 def _diffused(heat: np.ndarray, rate: float) -> Arrays:
@@ -41,6 +41,15 @@ heat_step = Exercise(
 )
 
 
+def _bodies(rng: Rng, n: int) -> Arrays:
+    bodies = np.hstack([floats(rng, n, 3, low=-2, high=2), floats(rng, n, 1, low=0.5)])
+    if n > 16:
+        bodies[-1, :3] = bodies[0, :3]  # two at one place
+        bodies[1, 3] = 0  # it has no mass, but it is pulled
+        bodies[2, :3] = 0  # where the padding is
+    return {"bodies": bodies}
+
+
 def _pulls(bodies: np.ndarray) -> Arrays:
     apart = bodies[None, :, :3].astype(float) - bodies[:, None, :3]
     strength = bodies[:, 3] * ((apart**2).sum(axis=2) + 0.25) ** -1.5
@@ -48,9 +57,7 @@ def _pulls(bodies: np.ndarray) -> Arrays:
 
 
 _GRAVITY: dict[str, Any] = {
-    "inputs": lambda rng, n: {
-        "bodies": np.hstack([floats(rng, n, 3, low=-2, high=2), floats(rng, n, 1, low=0.5)])
-    },
+    "inputs": _bodies,
     "reference": _pulls,
     "sizes": (1, 3, 17, 37, 32),
     "local_size": 16,
@@ -69,7 +76,7 @@ gravity = Exercise(
         }
     """,
     **_GRAVITY,
-    budget={"global_reads": lambda n: n + 1, "global_writes": 1},
+    budget={"global_reads": lambda n: 3 * n, "global_writes": 1},
     hints=[
         "Read your own body once, before the loop, and each other body once, into a `float4`.",
         "`d` is `other.xyz - me.xyz`, a `float3`. For yourself it is 0, so that needs no `if`.",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, in_groups, ints
+from ._data import FLT_MAX, INT_MAX, INT_MIN, Arrays, Rng, floats, in_groups, in_short_group, ints
 
 group_sums = Exercise(
     "group_sums",
@@ -18,7 +18,7 @@ group_sums = Exercise(
     """,
     inputs=lambda rng, n: {"a": floats(rng, n)},
     reference=lambda a: {"sums": in_groups(a, 0).sum(axis=1, dtype=float)},
-    budget={"global_reads": 1, "local_reads": 16, "group_writes": 1},
+    budget={"global_reads": 1, "local_reads": 32, "group_writes": 1},
     hints=[
         "Begin by copying to `part`. A work-item past the end puts in 0.",
         "The first 32 work-items add the upper half to the lower half. Then 16 do, then 8.",
@@ -31,13 +31,15 @@ def _temperatures(rng: Rng, n: int) -> Arrays:
     celsius = floats(rng, n, low=-30, high=-2 if n % 2 else 9)
     if n > 64:
         celsius[63] = celsius.max() + 1  # the place that a tree with a round missing never reaches
-    return {"celsius": celsius}
+    if n == 128:
+        celsius[rng.integers(64, n)] = FLT_MAX
+    return {"celsius": in_short_group(celsius, -FLT_MAX, -40.25, -40.25)}
 
 
 warmest = Exercise(
     "warmest",
     task="Find both bugs. `out[g]` should be the highest of work-group `g`'s temperatures. It was "
-    "written in summer, and tried on one CPU.",
+    "written in summer, and tried on one CPU. A broken sensor can report any finite `float`.",
     starter="""
         kernel void warmest(global const float *celsius, global float *out, int n) {
             local float best[64];
@@ -53,7 +55,7 @@ warmest = Exercise(
     """,
     inputs=_temperatures,
     reference=lambda celsius: {"out": in_groups(celsius, -np.inf).max(axis=1)},
-    budget={"global_reads": 1, "local_reads": 16},
+    budget={"global_reads": 1, "local_reads": 32},
     hints=[
         "Each round reads what other work-items wrote in the round before.",
         "What fills the places past the end must never win. Can 0 win?",
@@ -67,13 +69,20 @@ def _prices(rng: Rng, n: int) -> Arrays:
         prices[63] = 9  # the place that a tree with a round missing never reaches
     elif n > 5:
         prices[[1, 2, 5]] = 9  # on a tie, a tree's lower half gives 2 and its upper half 5
+    if n % 64 == 0:
+        prices[n - 64 + rng.permutation(64)[:4]] = INT_MIN, INT_MIN, INT_MAX, -1
+    elif n > 64:
+        short = prices[n - n % 64 :]
+        short[:] = INT_MAX  # no padding is higher
+        short[1:][-2:] = INT_MAX - 1  # as floats, they would all be equal
     return {"prices": prices}
 
 
 cheapest = Exercise(
     "cheapest",
     task="Set `where[g]` to the index in `prices` of the lowest of work-group `g`'s 64 prices. "
-    "If several are lowest, give the first. The last group may be short.",
+    "If several are lowest, give the first. The last group may be short, and a price can be any "
+    "`int`.",
     starter="""
         kernel void cheapest(global const int *prices, global int *where, int n) {
             int i = get_global_id(0), l = get_local_id(0);
@@ -82,7 +91,7 @@ cheapest = Exercise(
     """,
     inputs=_prices,
     reference=lambda prices, n: {
-        "where": in_groups(prices, 99).argmin(axis=1) + np.arange(0, n, 64)
+        "where": in_groups(prices, INT_MAX).argmin(axis=1) + np.arange(0, n, 64)
     },
     sizes=(1, 7, 65, 251, 256),
     budget={"global_reads": 1, "local_reads": 56},
@@ -92,6 +101,14 @@ cheapest = Exercise(
         "the indices.",
     ],
 )
+
+
+def _amounts(rng: Rng, n: int) -> Arrays:
+    a = ints(rng, n, low=-9, high=20)
+    if n > 64:
+        a[rng.integers(32)] = 2**30 + 1  # too many digits for a float
+    return {"a": in_short_group(a, INT_MAX, INT_MIN, 5)}
+
 
 running_total = Exercise(
     "running_total",
@@ -104,9 +121,9 @@ running_total = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"a": ints(rng, n, low=-9, high=20)},
+    inputs=_amounts,
     reference=lambda a, n: {"out": in_groups(a, 0).cumsum(axis=1).ravel()[:n]},
-    budget={"global_reads": 1, "local_reads": 28, "barriers": 16},
+    budget={"global_reads": 1, "local_reads": 48, "barriers": 24},
     hints=[
         "In the first round, add the element 1 place to your left. Then 2 places, then 4.",
         "Your neighbour changes the element that you read. Read, wait, write, and wait again.",

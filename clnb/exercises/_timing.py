@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import floats
+from ._data import floats, including, with_extremes
 
 touch_it_once = Exercise(
     "touch_it_once",
@@ -19,7 +19,7 @@ touch_it_once = Exercise(
                 out[i] = out[i] * x[i] + 1.0f;
         }
     """,
-    inputs=lambda rng, n: {"x": floats(rng, n, low=-2, high=2)},
+    inputs=lambda rng, n: {"x": including(rng, floats(rng, n, low=-2, high=2), 0.5, 1, -1, 0)},
     reference=lambda x: {"out": np.polyval(np.ones(5), x)},
     budget={"global_reads": 1, "global_writes": 1},
     hints=[
@@ -62,12 +62,12 @@ any_launch = Exercise(
                 out[i] = fabs(a[i]);
         }
     """,
-    inputs=lambda rng, n, work_items: {"a": floats(rng, n)},
+    inputs=lambda rng, n, work_items: {"a": with_extremes(rng, floats(rng, n))},
     reference=lambda a: {"out": np.abs(a)},
     sizes=[(1, 32), (33, 32), (131, 96), (512, 64)],
     local_size=32,
     global_size=lambda work_items: work_items,
-    budget={"coalesced": True, "global_reads": 8},
+    budget={"coalesced": True, "global_reads": 16},
     hints=[
         "`get_global_size(0)` is the number of work-items. Each needs a loop.",
         "If each takes a run of neighbouring elements, a warp's reads lie far apart. Start at `i`, "

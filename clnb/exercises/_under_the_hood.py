@@ -3,7 +3,18 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import floats, ints, number
+from ._data import (
+    FLT_MAX,
+    INT_MAX,
+    INT_MIN,
+    Arrays,
+    Rng,
+    floats,
+    in_short_group,
+    ints,
+    number,
+    with_extremes,
+)
 
 cuda_leaky = Exercise(
     "cuda_leaky",
@@ -19,7 +30,7 @@ cuda_leaky = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"x": floats(rng, n), "slope": number(rng, 0.1, 0.5)},
+    inputs=lambda rng, n: {"x": with_extremes(rng, floats(rng, n)), "slope": number(rng, 0.1, 0.5)},
     reference=lambda x, slope: {"x": np.maximum(x, slope * x)},
     sizes=(1, 7, 65, 331),
     global_size=lambda n: min(n, 128),
@@ -30,6 +41,15 @@ cuda_leaky = Exercise(
         "OpenCL's maths functions have no `f` on the end.",
     ],
 )
+
+
+def _picture(rng: Rng, width: int, height: int) -> Arrays:
+    a = floats(rng, 2 * height, 2 * width)
+    if width > 8:
+        a[0, :2] = FLT_MAX
+        a[-2:, -2:] = -FLT_MAX  # a search that starts from any other number gets this block wrong
+    return {"a": a}
+
 
 cuda_pool = Exercise(
     "cuda_pool",
@@ -51,7 +71,7 @@ cuda_pool = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height: {"a": floats(rng, 2 * height, 2 * width)},
+    inputs=_picture,
     reference=lambda a, width, height: {"out": a.reshape(height, 2, width, 2).max(axis=(1, 3))},
     local_size=(8, 8),
     budget={"elements_written": 1},
@@ -60,6 +80,14 @@ cuda_pool = Exercise(
         "Every OpenCL pointer says which memory it points into, even in a helper or a variable.",
     ],
 )
+
+
+def _pairs(rng: Rng, n: int) -> Arrays:
+    a = in_short_group(ints(rng, n, high=3), INT_MIN, INT_MAX, INT_MAX)
+    b = in_short_group(ints(rng, n, high=3), INT_MIN, INT_MAX - 1, INT_MAX)
+    b[0] = a[0]
+    return {"a": a, "b": b, "total": np.zeros(1, np.int32)}
+
 
 cuda_matches = Exercise(
     "cuda_matches",
@@ -82,11 +110,7 @@ cuda_matches = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {
-        "a": ints(rng, n, high=3),
-        "b": ints(rng, n, high=3),
-        "total": np.zeros(1, np.int32),
-    },
+    inputs=_pairs,
     reference=lambda a, b: {"total": [(a == b).sum()]},
     budget={"group_atomics": 1, "global_reads": 3},
     hints=[
