@@ -10,6 +10,7 @@ from typing import Any
 from .._base.errors import ArgumentError, BuildError, Error, KernelError, LaunchError
 from .._base.words import listed
 from .._building.headers import read_source_file
+from .._check.finding import Finding
 from .._devices.selection import current_device, find
 from .._launch.kernels import Kernel, Program, build, builds_of
 from .._launch.launch import Launch
@@ -110,17 +111,31 @@ class KernelAnswer(Answer):
             return failure
         with contextlib.suppress(Error):  # it cannot be launched
             if failure.stage == "result":
-                with unobserved(), listening(lookout := _Lookout(self._rules.seconds)):
-                    self.run(case)
                 logged = [str(d) for d in self._kernel.program.diagnostics if d.severity != "note"]
                 failure = replace(
-                    failure, advice=[*failure.advice, *logged], warnings=lookout.warnings
+                    failure, advice=[*failure.advice, *logged], warnings=self._warnings(case)
                 )
             if debugger:
                 with unobserved(), listening(pointer := DebugLine(failure.mismatch)):
                     self.run(case)
                 failure = replace(failure, debug=pointer.line)
         return failure
+
+    def _warnings(self, case: Case) -> list[Finding]:
+        """Without those that only come of the junk in the outputs."""
+
+        def given(arguments: Mapping[str, Any]) -> list[Finding]:
+            with unobserved(), listening(lookout := _Lookout(self._rules.seconds)):
+                self._launch(case, arguments)
+            return lookout.warnings
+
+        arguments = self._arguments(case)
+        with_junk = {(warning.kind, warning.place) for warning in given(arguments)}
+        if not with_junk:
+            return []
+        for name in case.expected.keys() - case.inputs.keys():
+            arguments[name][...] = 1
+        return [one for one in given(arguments) if (one.kind, one.place) in with_junk]
 
     def _arguments(self, case: Case) -> dict[str, Any]:
         """Copies of the inputs, poisoned outputs, and whichever sizes the kernel asks for."""

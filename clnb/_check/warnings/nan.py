@@ -60,7 +60,8 @@ def _not_finite(argument: Any) -> tuple[Array, Array]:
         elif array.dtype.kind == "f" and not (finite := np.isfinite(array)).all():
             offsets.append(start + np.argwhere(~finite) @ np.array(array.strides))
             values.append(array[~finite])
-    return np.concatenate(offsets), np.concatenate(values)
+    with np.errstate(invalid="ignore"):  # to widen a signalling NaN counts as invalid
+        return np.concatenate(offsets), np.concatenate(values)
 
 
 def _element(region: Region, offset: int) -> str:
