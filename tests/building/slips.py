@@ -192,7 +192,7 @@ STATEMENTS = [
     inside("a[i] = (a[i] + 1) ** n + sin(a[i]) ** 4;", "pow((a[i] + 1), (float)n)"),
     inside("a[i] = 2 ** a[i];", "pow((float)2, a[i])"),
     inside("a[i] = i ** -1;", "pow((float)i, -1.0f)"),
-    inside("a[i] = i ** n;", "power *= i"),
+    inside("a[i] = i ** n;", "int_power(i, n)"),
     inside("a[i] = a[i]^1.5f;", "pow(a[i], 1.5f)"),
     inside("a[i] = 1;  # set it", "// set it"),
     inside('"""Sets it."""\n    a[i] = 1;', "// Sets it."),

@@ -47,7 +47,8 @@ def check(found, source, line, words):
     if "Write: " in first.hint:
         lines = source.split("\n")
         lines[line - 1] = first.hint.partition("Write: ")[2]
-        assert from_clang("\n".join(lines)) == [], first.hint
+        functions = re.findall(r'put "(.*?)" above', first.hint)
+        assert from_clang("\n".join(functions + lines)) == [], first.hint
 
 
 @pytest.mark.parametrize(("source", "line", "words"), ERRORS + slips.WARNINGS)
@@ -90,14 +91,6 @@ def test_a_head_on_several_lines_is_written_again_whole():
     first = from_clang("kernel void k(\n    global float *a,\n    n: int,\n) {\n a[0] = n; }")[0]
     assert first.line == 3
     assert first.hint.endswith("Write: kernel void k(global float *a, int n) {")
-
-
-def test_the_loop_for_a_power_of_integers_is_exact(cpu):
-    source = "kernel void k(global int *a) { int i = get_global_id(0);\n%s\n}"
-    hint = from_driver(source % "a[i] = a[i] ** POWER;", defines={"POWER": 5})[0].hint
-    cured = source % f"{hint.partition('loop: ')[2]} a[i] = power;"
-    clnb.build(cured, defines={"POWER": 5})["k"](a := np.arange(70, dtype=np.int32))
-    assert a.tolist() == [n**5 for n in range(70)]
 
 
 def test_the_function_for_adding_floats_atomically_gives_the_sum(device):

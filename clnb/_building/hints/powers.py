@@ -1,58 +1,130 @@
-"""x ** y and x ^ y. What to write depends on the types, as pow takes no integers."""
+"""x ** y, x ^ y and pow of integers. What to write depends on the types, so clang is asked."""
 
 import re
 
-from .slip import Advice, Slip, write
+from ..._clang.compiler import CompileError, run_clang
+from .slip import NUMBER_TYPE, Advice, Slip, write
 
+NO_OPERATOR = "C has no operator for powers."
 _INSIDE = r"(?:[^()\[\]]|[(\[](?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*[)\]])*"
-_OPERAND = rf"(?:[\w.]|[(\[]{_INSIDE}[)\]])+"
-_POWER = re.compile(rf"(?<![\w.])({_OPERAND})\s*(\*\*|\^)\s*(-?{_OPERAND})")
-_NO_OPERATOR = "C has no operator for powers."
+_OPERAND = rf"(?:(?<=[\d.][eE])[-+](?=\d)|->|[\w.]|[(\[]{_INSIDE}[)\]])+"
+_BASE = re.compile(rf"(?<![\w.])({_OPERAND})\s*$")
+_EXPONENT = re.compile(rf"\s*(-?{_OPERAND})")
+_UPDATE = re.compile(rf"(?<![\w.])({_OPERAND})\s*(\*\*|\^)=\s*([^;]+)")
+_ARGUMENT = rf"(?:[^,()\[\]]|[(\[]{_INSIDE}[)\]])+"
+_CALL = re.compile(rf"\bpow[nr]?\s*\(({_ARGUMENT}),\s*({_ARGUMENT})\)")
+_MOST_POWERS = 8  # in a line: each may cost a run of clang
 
 
 def advise(slip: Slip) -> Advice | str | None:
-    stars = slip.says("indirection requires pointer")
-    if not stars and not slip.says("invalid operands.*(float|double)"):
+    if slip.says(r"call to '\w*pow[nr]?' is ambiguous|no matching function.*pow[nr]?'"):
+        return _call(slip)
+    stars = slip.says("indirection requires pointer|expected expression")
+    if not stars and not slip.says("invalid operands.*(float|double|half)"):
         return None
-    powers = [found for found in _POWER.finditer(slip.code) if (found[2] == "**") == stars]
-    if not any(found.start() <= slip.at < found.end() for found in powers):
+    sign, line = "**" if stars else "^", slip.text
+    if sign not in slip.code[max(slip.at - 2, 0) : slip.at + 2]:
         return None
-    line = slip.text
-    for found in reversed(powers):
-        base, exponent = found[1], found[3]
-        if not (new := _expression(slip, base, exponent)):
-            k = "times" if re.search(r"\bk\b", found[0]) else "k"
-            loop = f"int power = 1; for (int {k} = 0; {k} < {exponent}; {k}++) power *= {base};"
-            return f"{_NO_OPERATOR} pow is for floats, so multiply integers in a loop: {loop}"
-        line = line[: found.start()] + new + line[found.end() :]
-    return write(_NO_OPERATOR, line)
+    code = slip.code.rstrip()
+    if (update := _UPDATE.search(code)) and update[2] == sign:
+        exponent = update[3] if _EXPONENT.fullmatch(update[3]) else f"({update[3]})"
+        new = f"{update[1]} = {update[1]} {sign} {exponent}"
+        line, code = (one[: update.start()] + new + one[update.end() :] for one in (line, code))
+    elif slip.says("expected expression"):
+        return None
+    functions: dict[str, None] = {}
+    for _ in range(_MOST_POWERS):
+        if not (power := _innermost(code, sign)):
+            break
+        start, end, base, exponent = power
+        if not (new := product(base, exponent)):
+            before, after = (part.replace(sign, "*") for part in (code[:start], code[end:]))
+            if not (types := _types(slip, before, [base, exponent], after, functions)):
+                break
+            new = _power(base, exponent, types, functions)
+        line, code = (one[:start] + new + one[end:] for one in (line, code))
+    if sign in code:
+        return f"{NO_OPERATOR} Use pow(x, y) for floats, and multiply integers in a loop."
+    return write(" ".join([NO_OPERATOR, *map(define_first, functions)]), line)
 
 
-def _expression(slip: Slip, base: str, exponent: str) -> str | None:
-    """None for an integer to the power of an integer, which pow would round."""
-    if exponent in ("2", "3") and not re.search(r"\+\+|--", base):
-        return f"({' * '.join([base] * int(exponent))})"
-    kind = _floating(slip, base)
-    if not kind and not _floating(slip, exponent) and exponent[0] != "-":
+def product(base: str, exponent: str) -> str:
+    """A square or a cube, which suits any type. Otherwise an empty string."""
+    fits = exponent in ("2", "3") and not re.search(r"\+\+|--", base)
+    return f"({' * '.join([base] * int(exponent))})" if fits else ""
+
+
+def define_first(kind: str) -> str:
+    """Advice that gives the function int_power, or its like for another type of integer."""
+    put = f'put "{_function(kind)}" above the kernel'
+    return f"pow is for floats. For integers, and an exponent from 0 up, {put}."
+
+
+def _function(kind: str) -> str:
+    return (
+        f"{kind} {kind}_power({kind} x, int n) {{ {kind} p = 1; "
+        "for (int k = 0; k < n; k++) p *= x; return p; }"
+    )
+
+
+def _call(slip: Slip) -> Advice | None:
+    call = _CALL.match(slip.code, slip.at)
+    if not call:
         return None
-    if not kind or (kind == "float" and re.search(r"\d\.\d*(?![\w.])", base)):
-        kind, base = "float", f"(float){base}"
-    if re.fullmatch(r"-?\d+\.?\d*", exponent):
+    base, exponent = (one if _EXPONENT.fullmatch(one) else f"({one})" for one in call.groups())
+    functions: dict[str, None] = {}
+    types = _types(slip, slip.code[: call.start()], [base, exponent], slip.code[call.end() :], {})
+    if not types:
+        return None
+    new = product(base, exponent) or _power(base, exponent, types, functions)
+    reason = " ".join(map(define_first, functions)) or "pow takes two floats of one type."
+    return write(reason, slip.replaced(call, new))
+
+
+def _innermost(code: str, sign: str) -> tuple[int, int, str, str] | None:
+    """Where a power starts and ends, and its operands. As in Python, the last comes first."""
+    for found in reversed(list(re.finditer(re.escape(sign), code))):
+        base, exponent = _BASE.search(code[: found.start()]), _EXPONENT.match(code, found.end())
+        if base and exponent and sign not in base[1]:
+            return base.start(), exponent.end(), base[1], exponent[1]
+    return None
+
+
+def _power(base: str, exponent: str, types: list[str], functions: dict[str, None]) -> str:
+    """Adds to `functions` the type of integer whose function it calls."""
+    kind, floats = types[0], [one for one in types if one.startswith(("float", "double", "half"))]
+    if not floats and exponent[0] != "-":  # pow would round the result
+        kind = "int" if kind.endswith(("char", "short")) else kind
+        functions[kind] = None
+        return f"{kind}_power({base}, {exponent})"
+    literal = r"-?[\d.]+(?:[eE][-+]?\d+)?"
+    if kind not in floats or re.fullmatch(literal, base):  # many devices have no double
+        kind = "float" if not floats or re.fullmatch(literal, exponent) else types[1]
+        kind = kind if kind in floats else "float"
+        base = f"({kind}){base}"
+    if kind in ("float", "double") and re.fullmatch(literal, exponent):
         return f"pow({base}, {float(exponent)}{'f' * (kind == 'float')})"
-    cast = "" if _floating(slip, exponent) == kind and "(" not in exponent else f"({kind})"
-    return f"pow({base}, {cast}{exponent})"
+    return f"pow({base}, {f'({kind})' * (types[1] != kind)}{exponent})"
 
 
-def _floating(slip: Slip, operand: str) -> str:
-    """The type, float or double; or "" if the operand is surely an integer."""
-    operand = re.sub(r"\[[^\]]*\]|get_\w+\(\d\)", "", operand)
-    kinds = []
-    for name in re.findall(r"(?<![\w.])[A-Za-z_]\w*", operand):
-        definition = re.compile(rf"\s*#\s*define\s+{name}\s+(.*)")
-        lines = (definition.match(slip.listing.code[row]) for row in slip.rows_above)
-        value = slip.listing.macros.get(name) or next((m[1] for m in lines if m), "")
-        whole = re.fullmatch(r"[-+*/()\d\s]+", value)
-        kinds.append("int" if whole else slip.type_of(name) or "float")
-    if any("double" in kind for kind in kinds):
-        return "double"
-    return "float" if re.search(r"float|half|\d\.|\.\d", " ".join([*kinds, operand])) else ""
+def _types(
+    slip: Slip, before: str, operands: list[str], after: str, functions: dict[str, None]
+) -> list[str]:
+    """Of numbers on the slip's line, or none. Clang names the type of what * cannot take."""
+    probes = [f"\nsizeof(*({operand})) +" for operand in operands]
+    line = f'{before}(\n#line 1 "probe"{"".join(probes)}\n#line 9 "rest"\n1){after}'
+    text = "\n".join([*map(_function, functions), slip.listing.source_with(slip.row or 0, line)])
+    try:
+        log = run_clang(text, ["-fsyntax-only", "-ferror-limit", "0"]).log
+    except CompileError as error:
+        log = error.log
+    named = re.findall(r"^probe:\d+:\d+: error: indirection requires (.*)", log, re.MULTILINE)
+    types = list(filter(None, map(_number_type, named)))
+    return types if len(types) == len(operands) else []
+
+
+def _number_type(words: str) -> str:
+    """From clang's words, which end with what a typedef stands for."""
+    plain = re.findall(rf"\b{NUMBER_TYPE}\b", words.replace("unsigned ", "u"))
+    lanes = re.search(r"vector of (\d+)", words)
+    return str(plain[-1]) + (lanes[1] if lanes else "") if plain else ""

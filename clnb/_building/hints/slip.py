@@ -35,9 +35,9 @@ class Listing:
     """The lines of a source, with its headers. A row is an index into them."""
 
     def __init__(self, source: Source) -> None:
+        self._lines = source.lines
         self._places = [place for _, place in source.lines if place]
         self._rows = {(p.file, p.line): row for row, p in enumerate(self._places)}
-        self.macros = source.defines
         whole = blank_comments("\n".join(place.text for place in self._places)).split("\n")
         self.text = [place.text[:LONGEST_LINE] for place in self._places]
         self.code = [line[:LONGEST_LINE] for line in whole]  # without comments and strings
@@ -50,6 +50,11 @@ class Listing:
 
     def line_number(self, row: int) -> int:
         return self._places[row].line
+
+    def source_with(self, row: int, code: str) -> str:
+        """The text for a compiler, with other code in one row."""
+        at = [n for n, (_, place) in enumerate(self._lines) if place][row]
+        return "\n".join(code if n == at else text for n, (text, _) in enumerate(self._lines))
 
     def moved(self, diagnostic: Diagnostic, row: int) -> Diagnostic:
         place = self._places[row]
