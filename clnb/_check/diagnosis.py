@@ -5,6 +5,7 @@ from .barriers import find_divergence
 from .conflicts import Race
 from .evidence import Evidence
 from .finding import Finding
+from .float_constants import find_unfit_constants
 from .races import find_races
 from .undefined import find_undefined
 from .watch import Watch
@@ -36,11 +37,15 @@ def diagnose(evidence: Evidence, watch: Watch, races: list[Race]) -> list[Findin
     spilling = {tally.first.site for tally in outside if tally.first.kind == "index"}
     races = [race for race in races if not spilling & race.sites]
 
+    # One wrong id can give an overrun and a race.
+    overrun_findings = overruns.find_overruns(evidence, outside)
+    advised = {(finding.place, finding.cure) for finding in overrun_findings}
     findings = [
-        *overruns.find_overruns(evidence, outside),
+        *overrun_findings,
         *divergence,
-        *find_races(evidence, races),
+        *(one for one in find_races(evidence, races) if (one.place, one.cure) not in advised),
         *unset_findings,
         *find_undefined(evidence, undefined),
+        *find_unfit_constants(evidence),
     ]
     return sorted(findings, key=lambda finding: (finding.file or "", finding.line or 0))

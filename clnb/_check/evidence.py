@@ -6,6 +6,8 @@ from typing import TypeVar
 
 from .._base.words import size_text
 from .._building.source import Place
+from .._clang.compiler import CompileError
+from .._clang.syntax import Syntax, syntax_of
 from .._launch.saved import MOST_BYTES, SavedLaunch, debug_line
 from .._launch.simulation import Simulation
 from .._simulator.events import Setting
@@ -25,6 +27,14 @@ class Evidence:
         self.launch, self.source = simulation.launch, simulation.source
         self.grid, self.regions = setting.grid, setting.regions
         self.data, self.complete = dataflow_of(setting.flow), complete
+
+    @cached_property
+    def syntax(self) -> Syntax | None:
+        """It costs a run of clang, so ask only when there is something to ask about."""
+        try:
+            return syntax_of(self._simulation.text, self.launch.kernel.build.options)
+        except (CompileError, RecursionError):
+            return None
 
     def arguments_at(self, site: Site) -> list[Region]:
         """The kernel's arrays that an instruction may read or write."""

@@ -11,6 +11,7 @@ from .dataflow import Dataflow, Operand, addresses, builtin, operands
 from .elements import Elements
 from .evidence import Evidence
 from .guards import Guard, guards_of, has_global_id
+from .mixed_ids import overrun_cure
 
 
 def index_cure(evidence: Evidence, fault: Fault, region: Region) -> str:
@@ -36,6 +37,8 @@ def index_cure(evidence: Evidence, fault: Fault, region: Region) -> str:
             if read[0] in evidence.arrays_read(test.smaller + test.larger):
                 advice = f"the test on {evidence.where(test.line)} lets this one through"
         return f"{limit} The index comes from the data in {read[0]}: {advice}."
+    if not below and (cure := overrun_cure(evidence, site, region)):
+        return cure
     # Only a guard on the side that was overrun counts.
     guard = next((one for one in guards if _bounds(one, below, local)), None)
     if below:

@@ -9,6 +9,7 @@ from .dataflow import addresses, builtin, operands
 from .elements import Elements
 from .evidence import Evidence
 from .guards import branches_to
+from .mixed_ids import collision_cure
 
 
 def race_cure(evidence: Evidence, races: list[Race], harmless: list[Race]) -> str:
@@ -18,6 +19,10 @@ def race_cure(evidence: Evidence, races: list[Race], harmless: list[Race]) -> st
     collisions = [race for race in races if _collides(evidence, race)]
     collides = any(race.sites <= lead.sites for race in collisions)
     updates = _is_update(evidence, lead)
+    writer = next((side.site for side in lead.sides if side.verb == "writes"), None)
+    shares = writer if collides or updates else None
+    if shares and (cure := collision_cure(evidence, shares, lead.region, updates)):
+        return cure
     # Work-items that all add 1 at once write the same value.
     if (collides and verbs == ("writes", "reads")) or (
         updates and (collides or any(race.sites <= lead.sites for race in harmless))

@@ -20,6 +20,8 @@ _TITLES = {
     "division-by-zero": "Division by zero",
     "overflow": "Overflow",
     "wrap-around": "Wrap-around",
+    "float-to-integer": "Float that does not fit",
+    "xor": "Not a power",
     "integer-division": "Integer division",
     "pointer-size": "Size of a pointer",
     "pointer-cast": "Float used as an integer",

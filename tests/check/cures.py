@@ -94,7 +94,7 @@ CURES = {
     "barrier_cannot_join_groups": Cure(
         SECOND, *in_two_launches("out[i] =", "out[64 + i]", pair(128, 32, 64))
     ),
-    "local_id_for_global_id": Cure("Give each work-group its own element", {"out[l]": "out[i]"}),
+    "local_id_for_global_id": Cure("Make the index from get_global_id", {"out[l]": "out[i]"}),
     "no_barrier_after_the_load": Cure("between line 4 and line 5", {"out[i]": f"{WAIT} out[i]"}),
     "no_barrier_in_the_reduction": Cure(
         "end each pass with barrier", {"/= 2)": "/= 2) {", "[l + s];": f"[l + s]; {WAIT} }}"}

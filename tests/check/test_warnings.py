@@ -8,7 +8,7 @@ from check.checking import checked
 from check.suspicious_kernels import INNOCENT, SUSPICIOUS, Sample
 
 import clnb
-from clnb._check.warnings import run
+from clnb._check import evidence
 
 CASES = [(kind, name) for kind, samples in SUSPICIOUS.items() for name in samples]
 HALVES = Sample("out[i] = i / 2;")
@@ -66,7 +66,7 @@ def test_automatic_check_warns_once(capsys, cpu):
 
 
 def test_an_ordinary_kernel_needs_no_second_run_of_clang(monkeypatch):
-    monkeypatch.setattr(run, "syntax_of", pytest.fail)
+    monkeypatch.setattr(evidence, "syntax_of", pytest.fail)
     sample = Sample("out[i] = a[i / 2] / (n * n); // 1 / 2")
     assert checked(sample.source, sample.launch).ok
 

@@ -18,7 +18,8 @@ from ..._simulator.lanes import Batch, Lanes
 from ..._simulator.values import UNSIGNED, Array, Value, split
 from ..dataflow import Dataflow, Operand, builtin, dataflow_of, operands
 from ..finding import Finding
-from .overflow import FUNCTIONS, NAMES, SIGNS, is_cast, is_unsigned_arithmetic
+from ..float_constants import NAMES
+from .overflow import FUNCTIONS, SIGNS, is_cast, is_unsigned_arithmetic
 from .run import Case, Run
 from .uses import ARITHMETIC, is_signed, kinds_at, onward, wraps_on_purpose
 

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from ..._launch.launch import Launch
 from ..._simulator.events import Observer
 from ..finding import Finding
-from . import below_zero, conversions, division, launch_shape, nan, overflow, pointers
+from . import (
+    below_zero,
+    conversions,
+    division,
+    float_range,
+    launch_shape,
+    nan,
+    overflow,
+    pointers,
+    xor,
+)
 from .run import Reached, Run
 
 # After these, some values are garbage, and what comes of them is only a consequence.
@@ -17,8 +27,9 @@ class Lookout:
         self.reached = Reached()
         self._division, self._casts = division.DivisionWatch(), pointers.CastWatch()
         self._overflow, self._below_zero = overflow.OverflowWatch(), below_zero.BelowZeroWatch()
+        self._range = float_range.RangeWatch()
         self.observers: list[Observer] = [self.reached, self._division, self._casts]
-        self.observers += [self._overflow, self._below_zero]
+        self.observers += [self._overflow, self._below_zero, self._range]
         suspect = launch_shape.unreversed_arguments(launch)
         self._coverage = launch_shape.Coverage() if suspect else None
         self.observers += filter(None, [self._coverage])
@@ -35,9 +46,12 @@ class Lookout:
         yield from pointers.pointer_sizes(run)
         yield from pointers.floats_as_integers(run, self._casts)
         yield from division.dropped_fractions(run, self._division)
+        yield from xor.xor_as_power(run)
         if "uninitialized" not in bugs:  # these may be what caused an overrun
             yield from overflow.overflows(run, self._overflow)
             yield from below_zero.huge_numbers(run, self._below_zero)
+            if "undefined" not in bugs:  # a constant that does not fit is a bug
+                yield from float_range.unfit_floats(run, self._range)
         if not bugs & _SPOILING:
             yield from division.by_zero(run, self._division)
             yield from nan.not_finite_outputs(run)

@@ -15,12 +15,12 @@ from ..._simulator.lanes import Lanes
 from ..._simulator.values import UNSIGNED, Value, split
 from ..dataflow import Dataflow, dataflow_of, operands
 from ..finding import Finding
+from ..float_constants import NAMES
 from .run import Case, Run
 from .uses import ARITHMETIC, ends, is_signed, matters, wraps_on_purpose
 
 SIGNS = {"add": "+", "sub": "-", "mul": "*"}
 FUNCTIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
-NAMES = {8: "char", 16: "short", 32: "int", 64: "long"}
 _SPELLINGS = {"add": ("+", "+=", "++", "--"), "sub": ("-", "-="), "mul": ("*", "*=")}
 
 

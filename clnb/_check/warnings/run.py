@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._clang.compiler import CompileError
-from ..._clang.syntax import Node, Position, Syntax, syntax_of
+from ..._clang.syntax import Node, Position, Syntax
 from ..._launch.simulation import Simulation
 from ..._simulator.events import Observer
 from ..._simulator.flow import Block, Site
@@ -64,13 +63,9 @@ class Run:
         """Those that ran."""
         return [site for site in self.evidence.data.sites if site.block in self.reached]
 
-    @cached_property
+    @property
     def syntax(self) -> Syntax | None:
-        """It costs a run of clang, so ask only when there is something to ask about."""
-        try:
-            return syntax_of(self.simulation.text, self.simulation.launch.kernel.build.options)
-        except (CompileError, RecursionError):
-            return None
+        return self.evidence.syntax
 
     def operators_at(self, site: Site, *operators: str) -> list[Node]:
         return self.syntax.operators_at(site.location, *operators) if self.syntax else []

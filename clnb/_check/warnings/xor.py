@@ -1,0 +1,70 @@
+"""`x ^ 2` for a power of integers, which builds, and works on the bits."""
+
+import re
+from collections.abc import Iterator
+
+from ..._building.hints.powers import NO_OPERATOR, define_first, product
+from ..._clang import ir
+from ..._clang.ir_types import IntType
+from ..._clang.syntax import Node, Syntax
+from ..._simulator.flow import Site
+from ..dataflow import Dataflow, builtin, operands
+from ..finding import Finding
+from .run import Run
+from .uses import ARITHMETIC, onward
+
+_CARRIERS = (*ARITHMETIC, "xor", "sdiv", "udiv", "sext", "zext", "trunc", "phi", "select", "icmp")
+_NUMBER_USES = (*_CARRIERS, "store", "sitofp", "uitofp", "br")
+_BIT_WORK = ("and", "or", "shl", "lshr", "ashr", "bitcast")
+_EXPONENT = re.compile(r"[2-5]|power|exponent|degree", re.IGNORECASE)
+_BASES = ("2", "10")
+
+
+def xor_as_power(run: Run) -> Iterator[Finding]:
+    by_line: dict[int, list[Site]] = {}
+    for site in run.sites:
+        if _works_on_numbers(run.evidence.data, site):
+            by_line.setdefault(site.line, []).append(site)
+    for sites in by_line.values():
+        syntax = run.syntax
+        nodes = dict.fromkeys(node for site in sites for node in run.operators_at(site, "^"))
+        powers = [_operands(syntax, node) for node in nodes] if syntax else []
+        if not powers or not all(x in _BASES or _EXPONENT.fullmatch(y) for x, y in powers):
+            continue
+        kind = "long" if sites[0].instruction.type == IntType(64) else "int"
+        function = "" if all(product(x, y) for x, y in powers) else define_first(kind)
+        changes = [
+            f'Write "{product(x, y) or f"{kind}_power({x}, {y})"}" in place of "{x} ^ {y}".'
+            for x, y in dict.fromkeys(powers)
+        ]
+        on_purpose = "If you do mean the bits, write the number in hexadecimal, as in 0x2."
+        yield run.warning(
+            "xor",
+            run.first_case(sites[0]),
+            f"{' ^ '.join(powers[0])} is not a power: ^ is the exclusive or of the bits",
+            " ".join(filter(None, [NO_OPERATOR, function, *changes, on_purpose])),
+        )
+
+
+def _works_on_numbers(data: Dataflow, site: Site) -> bool:
+    """Whether this is a ^ that meets no other work on bits, and gives no index or partner."""
+    made = site.instruction
+    if made.opcode != "xor" or not isinstance(made.type, IntType) or made.type.bits < 32:
+        return False
+    if ir.Number(made.type, -1) in made.operands:  # it is ~x
+        return False
+    before = data.feeding(operands(site))
+    if any(one.instruction.opcode in _BIT_WORK or builtin(one).startswith("as_") for one in before):
+        return False
+    return all(one.instruction.opcode in _NUMBER_USES for one in onward(data, site, _CARRIERS))
+
+
+def _operands(syntax: Syntax, node: Node) -> tuple[str, str]:
+    """Those next to the sign, as a reader takes them. C reads x ^ 2 + y as x ^ (2 + y)."""
+
+    def nearest(side: Node, end: int) -> str:
+        while side.kind in ("BinaryOperator", "ImplicitCastExpr"):
+            side = side.children[end]
+        return syntax.text(side)
+
+    return nearest(node.children[0], -1), nearest(node.children[1], 0)
