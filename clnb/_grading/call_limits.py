@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._base.words import byte_size, counted
+from .schedule import Schedule
 
 
 @dataclass
 class Activity:
-    """What one call did. `queues` has the number of each launch's queue, or 0 for none."""
+    """What one call did. `queues` has the number of each launch's queue, or 0 if it waits."""
 
     queues: list[int] = field(default_factory=list)
     bytes_read_back: int = 0
+    schedule: Schedule = field(default_factory=Schedule)
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,22 @@ CALL_LIMITS = {
         lambda did: did.queues.count(0),
         lambda _: "queued launches only",
         lambda spent: f"it makes {_launches(spent)} outside a queue",
-        'Make each launch inside "with q:", where q comes from clnb.queue().',
+        'Make each launch inside "with q:", where q comes from clnb.queue(). A launch with a NumPy '
+        "array or with printf always waits, so it counts as outside.",
     ),
-    "queues": CallLimit(
-        lambda did: len(set(did.queues) - {0}),
-        lambda least: f"no fewer than {counted(least, 'queue')}",
-        lambda used: f"it launches in {counted(used, 'queue')}",
-        "Work in one queue runs in order. Let the queues take turns.",
+    "waits": CallLimit(
+        lambda did: did.schedule.waits,
+        lambda most: f"at most {counted(most, 'wait')}" if most else "no waits",
+        lambda spent: f"it waits for the device {counted(spent, 'time')}",
+        "Python waits at each finish(), wait() and download, and at each launch, upload or copy "
+        "outside a queue. You need no wait to keep the work in order.",
+    ),
+    "overlaps": CallLimit(
+        lambda did: did.schedule.overlaps,
+        lambda least: f"no fewer than {counted(least, 'upload')} that can overlap a kernel",
+        lambda found: f"{counted(found, 'upload')} can overlap a kernel",
+        "An upload can run during a kernel only if it is in another queue, writes an array that "
+        "the kernel does not use, and has no wait between it and the launch.",
         is_least=True,
     ),
 }

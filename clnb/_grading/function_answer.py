@@ -1,5 +1,6 @@
 """An answer that is a Python function, which makes its own launches."""
 
+import functools
 import inspect
 import traceback
 from collections.abc import Callable, Mapping
@@ -10,11 +11,12 @@ import numpy as np
 
 from .._base.errors import ArgumentError, BuildError, KernelError
 from .._base.words import listed
+from .._launch.execution import queue_of
 from .._launch.launch import Launch
-from .._launch.listeners import Listener, listening, unobserved
+from .._launch.listeners import Listener, hearing_marks, listening, unobserved
 from .._memory.device_array import array
 from .._memory.events import Event
-from .._memory.queues import entered
+from .._memory.queues import entered, finish_all
 from .call_limits import Activity
 from .cases import Case, copies
 from .compare import poisoned, storage
@@ -46,17 +48,25 @@ class _Watcher(Listener):
         allowed = rules.budget.of_calls.get("launches")
         self._most = _MOST_LAUNCHES if allowed is None else max(4 * allowed, _LEAST_CUT_OFF)
         self.examiner, self.activity = Examiner(rules.seconds), Activity()
+        self._launching = False
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
-        queue = entered.get()
-        self.activity.queues.append(queue[2] if queue else 0)
+        queue = queue_of(launch)
+        self.activity.queues.append(queue)
+        arrays = [(one.label, a.written) for a in launch.arguments for one in a.allocations]
+        reads, writes = [label for label, _ in arrays], [label for label, out in arrays if out]
+        self.activity.schedule.add("launch", queue, reads, writes)
         if len(self.activity.queues) > self._most:
             advice = [f"It was stopped after {self._most:,} launches. Does its loop end?"]
             self._end(Failure("check", "it does not finish", self._case, advice, repeatable=False))
         with traced_by(None):  # or every call that the simulator makes would be looked at
             if self._tracer:
                 self._tracer.on_launch(launch, proceed)
-            self.examiner.on_launch(launch, proceed)
+            self._launching = True
+            try:
+                self.examiner.on_launch(launch, proceed)
+            finally:
+                self._launching = False
         if failure := self.examiner.bug(self._case) or (self._tracer and self._tracer.failure):
             which = f"That is launch {len(self.activity.queues):,}, of {launch.kernel.name}."
             self._end(replace(failure, advice=[*failure.advice, which]))
@@ -64,6 +74,16 @@ class _Watcher(Listener):
     def on_event(self, event: Event) -> None:
         if event.kind == "download":
             self.activity.bytes_read_back += event.bytes
+        if not self._launching:  # or it is a part of the launch, which the grader makes wait
+            inside = entered.get()  # Oclgrind queues nothing, so its events have no queue
+            queue = event.queue or (inside[2] if inside else 0)
+            writes = [] if event.kind == "download" else [event.label]
+            self.activity.schedule.add(event.kind, queue, [event.label], writes)
+
+    def on_mark(self, queue: int) -> Callable[[], None]:
+        finish_all()  # a queued transfer is heard of only when it ends
+        schedule = self.activity.schedule
+        return functools.partial(schedule.wait_for, schedule.work_in(queue))
 
     def _end(self, failure: Failure) -> None:
         where = last_line(traceback.extract_stack())
@@ -121,7 +141,7 @@ class FunctionAnswer(Answer):
                 problem = "its parameters do not fit the exercise"
                 raise _Failed(Failure("launch", problem, None, [str(error)])) from None
             try:
-                with listening(watcher), lines_limited():
+                with listening(watcher), hearing_marks(watcher.on_mark), lines_limited():
                     returned = self._function(**arguments)
             except KernelError as error:
                 raise _Failed(watcher.examiner.crash(case, error)) from None

@@ -35,7 +35,7 @@ def execute(launch: Launch, may_queue: bool) -> None:
     allocations = [
         allocation for argument in launch.arguments for allocation in argument.allocations
     ]
-    queued = may_queue and entered.get() is not None and _can_queue(launch)
+    queued = may_queue and bool(queue_of(launch)) and not is_oclgrind(launch.device)
     with Job(launch.device, allocations, waits=not queued) as job:
         identifier = builds.loaded(
             job.device, job.session, build.driver_source, build.options.strip()
@@ -67,11 +67,12 @@ def execute(launch: Launch, may_queue: bool) -> None:
             stop.raise_if_requested(f"Stopped after {launch.kernel.name} had {done}.")
 
 
-def _can_queue(launch: Launch) -> bool:
-    """What Python or the cell's output gets from a launch is due when the call returns."""
-    if launch.kernel.prints or is_oclgrind(launch.device):
-        return False
-    return all(
+def queue_of(launch: Launch) -> int:
+    """Its queue's number, or 0. What Python or the cell's output gets is due at once, so 0 too."""
+    queue = entered.get()
+    if queue is None or launch.kernel.prints:
+        return 0
+    return queue[2] * all(
         isinstance(argument, Plain) or isinstance(argument.value, DeviceArray | OtherDeviceMemory)
         for argument in launch.arguments
     )

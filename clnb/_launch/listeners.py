@@ -10,7 +10,7 @@ from typing import Any
 from .._base import hooks
 from .._base.config import config
 from .._memory.events import Event, subscribers
-from .._memory.queues import finish_all
+from .._memory.queues import finish_all, on_mark
 from .execution import execute
 from .launch import Launch
 
@@ -64,6 +64,12 @@ def _proceed(launch: Launch, rest: tuple[Listener, ...], timeout: float | None =
         rest[0].on_launch(launch, functools.partial(_proceed, launch, rest[1:]))
     else:
         execute(launch, False)
+
+
+def hearing_marks(
+    hear: Callable[[int], Callable[[], None]],
+) -> contextlib.AbstractContextManager[None]:
+    return _scoped(on_mark, hear)
 
 
 def default_timeout(seconds: float | None) -> contextlib.AbstractContextManager[None]:

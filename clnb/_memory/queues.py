@@ -3,6 +3,7 @@
 import itertools
 import threading
 import weakref
+from collections.abc import Callable
 from contextvars import ContextVar
 
 from .._base import stop
@@ -16,12 +17,18 @@ _lanes: "weakref.WeakValueDictionary[int, Queue]" = weakref.WeakValueDictionary(
 _choosing = threading.Lock()
 _STOPPED = "Stopped while waiting for a queue."
 
+# The grader hears of each mark, by its queue's number, and gives what to call at a wait for it.
+on_mark: ContextVar[Callable[[int], Callable[[], None]]] = ContextVar(
+    "clnb marks", default=lambda number: lambda: None
+)
+
 
 class Marker:
     """A point in a queue: all that was queued before `mark()`."""
 
     def __init__(self, queue: "Queue", points: list[tuple[Backlog, int]]) -> None:
         self._queue, self._points = queue, points
+        self._on_wait = on_mark.get()(number_of(queue))
 
     @property
     def done(self) -> bool:
@@ -36,6 +43,7 @@ class Marker:
         for session in sessions():
             if session.backlog in serials:
                 session.finish(lane_of(self._queue), serials[session.backlog])
+        self._on_wait()
 
     def __repr__(self) -> str:
         return f"Marker(done={self.done})"
@@ -71,6 +79,7 @@ class Queue:
         """Wait for all of this queue's work."""
         for session in sessions():
             session.finish(self._lane)
+        on_mark.get()(self._number)()
 
     @stop.shown_as(_STOPPED)
     def mark(self) -> Marker:
@@ -102,6 +111,10 @@ def queue() -> Queue:
 
 def lane_of(queue: Queue) -> int:
     return queue._lane
+
+
+def number_of(queue: Queue) -> int:
+    return queue._number
 
 
 def finish_all() -> None:

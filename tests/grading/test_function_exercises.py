@@ -1,6 +1,8 @@
 """Answers that are Python functions, and make their own launches."""
 
+import contextlib
 import functools
+import itertools
 
 import pytest
 from tripling import RIGHT, answer, exercise
@@ -41,6 +43,10 @@ def in_three_steps(a, out):
 def in_a_queue(a, out):
     with clnb.queue():
         launch(a, out)
+
+
+def queued_with_numpy(a, out):
+    in_a_queue(a.get(), out)
 
 
 @pytest.mark.parametrize("function", [fills, returns, in_three_steps, in_a_queue])
@@ -102,7 +108,8 @@ def test_a_wrong_function_is_told_why(function, expected):
         ({"launches": 2}, fills, in_three_steps, "3 launches"),
         ({"bytes_read_back": 0}, fills, returns, "260 bytes back"),
         ({"queued": True}, in_a_queue, fills, "outside a queue"),
-        ({"queues": 1}, in_a_queue, fills, "0 queues"),
+        ({"queued": True}, in_a_queue, queued_with_numpy, "outside a queue"),
+        ({"waits": 0}, in_a_queue, fills, "waits for the device 1 time,"),
         ({"global_reads": 1}, fills, in_three_steps, "2 global reads"),
     ],
 )
@@ -110,6 +117,49 @@ def test_a_budget_covers_the_whole_call(budget, within, over, expected):
     assert mark(within, budget=budget).passed
     found = mark(over, budget=budget)
     assert found.stage == "budget" and expected in found.feedback
+
+
+def in_turns(queues=(0, 1), buffers=2, after=lambda queue, markers, out: None):
+    """Four uploads and launches. `queues` go round; an upload's is None if it is outside."""
+
+    def triple(a, out):
+        data, markers = a.get(), []
+        made = {0: clnb.queue(), 1: clnb.queue(), None: contextlib.nullcontext()}
+        arrays = [a.copy() for _ in range(buffers)]
+        turns = itertools.cycle(queues)
+        for step in range(4):
+            with made[next(turns)]:
+                arrays[step % buffers][...] = data
+            with made[next(turns)] as queue:
+                launch(arrays[step % buffers], out)
+            markers.append(queue.mark())
+            after(queue, markers, out)
+
+    return triple
+
+
+@pytest.mark.parametrize(
+    ("function", "overlaps", "waits"),
+    [
+        (in_turns((0, 0, 1, 1)), 3, 0),
+        (in_turns((0, 1)), 3, 0),  # a queue for uploads, and one for kernels
+        (in_turns((None, 0)), 3, 0),  # Python waits for each upload, but not for a kernel
+        (in_turns((0, 0)), 0, 0),
+        (in_turns((0, 0, 1, 1), buffers=1), 0, 0),
+        (in_turns((None, 0), buffers=1), 0, 3),
+        (in_turns(after=lambda queue, markers, out: queue.finish()), 0, 4),
+        (in_turns(after=lambda queue, markers, out: markers[-1].wait()), 0, 4),
+        (in_turns(after=lambda queue, markers, out: [m.wait() for m in markers[:-1]]), 3, 0),
+        (in_turns(after=lambda queue, markers, out: (queue.finish(), out[0])), 0, 4),
+        (in_turns(after=lambda queue, markers, out: out[0]), 0, 4),
+    ],
+)
+def test_overlaps_and_waits_follow_from_the_order_of_the_commands(function, overlaps, waits):
+    def feedback(**budget):
+        return exercise(answer="function", sizes=[3], budget=budget).mark(function).feedback
+
+    assert f": {overlaps} uploads can overlap" in feedback(overlaps=9)
+    assert (f"device {waits} times" if waits else "passes") in feedback(waits=0)
 
 
 def test_an_array_on_the_host_is_read_back_when_a_kernel_writes_it():
