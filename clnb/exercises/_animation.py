@@ -4,6 +4,7 @@ import numpy as np
 
 from .._grading.exercise import Exercise
 from ._data import Arrays, Rng, floats, including, number, windows
+from ._extremes import FLT_MAX, SIZES, ending_with
 
 
 def _rings(time: float, width: int, height: int) -> Arrays:
@@ -22,7 +23,8 @@ ripple = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height: {"time": number(rng, 0, 6)},
+    # One picture is the first frame, and one comes a minute later.
+    inputs=lambda rng, width, height: {"time": {9: 0.0, 17: 60.25}.get(width, number(rng, 0, 6))},
     reference=_rings,
     local_size=(8, 8),
     budget={"elements_written": 1},
@@ -33,6 +35,12 @@ ripple = Exercise(
 )
 
 _MOST_STEPS = 16
+_CHOSEN_C = (-0.6, 0.45)
+_CHOSEN_POINTS = [
+    *[(2, 0), (0, -2)],  # on the circle, with no rounding
+    *[(1.999, 0), (0, 2.001), (FLT_MAX, -FLT_MAX)],
+    *[(0, 0.55), (0, 0.35), (0, 0.75)],  # with no limit, these take 15, 16 and 17 steps
+]
 
 
 def _orbit(z: complex, c: complex) -> tuple[int, bool]:
@@ -51,11 +59,15 @@ def _clear_cut_points(rng: Rng, n: int) -> dict[str, object]:
         (number(rng, -0.8, -0.3), number(rng, 0.2, 0.6)),
         floats(rng, n, 2, low=-1.6, high=1.6),
     )
+    if n == 139:
+        c = _CHOSEN_C
     if n > 1:
         including(rng, points, (1.5, -1.5))  # outside from the start
     for point in points:
         while _orbit(complex(*point), complex(*c))[1]:
             point[:] = floats(rng, 2, low=-1.6, high=1.6)
+    if n == 139:
+        ending_with(points, *_CHOSEN_POINTS)
     return {"points": points, "c": c}
 
 
@@ -72,6 +84,7 @@ escape_time = Exercise(
     """,
     inputs=_clear_cut_points,
     reference=lambda points, c: {"steps": [_orbit(complex(*z), complex(*c))[0] for z in points]},
+    sizes=SIZES,
     budget={"elements_written": 1},
     hints=[
         "`z * z` squares each part alone. The complex square is `(x² - y², 2xy)`.",
@@ -79,6 +92,18 @@ escape_time = Exercise(
         "Test before each step: a point that starts outside takes 0 steps.",
     ],
 )
+
+
+def _board(rng: Rng, width: int, height: int) -> Arrays:
+    cells = (rng.random((height, width)) < 0.4).astype(np.uint8)
+    if (width, height) == (18, 9):
+        # A 3×3 block for a dead cell and for a live one, with each number of neighbours.
+        for block in range(18):
+            around = rng.permutation(8) < block // 2
+            y, x = 3 * (block // 6), 3 * (block % 6)
+            cells[y : y + 3, x : x + 3] = np.insert(around, 4, block % 2).reshape(3, 3)
+        cells = np.roll(cells, (-1, -1), axis=(0, 1))  # so that some blocks cross the edges
+    return {"cells": cells}
 
 
 def _next_generation(cells: np.ndarray) -> Arrays:
@@ -98,10 +123,9 @@ life_step = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height: {
-        "cells": (rng.random((height, width)) < 0.4).astype(np.uint8)
-    },
+    inputs=_board,
     reference=_next_generation,
+    sizes=[(1, 1), (7, 3), (9, 9), (3, 17), (18, 9), (16, 8)],
     local_size=(8, 8),
     budget={"elements_written": 1},
     hints=[

@@ -2,6 +2,7 @@
 
 from .._grading.exercise import Exercise
 from ._data import Rng, floats, including, ints
+from ._extremes import FLT_MAX, INT_MAX, INT_MIN, SIZES, ending_with, picture_ending_with
 
 reverse_in_place = Exercise(
     "reverse_in_place",
@@ -14,8 +15,9 @@ reverse_in_place = Exercise(
                 a[i] = a[n - 1 - i];
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n)},
+    inputs=lambda rng, n: {"a": ending_with(floats(rng, n), 0, FLT_MAX, -FLT_MAX)},
     reference=lambda a: {"a": a[::-1]},
+    sizes=(1, 7, 65, 130, 139, 128),  # at 130, the middle pair is in the second group
     budget={"elements_written": 2},
     hints=[
         "When work-item 6 reads `a[0]`, has work-item 0 overwritten it yet?",
@@ -28,12 +30,12 @@ def _picture_and_corner(rng: Rng, width: int, height: int) -> dict[str, object]:
     # No two margins are alike, or one could stand in for another.
     left, top, right, bottom = (int(margin) for margin in 1 + rng.permutation(4))
     pitch = left + width + right
-    return {
-        "a": floats(rng, top + height + bottom, pitch),
-        "pitch": pitch,
-        "left": left,
-        "top": top,
-    }
+    if (width, height) == (16, 8):  # in the corner of `a`
+        left = top = 0
+    a = floats(rng, top + height + bottom, pitch)
+    inside = a[top : top + height, left : left + width]
+    inside[...] = picture_ending_with(inside.copy(), 0, FLT_MAX, -FLT_MAX)
+    return {"a": a, "pitch": pitch, "left": left, "top": top}
 
 
 crop = Exercise(
@@ -59,6 +61,19 @@ crop = Exercise(
     ],
 )
 
+
+def _table_and_keys(rng: Rng, n: int) -> dict[str, object]:
+    entries = 5 + n % 3
+    table = floats(rng, entries)
+    edges = 0, -1, entries - 1, entries
+    keys = including(rng, ints(rng, n, low=-2, high=9), *edges)
+    missing = float(rng.integers(10, 99))
+    if n > 64:
+        table[1:4], missing = (0, FLT_MAX, -FLT_MAX), -missing - 0.25
+        ending_with(keys, 1, 2, 3, INT_MIN, INT_MAX, 65_536, *edges)
+    return {"table": table, "entries": entries, "keys": keys, "missing": missing}
+
+
 look_up = Exercise(
     "look_up",
     task="The `table` stays on the device, and only short lists of `keys` travel. Set `out[i]` to "
@@ -70,15 +85,11 @@ look_up = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {
-        "table": floats(rng, 5 + n % 3),
-        "entries": 5 + n % 3,
-        "keys": including(rng, ints(rng, n, low=-2, high=9), 0, -1, 4 + n % 3, 5 + n % 3),
-        "missing": float(rng.integers(10, 99)),
-    },
+    inputs=_table_and_keys,
     reference=lambda table, keys, missing: {
         "out": [table[key] if 0 <= key < len(table) else missing for key in keys]
     },
+    sizes=SIZES,
     budget={"elements_written": 1},
     hints=[
         "An index that comes from data needs a guard of its own.",

@@ -3,7 +3,8 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import EXACT_LAUNCH, floats, including, ints
+from ._data import EXACT_LAUNCH, Arrays, Rng, floats, including, ints
+from ._extremes import FLT_MAX, INT_MAX, INT_MIN, ending_with
 
 mend_the_build = Exercise(
     "mend_the_build",
@@ -17,7 +18,10 @@ mend_the_build = Exercise(
             out[i] = sqrt(square);
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n, low=1), "b": floats(rng, n, low=1)},
+    inputs=lambda rng, n: {
+        "a": ending_with(floats(rng, n, low=1), 0, 0, 2.5, 0.03, 1e19),
+        "b": ending_with(floats(rng, n, low=1), 0, 1.5, 0, 0.04, 1e19),
+    },
     reference=lambda a, b: {"out": np.hypot(a, b)},
     **EXACT_LAUNCH,
     hints=[
@@ -26,6 +30,15 @@ mend_the_build = Exercise(
         "`const` is a promise not to write to an array.",
     ],
 )
+
+
+def _totals_and_counts(rng: Rng, n: int) -> Arrays:
+    total = ending_with(floats(rng, n, low=1, high=9), 0, -2.5, 0, -2.5, FLT_MAX, -FLT_MAX)
+    count = ints(rng, n, high=5)
+    if n > 1:
+        including(rng, count, 0, 1, 2)
+    return {"total": total, "count": ending_with(count, 0, 0, 3, 1, INT_MAX, 65_536)}
+
 
 heed_the_warning = Exercise(
     "heed_the_warning",
@@ -42,16 +55,25 @@ heed_the_warning = Exercise(
                 out[i] = total[i] / items;
         }
     """,
-    inputs=lambda rng, n: {"total": floats(rng, n, low=1, high=9), "count": ints(rng, n, high=5)},
+    inputs=_totals_and_counts,
     reference=lambda total, count: {"out": np.where(count, total / np.maximum(count, 1), 0)},
     **EXACT_LAUNCH,
     hints=["What is `items` after the `if` line has run?", "`=` assigns, and `==` compares."],
 )
 
+
+def _bases(rng: Rng, n: int, power: int) -> Arrays:
+    a = including(rng, ints(rng, n, low=-9, high=10), 0, -1)
+    # The largest whose powers fit in an int. A float cannot hold those exactly.
+    extremes = (INT_MIN, INT_MAX) if power == 1 else (-35, 35)
+    return {"a": ending_with(a, 0, 1, -1, *extremes)}
+
+
 any_power = Exercise(
     "any_power",
     task="Raise each element of `a` to the power `POWER`, a whole number from 0 up. `POWER` is a "
-    "macro: the grader builds your kernel with several values, as `-D POWER=5` would.",
+    "macro: the grader builds your kernel with several values, as `-D POWER=5` would. Each "
+    "result fits in an `int`, and must be exact.",
     starter="""
         #ifndef POWER
         #define POWER 2
@@ -62,9 +84,9 @@ any_power = Exercise(
             out[i] = a[i] * a[i];
         }
     """,
-    inputs=lambda rng, n, power: {"a": including(rng, ints(rng, n, low=-9, high=10), 0, -1)},
+    inputs=_bases,
     reference=lambda a, power: {"out": a**power},
-    sizes=[(13, 0), (13, 3), (65, 6)],
+    sizes=[(13, 0), (13, 3), (26, 1), (65, 6)],
     local_size=13,
     global_size=lambda n: n,
     defines=lambda power: {"POWER": power},

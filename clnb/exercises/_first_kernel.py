@@ -3,7 +3,10 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import EXACT_LAUNCH, floats, ints, number
+from ._data import EXACT_LAUNCH, Rng, floats, ints, number
+from ._extremes import FLT_MAX, INT_MAX, INT_MIN, ending_with
+
+_MORE_SIZES = EXACT_LAUNCH | {"sizes": (1, 13, 26, 39, 65)}
 
 double_it = Exercise(
     "double_it",
@@ -15,7 +18,7 @@ double_it = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n)},
+    inputs=lambda rng, n: {"a": ending_with(floats(rng, n), 0, 0.001, FLT_MAX / 2, -FLT_MAX / 2)},
     reference=lambda a: {"out": 2 * a},
     **EXACT_LAUNCH,
     budget={"elements_written": 1},
@@ -24,6 +27,14 @@ double_it = Exercise(
         "Read `a[i]`, and assign to `out[i]`.",
     ],
 )
+
+
+def _sounds(rng: Rng, n: int) -> dict[str, object]:
+    a = ending_with(floats(rng, n), 0, 2.5, 1e30, -3e30)
+    b = ending_with(floats(rng, n), 0, 2.5, 3e30, -1e30)
+    t = number(rng, 0.1, 0.4)
+    return {"a": a, "b": b, "t": {26: 0.0, 39: 1.0, 65: t + 0.5}.get(n, t)}
+
 
 crossfade = Exercise(
     "crossfade",
@@ -35,9 +46,9 @@ crossfade = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n), "b": floats(rng, n), "t": number(rng, 0.1, 0.4)},
+    inputs=_sounds,
     reference=lambda a, b, t: {"out": (1 - t) * a + t * b},
-    **EXACT_LAUNCH,
+    **_MORE_SIZES,
     budget={"elements_written": 1},
     hints=[
         "Begin by asking which element is yours: `get_global_id(0)`.",
@@ -45,6 +56,14 @@ crossfade = Exercise(
         "The weight of `b[i]` is `t`, and the two weights add up to 1.",
     ],
 )
+
+
+def _first_and_gap(rng: Rng, n: int) -> dict[str, object]:
+    first, gap = int(rng.integers(1, 99)), int(rng.integers(2, 20))
+    extremes = {26: (-first, 0), 39: (INT_MAX, -gap), 65: (INT_MIN, 30_000_000 + gap)}
+    first, gap = extremes.get(n, (first, gap))
+    return {"first": first, "gap": gap}
+
 
 count_up = Exercise(
     "count_up",
@@ -55,9 +74,9 @@ count_up = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"first": int(rng.integers(1, 99)), "gap": int(rng.integers(2, 20))},
-    reference=lambda first, gap, n: {"out": first + gap * np.arange(n)},
-    **EXACT_LAUNCH,
+    inputs=_first_and_gap,
+    reference=lambda first, gap, n: {"out": first + gap * np.arange(n, dtype=np.int64)},
+    **_MORE_SIZES,
     budget={"elements_written": 1},
     hints=[
         "Do not read `out[i - 1]`: its work-item may not have run yet.",
@@ -75,7 +94,10 @@ to_fahrenheit = Exercise(
             out[i] = 9 / 5 * celsius[i] + 32;
         }
     """,
-    inputs=lambda rng, n: {"celsius": ints(rng, n, low=-30, high=50)},
+    # From absolute zero to the centre of the Sun. INT_MAX would refuse `9 * celsius[i] / 5.0f`.
+    inputs=lambda rng, n: {
+        "celsius": ending_with(ints(rng, n, low=-30, high=50), -273, -18, -1, 0, 1, 15_000_001)
+    },
     reference=lambda celsius: {"out": 1.8 * celsius + 32},
     **EXACT_LAUNCH,
     hints=[

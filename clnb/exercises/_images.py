@@ -3,7 +3,18 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, floats, windows
+from ._data import Arrays, Rng, floats, windows
+from ._extremes import FLT_MAX, picture_ending_with
+
+
+def _colour_photo(rng: Rng, width: int, height: int) -> Arrays:
+    photo = floats(rng, height, width, 4, low=0, high=1)
+    return {"photo": picture_ending_with(photo, *np.eye(4), np.ones(4))}  # each channel alone
+
+
+def _grey_photo(rng: Rng, width: int, height: int) -> Arrays:
+    return {"photo": picture_ending_with(floats(rng, height, width, low=0, high=1), 1, 1, 0, 0, 1)}
+
 
 to_grey = Exercise(
     "to_grey",
@@ -15,7 +26,7 @@ to_grey = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height: {"photo": floats(rng, height, width, 4, low=0, high=1)},
+    inputs=_colour_photo,
     reference=lambda photo: {"out": photo[..., :3] @ np.array([0.3, 0.6, 0.1], np.float32)},
     local_size=(8, 8),
     budget={"elements_written": 1},
@@ -38,7 +49,7 @@ box_blur = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height: {"photo": floats(rng, height, width, low=0, high=1)},
+    inputs=_grey_photo,
     reference=lambda photo: {"out": windows(photo).mean(axis=(2, 3))},
     local_size=(8, 8),
     budget={"elements_written": 1},
@@ -78,7 +89,7 @@ enlarge = Exercise(
             write_imagef(out, at, read_imagef(photo, smooth, source));
         }
     """,
-    inputs=lambda rng, width, height: {"photo": floats(rng, height, width, low=0, high=1)},
+    inputs=_grey_photo,
     reference=_enlarged,
     sizes=[(1, 1), (3, 2), (5, 7), (8, 4)],
     local_size=(8, 8),
@@ -90,24 +101,41 @@ enlarge = Exercise(
     ],
 )
 
+
+def _volume(rng: Rng, width: int, height: int, depth: int) -> Arrays:
+    volume = floats(rng, depth, height, width)
+    if depth > 2:
+        rays = volume.reshape(depth, -1)
+        rays[:, -1] = -FLT_MAX  # lower than any number that an answer might start from
+        rays[:, -2] = -1.5
+        rays[1, -3] = FLT_MAX
+        for z in range(depth):  # each slice holds the largest value of a ray
+            rays[z, -4 - z] = 4.5
+    return {"volume": volume}
+
+
 x_ray = Exercise(
     "x_ray",
     task="Look through a one-channel `volume` from the front. Set each pixel of `out` to the "
-    "largest value that lies behind it, at any depth. Values may be negative.",
+    "largest value that lies behind it, at any depth. Values may be negative. "
+    "`get_image_depth(volume)` is the number of slices. `read_imagef(volume, (int4)(x, y, z, 0))` "
+    "gives a voxel, with its value in `.x`. The launch is 2-D, rounded up to groups of 8×8.",
     starter="""
         kernel void x_ray(read_only image3d_t volume, write_only image2d_t out) {
             int x = get_global_id(0), y = get_global_id(1);
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height, depth: {"volume": floats(rng, depth, height, width)},
+    inputs=_volume,
     reference=lambda volume: {"out": volume.max(axis=0)},
-    sizes=[(1, 1, 2), (3, 2, 2), (9, 5, 3), (5, 9, 7)],
+    sizes=[(1, 1, 2), (3, 2, 2), (9, 3, 1), (9, 5, 3), (5, 9, 7)],
     local_size=(8, 8),
     budget={"elements_written": 1},
     hints=[
-        "The launch is 2-D. Each work-item loops over `z`, up to `get_image_depth(volume)`.",
-        "A place in a volume is an `int4`: `(int4)(x, y, z, 0)`.",
-        "Start from `-INFINITY`, and keep the `fmax`.",
+        "After the guard, each work-item loops over `z`, and keeps the largest value so far. "
+        "`fmax(p, q)` is the larger of two floats.",
+        "A start of 0 would beat every negative value. Start from the voxel at `z` = 0, or from "
+        "`-INFINITY`, which is below every number.",
+        "Store the result with `write_imagef(out, (int2)(x, y), (float4)(largest))`.",
     ],
 )

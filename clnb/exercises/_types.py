@@ -4,13 +4,18 @@ import numpy as np
 
 from .._grading.exercise import Exercise
 from ._data import Arrays, Rng, floats, including, ints, number
+from ._extremes import FLT_MAX, INT_MAX, INT_MIN, SIZES, ending_with
 
 
 def _pixels(rng: Rng, n: int) -> dict[str, object]:
     amount = int(rng.integers(60, 120)) * (1 if n % 2 else -1)
     just_past = (256 if amount > 0 else -1) - amount
     pixels = including(rng, rng.integers(0, 256, n, np.uint8), just_past, 0, 255)
-    return {"pixels": pixels, "amount": amount}
+    # Sums at each limit, and one to each side of it.
+    near = np.array([-1, 0, 1, 254, 255, 256]) - amount
+    ending_with(pixels, *near.clip(0, 255), 0, 255)
+    # An amount need not fit in 8 bits, or in 16.
+    return {"pixels": pixels, "amount": {65: 65_536 + amount, 66: amount - 65_536}.get(n, amount)}
 
 
 brighten = Exercise(
@@ -28,6 +33,7 @@ brighten = Exercise(
     reference=lambda pixels, amount: {
         "out": (pixels.astype(int) + amount).clip(0, 255).astype(np.uint8)
     },
+    sizes=(1, 7, 65, 66, 139, 140, 128),
     hints=[
         "The sum is an `int`. Storing it in a `uchar` keeps only its lowest 8 bits.",
         "Look up `clamp`, or `convert_uchar_sat`.",
@@ -40,6 +46,9 @@ def _balls_and_walls(rng: Rng, n: int) -> dict[str, object]:
     if n <= 2:  # the example, to be checked by eye
         velocity = ints(rng, n, 2, low=1, high=6).astype(np.float32)
         wall = np.array([(0, -1), (-0.6, -0.8)], np.float32)[:n]
+    # At rest, along the wall, straight at it, away from it, and very fast.
+    ending_with(velocity, (0, 0), (2.5, 0), (3, 4), (0.5, -1.5), (3e37, -4e37))
+    ending_with(wall, (0.6, 0.8), (0, 1), (-0.6, -0.8), (1, 0), (0, 1))
     return {"velocity": velocity, "wall": wall}
 
 
@@ -58,8 +67,8 @@ bounce = Exercise(
     reference=lambda velocity, wall: {
         "out": velocity - 2 * (velocity * wall).sum(axis=1, keepdims=True) * wall
     },
-    sizes=(1, 2, 65, 131, 128),
-    budget={"global_reads": 2, "global_writes": 1},
+    sizes=(1, 2, 65, 139, 128),
+    budget={"global_reads": 4, "global_writes": 1},
     hints=[
         "Read each vector once, into a `float2` variable.",
         "`dot(v, w)` is built in, and a `float` times a `float2` scales both parts.",
@@ -73,6 +82,8 @@ def _sparks(rng: Rng, n: int) -> dict[str, object]:
     sparks = np.empty(n, _SPARK)
     sparks["position"], sparks["speed"] = floats(rng, n), floats(rng, n)
     sparks["life"] = including(rng, ints(rng, n, high=4), 1, 0, -1)
+    ending_with(sparks["life"], INT_MIN, -1, 0, 2, INT_MAX, 1)
+    ending_with(sparks["speed"], 1.5, -2.5, 3.5, 1e30, -1.5, 2.5)
     return {"sparks": sparks, "dt": number(rng, 0.1, 0.9)}
 
 
@@ -101,6 +112,7 @@ age_sparks = Exercise(
     """,
     inputs=_sparks,
     reference=_aged,
+    sizes=SIZES,
     budget={"elements_written": 1},
     hints=[
         "A field of an element is `sparks[i].life`.",
@@ -108,10 +120,25 @@ age_sparks = Exercise(
     ],
 )
 
+
+def _large_and_small(rng: Rng, n: int) -> Arrays:
+    x = ints(rng, n, low=500_000, high=999_999).astype(np.float32)
+    # An error counts against a case's largest result, so each range has a size of its own.
+    if n == 65:
+        x = ending_with(floats(rng, n, low=0, high=9), 1, 0.25, 0)
+    elif n == 66:
+        x = ending_with(x * 1e32, FLT_MAX)
+    elif n == 139:
+        x = ending_with(x, 10_000.5, 100_000.25, 2**24)
+    return {"x": x}
+
+
 root_gap = Exercise(
     "root_gap",
-    task="Find the bug. `out` should be `√(x + 1) − √x` to four digits, for `x` near a million. "
-    "The formula is right, and the answers are not. Keep to `float`: many GPUs have no `double`.",
+    task="Find the bug. `out` should be `√(x + 1) − √x` to four digits, for any `x` from 0 up. "
+    "The formula is right, but for a large `x` the answers are not. Find an equal formula with no "
+    "subtraction, by using `(p − q)(p + q) = p² − q²`. Keep to `float`: many GPUs have no "
+    "`double`.",
     starter="""
         kernel void root_gap(global const float *x, global float *out, int n) {
             int i = get_global_id(0);
@@ -119,10 +146,13 @@ root_gap = Exercise(
                 out[i] = sqrt(x[i] + 1.0f) - sqrt(x[i]);
         }
     """,
-    inputs=lambda rng, n: {"x": ints(rng, n, low=500_000, high=999_999).astype(np.float32)},
-    reference=lambda x: {"out": np.sqrt(x.astype(float) + 1) - np.sqrt(x.astype(float))},
+    inputs=_large_and_small,
+    reference=lambda x: {"out": 1 / (np.sqrt(x.astype(float) + 1) + np.sqrt(x.astype(float)))},
+    sizes=(1, 7, 65, 66, 139, 128),
     hints=[
-        "A float holds about 7 digits. The two roots agree in the first 6, so little is left.",
-        "Multiply and divide by the sum of the two roots. What is left on top?",
+        "A float holds about 7 digits. Near a million, the two roots agree in the first 6, so "
+        "little is left.",
+        "Let `p` be `√(x + 1)` and `q` be `√x`. What is `p² − q²`?",
+        "`(p − q)(p + q)` is 1, so `p − q` is 1 divided by `p + q`.",
     ],
 )

@@ -4,6 +4,9 @@ import numpy as np
 
 from .._grading.exercise import Exercise
 from ._data import floats, in_groups
+from ._extremes import FLT_MAX, SIZES, ending_with, picture_ending_with
+
+_HALF = FLT_MAX / 2  # so that any difference fits in a float
 
 guard_the_end = Exercise(
     "guard_the_end",
@@ -16,8 +19,9 @@ guard_the_end = Exercise(
             out[i] = a[i + 1] - a[i];
         }
     """,
-    inputs=lambda rng, n: {"a": floats(rng, n)},
+    inputs=lambda rng, n: {"a": ending_with(floats(rng, n), -_HALF, _HALF, 0, 1.5, 1.5, -2.25)},
     reference=lambda a: {"out": np.diff(a, append=a[-1])},
+    sizes=SIZES,
     hints=[
         "With `n` = 7 there are 64 work-items. What should the other 57 do?",
         "Work-item `n - 1` must write, but must not read `a[i + 1]`.",
@@ -34,9 +38,9 @@ above_the_leader = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n, group: {"a": floats(rng, n)},
+    inputs=lambda rng, n, group: {"a": ending_with(floats(rng, n), -_HALF, _HALF, 0, -2.25)},
     reference=lambda a, n, group: {"out": a - in_groups(a, 0, group)[:, 0].repeat(group)[:n]},
-    sizes=[(1, 4), (7, 4), (65, 64), (131, 64)],
+    sizes=[(1, 4), (7, 4), (31, 12), (65, 64), (139, 64)],
     local_size=lambda group: group,
     budget={"elements_written": 1},
     hints=[
@@ -56,7 +60,10 @@ times_table = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, width, height: {"across": floats(rng, width), "down": floats(rng, height)},
+    inputs=lambda rng, width, height: {
+        "across": ending_with(floats(rng, width), 0, 1e37, -1e37),
+        "down": ending_with(floats(rng, height), 0, 1e37, -1e37),
+    },
     reference=lambda across, down: {"out": np.outer(down, across)},
     local_size=(8, 8),
     budget={"elements_written": 1},
@@ -77,7 +84,9 @@ upside_down = Exercise(
                 out[y * width + x] = a[(height - 1 - y) * height + x];
         }
     """,
-    inputs=lambda rng, width, height: {"a": floats(rng, height, width)},
+    inputs=lambda rng, width, height: {
+        "a": picture_ending_with(floats(rng, height, width), 0, FLT_MAX, -FLT_MAX)
+    },
     reference=lambda a: {"out": a[::-1]},
     local_size=(8, 8),
     hints=[
