@@ -1,10 +1,7 @@
-// Split the velocity in two. The part along the wall stays, and the part into it turns round.
+// The formula as one line, with no variables.
 kernel void bounce(global const float2 *velocity, global const float2 *wall,
                    global float2 *out, int n) {
-    int i = get_global_id(0);
-    if (i < n) {
-        float2 v = velocity[i], normal = wall[i], side = (float2)(-normal.y, normal.x);
-        float2 along = v * side, into = v * normal;
-        out[i] = (along.x + along.y) * side - (into.x + into.y) * normal;
-    }
+    size_t i = get_global_id(0);
+    if (i < n)
+        out[i] = fma(wall[i], (float2)(dot(-2 * wall[i], velocity[i])), velocity[i]);
 }
