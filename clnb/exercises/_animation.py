@@ -3,8 +3,17 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, including, number, windows
-from ._extremes import FLT_MAX, SIZES, ending_with
+from ._data import (
+    FLT_MAX,
+    ROOMY_SIZES,
+    Arrays,
+    Rng,
+    ending_with,
+    floats,
+    including,
+    number,
+    windows,
+)
 
 
 def _rings(time: float, width: int, height: int) -> Arrays:
@@ -84,7 +93,7 @@ escape_time = Exercise(
     """,
     inputs=_clear_cut_points,
     reference=lambda points, c: {"steps": [_orbit(complex(*z), complex(*c))[0] for z in points]},
-    sizes=SIZES,
+    sizes=ROOMY_SIZES,
     budget={"elements_written": 1},
     hints=[
         "`z * z` squares each part alone. The complex square is `(x² - y², 2xy)`.",

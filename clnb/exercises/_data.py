@@ -14,6 +14,8 @@ _READABLE = 32  # an array up to this size is one that a learner may work throug
 
 # For the lessons before guards: whole groups at every size, and several at the last.
 EXACT_LAUNCH: dict[str, Any] = {"sizes": (1, 13, 65), "local_size": lambda n: min(n, 13)}
+# For groups of 64. At 139 the last group is short, but has room for 11 chosen values.
+ROOMY_SIZES = (1, 7, 65, 139, 128)
 
 
 def floats(rng: Rng, *shape: int, low: float = -4, high: float = 4) -> np.ndarray:
@@ -49,6 +51,20 @@ def with_extremes(rng: Rng, a: np.ndarray) -> np.ndarray:
         # As floats, the highest int and the one below it are equal.
         including(rng, flat[:-1], lowest, highest, highest - 1, 0)
         flat[-1] = lowest
+    return a
+
+
+def ending_with(a: np.ndarray, *values: Any) -> np.ndarray:
+    """`a` with these last elements, unless it is short enough to be shown as an example."""
+    if len(a) > 13:
+        a[-len(values) :] = values
+    return a
+
+
+def picture_ending_with(a: np.ndarray, *values: Any) -> np.ndarray:
+    """As `ending_with`, for a picture. The values may take more than one row."""
+    if a.shape[0] * a.shape[1] > _READABLE:
+        ending_with(a.reshape(-1, *a.shape[2:]), *values)
     return a
 
 

@@ -1,8 +1,18 @@
 """Lesson 5: working in place, rectangles, and indirect reads."""
 
 from .._grading.exercise import Exercise
-from ._data import Rng, floats, including, ints
-from ._extremes import FLT_MAX, INT_MAX, INT_MIN, SIZES, ending_with, picture_ending_with
+from ._data import (
+    FLT_MAX,
+    INT_MAX,
+    INT_MIN,
+    ROOMY_SIZES,
+    Rng,
+    ending_with,
+    floats,
+    including,
+    ints,
+    picture_ending_with,
+)
 
 reverse_in_place = Exercise(
     "reverse_in_place",
@@ -89,7 +99,7 @@ look_up = Exercise(
     reference=lambda table, keys, missing: {
         "out": [table[key] if 0 <= key < len(table) else missing for key in keys]
     },
-    sizes=SIZES,
+    sizes=ROOMY_SIZES,
     budget={"elements_written": 1},
     hints=[
         "An index that comes from data needs a guard of its own.",

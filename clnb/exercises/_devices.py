@@ -3,8 +3,18 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import EXACT_LAUNCH, Arrays, Rng, floats, including, ints
-from ._extremes import FLT_MAX, INT_MAX, INT_MIN, ending_with
+from ._data import (
+    EXACT_LAUNCH,
+    FLT_MAX,
+    INT_MAX,
+    INT_MIN,
+    Arrays,
+    Rng,
+    ending_with,
+    floats,
+    including,
+    ints,
+)
 
 mend_the_build = Exercise(
     "mend_the_build",

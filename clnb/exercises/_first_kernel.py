@@ -3,8 +3,7 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import EXACT_LAUNCH, Rng, floats, ints, number
-from ._extremes import FLT_MAX, INT_MAX, INT_MIN, ending_with
+from ._data import EXACT_LAUNCH, FLT_MAX, INT_MAX, INT_MIN, Rng, ending_with, floats, ints, number
 
 _MORE_SIZES = EXACT_LAUNCH | {"sizes": (1, 13, 26, 39, 65)}
 

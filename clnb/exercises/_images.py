@@ -3,8 +3,7 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, windows
-from ._extremes import FLT_MAX, picture_ending_with
+from ._data import FLT_MAX, Arrays, Rng, floats, picture_ending_with, windows
 
 
 def _colour_photo(rng: Rng, width: int, height: int) -> Arrays:

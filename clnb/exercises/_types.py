@@ -3,8 +3,19 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, including, ints, number
-from ._extremes import FLT_MAX, INT_MAX, INT_MIN, SIZES, ending_with
+from ._data import (
+    FLT_MAX,
+    INT_MAX,
+    INT_MIN,
+    ROOMY_SIZES,
+    Arrays,
+    Rng,
+    ending_with,
+    floats,
+    including,
+    ints,
+    number,
+)
 
 
 def _pixels(rng: Rng, n: int) -> dict[str, object]:
@@ -112,7 +123,7 @@ age_sparks = Exercise(
     """,
     inputs=_sparks,
     reference=_aged,
-    sizes=SIZES,
+    sizes=ROOMY_SIZES,
     budget={"elements_written": 1},
     hints=[
         "A field of an element is `sparks[i].life`.",

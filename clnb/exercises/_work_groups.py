@@ -3,8 +3,7 @@
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import floats, in_groups
-from ._extremes import FLT_MAX, SIZES, ending_with, picture_ending_with
+from ._data import FLT_MAX, ROOMY_SIZES, ending_with, floats, in_groups, picture_ending_with
 
 _HALF = FLT_MAX / 2  # so that any difference fits in a float
 
@@ -21,7 +20,7 @@ guard_the_end = Exercise(
     """,
     inputs=lambda rng, n: {"a": ending_with(floats(rng, n), -_HALF, _HALF, 0, 1.5, 1.5, -2.25)},
     reference=lambda a: {"out": np.diff(a, append=a[-1])},
-    sizes=SIZES,
+    sizes=ROOMY_SIZES,
     hints=[
         "With `n` = 7 there are 64 work-items. What should the other 57 do?",
         "Work-item `n - 1` must write, but must not read `a[i + 1]`.",
