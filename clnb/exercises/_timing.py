@@ -64,7 +64,7 @@ any_launch = Exercise(
     """,
     inputs=lambda rng, n, work_items: {"a": with_extremes(rng, floats(rng, n))},
     reference=lambda a: {"out": np.abs(a)},
-    sizes=[(1, 32), (33, 32), (131, 96), (512, 64)],
+    sizes=[(1, 32), (33, 32), (131, 96), (1024, 128)],
     local_size=32,
     global_size=lambda work_items: work_items,
     budget={"coalesced": True, "global_reads": 16},

@@ -7,6 +7,7 @@ with the reason in equivalent/LESSON.toml.
 """
 
 import argparse
+import functools
 import json
 import sys
 import tomllib
@@ -23,11 +24,13 @@ from clnb._grading.exercise import cases_of, rules_of
 from clnb._grading.function_answer import FunctionAnswer
 from clnb._grading.grader import judge
 from clnb._grading.kernel_answer import KernelAnswer, kernel_in
+from clnb._grading.outcomes import Failure
 from clnb._grading.python_code import function_in
 
 SOLUTIONS = Path(__file__).parents[2] / "solutions"
 EQUIVALENT = Path(__file__).parent / "equivalent"
 LESSONS = {one.name: key for key, lesson in exercises.by_lesson.items() for one in lesson}
+TIME_SHARES = (1 / 64, 1 / 16, 1 / 4, 1)
 FAULTS = ("survived", "listed but not passing", "listed but gone")
 
 
@@ -43,35 +46,40 @@ class Subject:
         self.mutants = {one.name: one.source for one in mutants_of(self.solution, self.python)}
         self.listed = listed_in(self.lesson).get(name, {})
         self.cases = cases_of(exercise).for_grading(0)
-        # An endless mutant uses all its time, so give it only a few times what the solution needs.
-        for share in 1 / 64, 1 / 16, 1 / 4, 1:
-            self.rules = replace(rules_of(exercise), seconds=rules_of(exercise).seconds * share)
-            if not (stage := self.failure(self.solution)):
-                break
-        else:
-            raise AssertionError(f"The solution of {name} fails at the stage {stage!r}.")
-        self.rules = replace(self.rules, seconds=self.rules.seconds * min(4, 1 / share))
-
-    def failure(self, source):
-        """The stage at which it fails, if it does. This is `grade` without the explanations."""
-        try:
-            if self.python:
-                function = function_in(source, self.name, "", {})
-                answer = FunctionAnswer(function, self.name, self.rules)
-            else:
-                answer = KernelAnswer(kernel_in(source, self.name, "simulator", ""), self.rules, "")
-        except BuildError:
-            return "build"
-        failures = judge(answer, self.rules, self.cases, every_size=False).failures
-        return failures[0].stage if failures else None
+        self.rules = rules_of(exercise)
 
     def outcome(self, mutant):
         if mutant not in self.mutants:
             return "listed but gone"
-        stage = self.failure(self.mutants[mutant])
+        # An endless mutant uses all the time that it gets, so begin with little.
+        failure = self.failure(self.mutants[mutant], TIME_SHARES[0])
+        if failure and (failure.unchecked or "does not finish" in failure.problem):
+            failure = self.failure(self.mutants[mutant], self.ample_time)
         if mutant in self.listed:
-            return "listed but not passing" if stage else "equivalent"
-        return {None: "survived", "build": "not building"}.get(stage, "killed")
+            return "listed but not passing" if failure else "equivalent"
+        if failure is None:
+            return "survived"
+        return "not building" if failure.stage == "build" else "killed"
+
+    @functools.cached_property
+    def ample_time(self):
+        """A share of the exercise's time: four times one that is enough for the solution."""
+        for share in TIME_SHARES:
+            if not (failure := self.failure(self.solution, share)):
+                return min(4 * share, 1)
+        raise AssertionError(f"The solution of {self.name} fails: {failure.problem}.")
+
+    def failure(self, source, time_share):
+        """What `grade` would find, without the runs that explain it."""
+        rules = replace(self.rules, seconds=self.rules.seconds * time_share)
+        try:
+            if self.python:
+                answer = FunctionAnswer(function_in(source, self.name, "", {}), self.name, rules)
+            else:
+                answer = KernelAnswer(kernel_in(source, self.name, "simulator", ""), rules, "")
+        except BuildError:
+            return Failure("build", "it does not build")
+        return next(iter(judge(answer, rules, self.cases, every_size=False).failures), None)
 
 
 def listed_in(lesson):
@@ -89,6 +97,7 @@ def summary(counts):
 def report(name, containing):
     """Prints TOML, so that a survivor can be pasted into the list."""
     subject = Subject(name)
+    assert subject.ample_time  # if the solution failed, so would every mutant
     chosen = [mutant for mutant in subject.mutants | subject.listed if containing in mutant]
     outcomes = {mutant: subject.outcome(mutant) for mutant in chosen}
     counts = Counter(outcomes.values())
