@@ -112,6 +112,7 @@ def _parts(rng: Rng, n: int) -> Arrays:
     a[3::7, 0] += 200
     b[4::7, 0] += 200
     b[5::7, 0] = a[5::7, 0]
+    a[8:9, 0] = b[8:9, 0] = -1e35
     a[6::7] = b[7::7] = -np.inf, 0, 0
     return {
         f"{name}_{side}": part[:, column].copy()
@@ -162,6 +163,8 @@ def _words(rng: Rng, n: int, window: int) -> Arrays:
     q[2::4, 3], q[3::4, 3] = 16, -16
     q[5::8, 0] = 256
     k[4::5] = k[3:-1:5]  # ties
+    if n > 64:
+        q[0, 3] = -1e34  # this query has one key, so rounding cannot change its weight
     return {"q": q, "k": k, "v": v}
 
 
@@ -175,7 +178,8 @@ window_attention = Exercise(
     "window_attention",
     task="Fused attention that sees only the recent past. Query `i` sees the last `window` keys, "
     "up to and including key `i`, or fewer at the start. A score is `dot(q[i], k[j]) / 2`. Set "
-    "`out[i]` to the sum of the `v[j]`, weighted by the softmax of those scores.",
+    "`out[i]` to the sum of the `v[j]`, weighted by the softmax of those scores. A score may "
+    "be any finite float.",
     starter="""
         kernel void window_attention(global const float4 *q, global const float4 *k,
                                      global const float4 *v, global float4 *out,

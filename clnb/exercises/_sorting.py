@@ -137,9 +137,9 @@ delivery_order = Exercise(
     """,
     inputs=_parcels,
     reference=lambda street, house: {"order": np.lexsort((house, street))},
-    sizes=(1, 5, 67),
+    sizes=(1, 5, 260),  # the last needs several work-groups
     answer="function",
-    budget={"launches": 60, "bytes_read_back": 0, "global_reads": 32},
+    budget={"launches": 80, "bytes_read_back": 0, "global_reads": 32},
     hints=[
         "Radix sort takes the least important bit first. Which matters less, street or house?",
         "Make four passes: bits 0 and 1 of `house`, then bits 0 and 1 of `street`.",
