@@ -112,9 +112,13 @@ class KernelAnswer(Answer):
         with contextlib.suppress(Error):  # it cannot be launched
             if failure.stage == "result":
                 logged = [str(d) for d in self._kernel.program.diagnostics if d.severity != "note"]
-                failure = replace(
-                    failure, advice=[*failure.advice, *logged], warnings=self._warnings(case)
-                )
+                advice = [*failure.advice, *logged]
+                # One line opens the debugger, and it is at the wrong value.
+                warnings = [replace(one, debug="") for one in self._warnings(case)]
+                if failure.mismatch and any(one.kind == "nan" for one in warnings):
+                    guess = junk_advice(failure.mismatch)  # the warning knows the cause
+                    advice = [line for line in advice if line not in guess]
+                failure = replace(failure, advice=advice, warnings=warnings)
             if debugger:
                 with unobserved(), listening(pointer := DebugLine(failure.mismatch)):
                     self.run(case)

@@ -60,12 +60,9 @@ class Failure(Shown):
 
     def for_reading(self) -> Failure:
         """Without the lines to paste, which work only in the process that graded."""
-
-        def bare(findings: Sequence[Finding]) -> list[Finding]:
-            return [replace(finding, debug="") for finding in findings]
-
-        report = self.report and replace(self.report, findings=bare(self.report.findings))
-        return replace(self, report=report, warnings=bare(self.warnings), debug="", to_trace="")
+        if report := self.report:
+            report = replace(report, findings=[replace(one, debug="") for one in report.findings])
+        return replace(self, report=report, debug="", to_trace="")
 
     def as_error(self) -> AssertionError:
         """A plain AssertionError with the whole text. A notebook shows the rich form instead."""

@@ -266,3 +266,9 @@ def test_the_default_sizes_are_awkward():
 def test_a_teachers_slip_is_an_error_and_not_the_learners_failure(changes, expected):
     with pytest.raises(clnb.ArgumentError, match=expected):
         exercise(**changes).grade(answer(RIGHT))
+
+
+def test_a_nan_is_blamed_on_the_line_that_made_it_or_else_on_the_junk():
+    made = failure(answer("if (i < n) out[i] = sqrt(-a[i]);"))
+    assert "sqrt" in made and "junk" not in made and made.count("clnb.debug(") == 1
+    assert "junk" in failure(answer("if (i < n) out[i] += 3 * a[i];"))
