@@ -38,10 +38,8 @@ half_size = Exercise(
 def _weather(rng: Rng, n: int) -> dict[str, object]:
     days = 6 if n <= 2 else 7 + n % 4
     rain = (floats(rng, n, days, low=0.1) * (rng.random((n, days)) < 0.4)).astype(np.float32)
-    # Each row is filled out with wet days, so that its dry days come first or last.
-    wet = [0.1] * days
-    ends_dry, begins_dry = [0, *wet][: days - 3] + [0, 0, 0], [0, 0, 2, 0, *wet][:days]
-    one_dry = [3, 0, *wet][:days]
+    wet = [0.1] * (days - 4)
+    ends_dry, begins_dry, one_dry = [*wet, 1, 0, 0, 0], [0, 0, 2, 0, *wet], [3, 0, 1, 2, *wet]
     return {"rain": including(rng, rain, ends_dry, begins_dry, one_dry, 0, 0.1), "days": days}
 
 
