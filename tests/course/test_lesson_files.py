@@ -1,5 +1,6 @@
 """What every lesson holds, read from its file without running it."""
 
+import itertools
 import re
 
 import nbformat
@@ -11,6 +12,7 @@ from standalone import make_standalone
 from clnb import exercises
 
 NUMBERED = sorted(LESSONS.glob("[0-9]*.ipynb"))
+AS_TAKEN = [*NUMBERED[:4], NUMBERED[15], *NUMBERED[4:15], *NUMBERED[16:]]  # debugging comes early
 INDEX = LESSONS / "index.ipynb"
 VARYING = {"nbval-ignore-output", "picture-varies"}
 
@@ -31,6 +33,10 @@ def links(path):
     return re.findall(r"\]\(([^)\s]+)\)", outside_code)
 
 
+def title(path):
+    return prose(path).partition("\n")[0].removeprefix("# ")
+
+
 def tags(cell):
     return set(cell.metadata.get("tags", []))
 
@@ -38,7 +44,24 @@ def tags(cell):
 def test_the_index_lists_the_lessons_in_order():
     assert [int(path.name[:2]) for path in NUMBERED] == list(range(1, len(NUMBERED) + 1))
     listed = dict.fromkeys(link for link in links(INDEX) if link.endswith(".ipynb"))
-    assert list(listed) == [path.name for path in NUMBERED]
+    assert list(listed) == [path.name for path in AS_TAKEN]
+
+
+def test_the_index_gives_each_lesson_its_own_number_and_title():
+    rows = re.findall(r"^\| (\d+) \| \[(.+?)\]\((.+?)\)", prose(INDEX), re.MULTILINE)
+    listed = {file: f"{number}. {name}" for number, name, file in rows}
+    assert listed == {path.name: title(path) for path in NUMBERED}
+
+
+@each_notebook
+def test_a_link_that_names_a_lesson_gives_its_title(path):
+    for text, file in re.findall(r"\[(\d+\. [^\]]+)\]\(([^)]+\.ipynb)\)", prose(path)):
+        assert text == title(LESSONS / file)
+
+
+def test_the_links_lead_through_the_lessons_in_the_order_of_the_index():
+    for lesson, following in itertools.pairwise(AS_TAKEN):
+        assert following.name in links(lesson), f"{lesson.name} does not lead on"
 
 
 @each_lesson
