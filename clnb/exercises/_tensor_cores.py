@@ -114,7 +114,7 @@ any_height = Exercise(
     """,
     inputs=lambda rng, m: {"a": _halves(rng, m, 16), "bt": _halves(rng, 8, 16)},
     reference=_product,
-    sizes=(1, 11, 16, 24, 35),
+    sizes=(1, 11, 24, 32, 35),
     local_size=32,
     global_size=lambda m: -(-m // 16) * 32,
     budget={"global_reads": 6},

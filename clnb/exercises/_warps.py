@@ -6,7 +6,7 @@ Answers with warp functions are graded on the simulator, whose warps always have
 import numpy as np
 
 from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, in_groups, ints
+from ._data import FLT_MAX, Arrays, Rng, floats, in_groups, ints
 
 _WARP = 32
 
@@ -38,13 +38,12 @@ daily_rain = Exercise(
 
 def _heights(rng: Rng, n: int) -> Arrays:
     heights = floats(rng, n, low=-90, high=-10)
-    # Each warp has one peak of its own. In a short last warp it is below any likely padding.
-    for start in range(0, n, _WARP):
+    for start in range(0, n, _WARP):  # each warp has one peak, unlike any other warp's
         warp = heights[start : start + _WARP]
-        warp[rng.integers(len(warp))] = start / _WARP - 8.5 if start else 6.5
-    if n > 2 * _WARP and n % _WARP:
-        heights[n - n % _WARP :] *= 1e36
-    return {"height": heights if n > 1 else -heights}
+        warp[rng.integers(len(warp))] = 0.5 - start / _WARP
+    if n > 2 * _WARP:
+        heights[n - n % _WARP :] = -FLT_MAX  # any higher padding wins in this short warp
+    return {"height": heights}
 
 
 warp_peak = Exercise(
@@ -78,6 +77,14 @@ warp_peak = Exercise(
     ],
 )
 
+
+def _terms(rng: Rng, n: int) -> Arrays:
+    a = ints(rng, n, low=1, high=20) * rng.choice(np.int32([1, 1, -1]), n)
+    if n > 128:  # a first warp whose total no float can hold
+        a[_WARP - 1] = 1_000_000_001 - a[: _WARP - 1].sum()
+    return {"a": a}
+
+
 scan_by_warps = Exercise(
     "scan_by_warps",
     task="Set `out[i]` to the sum of the elements of `a` from the start of `i`'s work-group up to "
@@ -91,7 +98,7 @@ scan_by_warps = Exercise(
             // Your code here.
         }
     """,
-    inputs=lambda rng, n: {"a": ints(rng, n, low=1, high=20) * rng.choice(np.int32([1, 1, -1]), n)},
+    inputs=_terms,
     reference=lambda a, n: {"out": in_groups(a, 0, 128).cumsum(axis=1).ravel()[:n]},
     sizes=(1, 7, 33, 101, 131, 256),
     local_size=128,
