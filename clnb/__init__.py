@@ -17,6 +17,7 @@ if _TYPE_CHECKING:
     from ._launch.arguments.argument import local
     from ._launch.kernels import Kernel, Program, build
     from ._live.live import live
+    from ._marking.marking import mark
     from ._memory.device_array import DeviceArray, array, zeros
     from ._memory.images.image import Image, image
     from ._memory.images.picture import picture
@@ -35,8 +36,8 @@ __all__ = [
     "ArgumentError", "BuildError", "Device", "DeviceArray", "DeviceError", "Diagnostic", "Error",
     "Exercise", "Image", "Kernel", "KernelError", "LaunchError", "Program", "array", "benchmark",
     "build", "check", "compare", "config", "current_device", "debug", "devices", "image", "live",
-    "local", "picker", "picture", "profile", "queue", "sampler", "show", "trace", "tune", "use",
-    "zeros",
+    "local", "mark", "picker", "picture", "profile", "queue", "sampler", "show", "trace", "tune",
+    "use", "zeros",
 ]  # fmt: skip
 
 
@@ -78,6 +79,8 @@ def __getattr__(name: str) -> _Any:
             from ._timing import tune as home
         case "Exercise":
             from ._grading import exercise as home
+        case "mark":
+            from ._marking import marking as home
         case "live":
             from ._live import live as home
         case "picker":

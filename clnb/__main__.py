@@ -4,6 +4,7 @@ import argparse
 import io
 import sys
 
+from ._marking import command as mark
 from ._notebook.commands import doctor, lab
 
 
@@ -12,7 +13,7 @@ def main() -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows code page lacks most letters
     parser = argparse.ArgumentParser(prog="clnb", description="Learn GPU programming in Jupyter.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in lab, doctor:
+    for command in lab, doctor, mark:
         command.add_to(commands)
     arguments, others = parser.parse_known_args()
     if "passed_on" in arguments and all(other.startswith("-") for other in others):

@@ -12,9 +12,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from .._base.confinement import is_confined
 from .._base.errors import BuildError
 from .._clang.compiler import CompileError
 from .._clang.preprocessor import preprocess
+from . import sealing
 from .directives import BRANCHES, CONDITIONALS, INCLUDES, OPENS, Piece, cut, guard_of
 from .headers import File, Headers, require_small
 
@@ -73,6 +75,7 @@ class Flat:
         self._conditions: list[int | None] = []  # the open branches; None for a header's guard
         self._copies: dict[str, list[set[int | None]]] = {}  # the conditions of each guard's
         self._open: list[_Open] = []
+        self._add(*sealing.OPENING * is_confined())
         for name, value in defines.items():
             self._add(f"#define {name} {value}")
         for number, self._part in enumerate(parts):
@@ -138,7 +141,8 @@ class Flat:
             return self._error(f"#include needs a file name in quotes, not '{spelling}'", place)
         header = self._part.headers.find(named[0], self._open[-1].file)
         if header is None:  # left to itself, NVIDIA would take the host's C headers
-            return self._error(f"'{named[0][1:-1]}' file not found", place)
+            where = " in the folder of the notebook. Marking reads no other" * is_confined()
+            return self._error(f"'{named[0][1:-1]}' file not found{where}", place)
         guard = self._guard(header)
         again = [o for o in self._open if o.file.identity == header.identity]
         if again and not guard and len(self._conditions) == again[-1].conditions:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._base.confinement import real_path_inside, student_folder
 from .._base.errors import BuildError
 from .directives import tidy
 
@@ -51,20 +52,38 @@ class Headers:
     def _search(self, spelling: str, beside: Path) -> Path | None:
         quoted = spelling.startswith('"')
         folders = [beside, *self._folders, Path()] if quoted else [*self._folders, beside]
-        if package := importlib.util.find_spec("pyopencl"):  # for pyopencl-complex.h and its like
-            folders.append(Path(package.origin or "").with_name("cl"))
-        folders.append(INCLUDE)
         name = spelling[1:-1].replace("\\", "/")
-        return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
+        paths = (folder / name for folder in (*folders, *_libraries()))
+        return next((path for path in paths if _contents(path) is not None), None)
+
+
+def _libraries() -> list[Path]:
+    package = importlib.util.find_spec("pyopencl")  # for pyopencl-complex.h and its like
+    return [Path(package.origin or "").with_name("cl"), INCLUDE] if package else [INCLUDE]
+
+
+def _contents(path: Path) -> Path | str | None:
+    """The file to open for this name, or its text. None if there is none that may be read."""
+    folder = student_folder()
+    if folder is None:
+        return path if os.path.isfile(path) else None
+    place = folder.place_of(path)
+    if place in folder.written:
+        return folder.written[place]
+    allowed = (real_path_inside(place, root) for root in (folder.path, *_libraries()))
+    return next((real for real in allowed if real and os.path.isfile(real)), None)
 
 
 def read_source_file(path: Path) -> str:
-    if not os.path.isfile(path):
-        where = "" if path.is_absolute() else " in the notebook's folder"
+    found = _contents(path)
+    if isinstance(found, str):
+        return found
+    if found is None:
+        where = "" if path.is_absolute() and not student_folder() else " in the notebook's folder"
         raise BuildError(f"There is no file {path}{where}.")
     try:
-        require_small(path.stat().st_size, str(path))
-        data = path.read_bytes()
+        require_small(found.stat().st_size, str(path))
+        data = found.read_bytes()
     except OSError as error:
         raise BuildError(f"{path} cannot be read: {error.strerror}.") from None
     return data.decode(json.detect_encoding(data), errors="replace").replace("\r\n", "\n")

@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from .._base.confinement import is_confined
 from .._base.errors import BuildError
 from .._devices.device import Device
 from .directives import blank_comments, tidy
 from .saving import with_saved_options
+from .sealing import require_harmless
 from .source import Source, assemble
 
 Folder = str | os.PathLike[str]
@@ -86,6 +88,8 @@ def prepare(
 ) -> tuple[Source, str]:
     """The flat source, and the options that are left for the compiler."""
     macros, folders, flags = parse_options(options)
+    if is_confined():
+        require_harmless(flags)
     given = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
     folders = [Path(folder).expanduser() for folder in (*given, *folders)]
     source = assemble(text, path, folders, first_line)

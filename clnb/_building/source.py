@@ -10,9 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from .._base.confinement import is_confined
 from .directives import blank_comments, cut
 from .flattening import Filled, Flat, Line, Part, Place, View, fill_gaps
 from .headers import File, Headers
+from .sealing import sealed
 
 __all__ = ["Place", "Source", "assemble", "blank_comments"]
 
@@ -54,7 +56,8 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        return _joined(self.lines) + "\n"
+        text = _joined(self.lines) + "\n"
+        return sealed(text) if is_confined() else text
 
     @property
     def macro_names(self) -> set[str]:

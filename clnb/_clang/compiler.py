@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from .._base.confinement import is_confined
 from .ir import Module
 from .reader import read_module
 
 SPIR = "spir64-unknown-unknown"
 SECONDS = 30.0
 PRELUDE = Path(__file__).with_name("prelude.h")
+_NO_OTHER_FILES = ("-ivfsoverlay", str(PRELUDE.with_name("prelude_only.yaml")))
 
 # What the simulator offers. Like most drivers, it has generic pointers only with -cl-std=CL2.0.
 FEATURES = frozenset(
@@ -117,6 +119,7 @@ def run_clang(
     command = [
         *(_zig(), "clang", "-cc1", "-triple", triple, "-x", "cl", "-cl-std=CL3.0"),
         *("-fdeclare-opencl-builtins", "-include", str(PRELUDE)),
+        *(_NO_OTHER_FILES if is_confined() else ()),
         "-fgnu89-inline",  # keeps the bodies of inline functions
         "-Wno-error=parentheses",  # drivers build 0 <= i < n, so the check must run it
         *("-ferror-limit", "20", "-fno-caret-diagnostics"),

@@ -18,7 +18,7 @@ _STARTED_IN = os.path.realpath(os.curdir)
 
 
 def for_worker(extra: Mapping[str, str]) -> dict[str, str]:
-    env = {**os.environ, **_FIXED, **extra, "CLNB_WORKER_PATH": json.dumps(_import_path())}
+    env = {**os.environ, **_FIXED, **extra, "CLNB_WORKER_PATH": json.dumps(import_path())}
     caches = env.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     if not _can_write(Path(env.get("POCL_CACHE_DIR") or Path(caches, "pocl", "kcache"))):
         env["POCL_CACHE_DIR"] = _spare_cache().name  # PoCL builds nothing without one
@@ -35,7 +35,7 @@ def _spare_cache() -> "tempfile.TemporaryDirectory[str]":
     return tempfile.TemporaryDirectory(prefix="clnb-cache-", ignore_cleanup_errors=True)
 
 
-def _import_path() -> list[str]:
+def import_path() -> list[str]:
     """The folder that holds clnb, then our `sys.path`, for start.py.
 
     The learner's folder is left out, since a file there may be called numpy.py or random.py.

@@ -1,0 +1,50 @@
+"""What a build may read while a stranger's source is marked."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# In the environment, so that the workers of a process that marks are confined as well.
+VARIABLE = "CLNB_CONFINED"
+
+
+def is_confined() -> bool:
+    """Whether compilers must open no file. They then get only the text that clnb gives them."""
+    return VARIABLE in os.environ
+
+
+@dataclass(frozen=True)
+class StudentFolder:
+    path: Path  # absolute
+    written: dict[Path, str] = field(default_factory=dict)  # by %%writefile, and never to disk
+
+    def place_of(self, name: Path) -> Path:
+        return Path(os.path.normpath(self.path / name))
+
+
+_folder: ContextVar[StudentFolder | None] = ContextVar("student's folder", default=None)
+
+
+def student_folder() -> StudentFolder | None:
+    return _folder.get()
+
+
+@contextlib.contextmanager
+def reading_only(folder: StudentFolder) -> Iterator[None]:
+    """Sources and headers are looked for in this folder, and cannot lead out of it."""
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def real_path_inside(path: Path, folder: Path) -> Path | None:
+    # By its name first: on Windows, even a look at //host/share would reach the network.
+    if not path.is_relative_to(folder):
+        return None
+    real = Path(os.path.realpath(path))
+    return real if real.is_relative_to(os.path.realpath(folder)) else None

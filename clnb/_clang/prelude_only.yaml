@@ -1,0 +1,7 @@
+# A file system for clang's -ivfsoverlay, which has the prelude and nothing else.
+version: 0
+redirecting-with: redirect-only
+overlay-relative: true
+root-relative: overlay-dir
+roots:
+  - { type: file, name: prelude.h, external-contents: prelude.h }

@@ -1,0 +1,1 @@
+"""Mark the notebooks of a class, without running their Python."""

@@ -1,0 +1,30 @@
+"""Mark one answer. This runs in a marking process."""
+
+from .._base.confinement import StudentFolder, reading_only
+from .._devices.selection import use
+from .._grading.exercise import Exercise, rules_of
+from .._grading.outcomes import Failure, outcome_of
+from .cells import NoKernel, kernel_named
+from .results import Question, Result, Settings
+
+
+def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> Result:
+    name, folder = exercise.name, StudentFolder(question.folder)
+    if not folder.path.is_dir():
+        return Result.error(name, "the machine that marks it cannot see the notebook's folder.")
+    try:
+        use(rules_of(exercise).device or settings.device)
+        with reading_only(folder):
+            kernel = kernel_named(name, question.cells, folder)
+            if isinstance(kernel, NoKernel):
+                reason = f"{name} fails: {kernel.problem}."
+                return Result(0.0, kernel.stage, reason, f"{reason}\n{kernel.advice}")
+            mark = exercise.mark(kernel, seed=settings.seed)
+    except Exception as error:
+        return Result.error(name, f"{type(error).__name__}: {error}")
+    outcome = outcome_of(mark)
+    if not isinstance(outcome, Failure):
+        return Result(mark.score, mark.stage, "", mark.feedback)
+    if mark.stage == "error":
+        return Result.error(name, " ".join(outcome.advice))
+    return Result(mark.score, mark.stage, outcome.headline, mark.feedback)

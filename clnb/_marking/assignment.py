@@ -1,0 +1,95 @@
+"""The exercises to mark, in a form that another process can load."""
+
+import contextlib
+import os
+import pickle
+import runpy
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cloudpickle
+
+from .._base.errors import ArgumentError
+from .._base.words import did_you_mean, listed
+from .._grading.exercise import Exercise
+from ..exercises import by_lesson
+
+Assignment = str | os.PathLike[str] | Exercise | Iterable[Exercise]
+
+
+@dataclass(frozen=True)
+class Pickled:
+    data: bytes
+    import_path: list[str]  # for the teacher's own modules
+
+
+Portable = str | Path | Pickled  # the first two are a lesson's key and a Python file
+
+
+def portable(assignment: Assignment) -> Portable:
+    if isinstance(assignment, str) and assignment in by_lesson:
+        return assignment
+    if isinstance(assignment, str | os.PathLike):
+        path = Path(os.path.abspath(os.path.expanduser(assignment)))
+        if path.suffix == ".py" and path.is_file():
+            return path
+        keys = [key for key in by_lesson if key.startswith(path.name[:2])] or by_lesson
+        cure = did_you_mean(path.stem, keys) or f" The keys are {listed(by_lesson)}."
+        raise ArgumentError(
+            f"The assignment comes first, and is a lesson's key or a Python file of exercises. "
+            f"{assignment} is neither.{cure * (path.suffix != '.py')}"
+        )
+    given = list(assignment) if isinstance(assignment, Iterable) else [assignment]
+    for each in given:
+        if not isinstance(each, Exercise):
+            raise ArgumentError(f"An assignment is made of exercises, and {each!r} is not one.")
+    return Pickled(cloudpickle.dumps(given), [os.path.abspath(folder) for folder in sys.path])
+
+
+def load(assignment: Portable) -> dict[str, Exercise]:
+    """By name, in the order in which they were defined."""
+    if isinstance(assignment, Path):
+        found = _defined_in(assignment)
+    elif isinstance(assignment, Pickled):
+        found = pickle.loads(assignment.data)
+    else:
+        found = by_lesson[assignment]
+    exercises: dict[str, Exercise] = {}
+    for exercise in found:
+        if exercises.setdefault(exercise.name, exercise) is not exercise:
+            raise ArgumentError(f"The assignment has two exercises named {exercise.name}.")
+    if not exercises:
+        raise ArgumentError(
+            "The assignment has no exercise. In a file, give each a variable, or put it in a list."
+        )
+    return exercises
+
+
+@contextlib.contextmanager
+def importing_beside(assignment: Portable) -> Iterator[None]:
+    """A teacher's file can import the modules next to it, as a script can."""
+    wanted = [str(assignment.parent)] if isinstance(assignment, Path) else []
+    wanted += assignment.import_path if isinstance(assignment, Pickled) else []
+    added = [folder for folder in wanted if folder not in sys.path]
+    sys.path += added  # last, so that a student's file there cannot stand in for a library
+    try:
+        yield
+    finally:
+        for folder in added:
+            sys.path.remove(folder)
+
+
+def _defined_in(path: Path) -> Iterable[Exercise]:
+    try:
+        variables = runpy.run_path(str(path))
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}," for frame in frames if frame.filename == str(path)]
+        raise ArgumentError(
+            f"{path.name}{''.join(lines[-1:])} raised {type(error).__name__}: {error}"
+        ) from None
+    groups = [v if isinstance(v, list | tuple) else [v] for v in variables.values()]
+    return [value for group in groups for value in group if isinstance(value, Exercise)]

@@ -1,0 +1,114 @@
+"""The kernel that a notebook leaves under a name, from its magics alone."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.inputtransformer2 import TransformerManager
+
+from .._base.confinement import StudentFolder
+from .._base.errors import BuildError
+from .._building.options import split_words
+from .._launch.kernels import Kernel
+from .._notebook.magics import names
+from .._notebook.magics.building import define
+
+_WRITERS = ("writefile", "file")
+_WRAPPERS = ("time", "capture")
+_PYTHON_VALUE = re.compile(r"\$\w+|\{[^{}]+\}")
+
+
+@dataclass(frozen=True)
+class NoKernel:
+    stage: str
+    problem: str  # a clause
+    advice: str
+
+
+@dataclass(frozen=True)
+class _Magic:
+    name: str
+    line: str
+    body: str | None
+    first_line: int
+
+
+def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kernel | NoKernel:
+    """As after running the cells from top to bottom. Builds only those that can matter."""
+    magics = [magic for cell in cells if "%" in cell for magic in _magics_in(cell)]
+    namespace: dict[str, Any] = {}
+    names.bind(probe := dict[str, Any](), {name: None})
+    (variable,) = probe  # a kernel named sum is bound as sum_
+    advice = f"Keep the name of the starter's kernel, {name}, and start its cell with %%cl."
+    failure = NoKernel("missing", "no %%cl cell defines it", advice)
+    used = " ".join(magic.line for magic in magics if "--u" in magic.line)
+    for magic in magics:
+        if magic.name in _WRITERS:
+            _write(magic, folder)
+        elif _may_matter(magic, name, used):
+            before, reason = namespace.get(variable), ""
+            try:
+                define(namespace, magic.line, magic.body, magic.first_line)
+            except (BuildError, UsageError) as error:
+                reason = str(error)
+            after = namespace.get(variable)
+            if isinstance(after, names.Unbuilt) and after is not before:
+                failure = _unbuilt(magic, reason or repr(after).strip("<>") + ".")
+            elif reason and after is None and _may_define(magic, name):
+                failure = _unbuilt(magic, reason)
+    kernel = namespace.get(variable)
+    return kernel if isinstance(kernel, Kernel) else failure
+
+
+def _may_define(magic: _Magic, name: str) -> bool:
+    text = f"{magic.line}\n{magic.body}".replace("\\\n", "")
+    return magic.body is None or name in text or "include" in text
+
+
+def _may_matter(magic: _Magic, name: str, used: str) -> bool:
+    is_used = any(word in used for word in re.findall(r"\w+", magic.line))
+    return is_used or "##" in f"{magic.line}{magic.body}" or _may_define(magic, name)
+
+
+def _unbuilt(magic: _Magic, reason: str) -> NoKernel:
+    if value := _PYTHON_VALUE.search(magic.line):
+        advice = f"Marking runs no Python. Write the value itself in place of {value[0]}."
+        return NoKernel("build", f"its cell needs Python to fill in {value[0]}", advice)
+    return NoKernel("build", "it does not build", reason)
+
+
+def _write(magic: _Magic, folder: StudentFolder) -> None:
+    try:
+        *options, name = split_words(magic.line)
+    except (BuildError, ValueError):  # IPython would refuse it too
+        return
+    place = folder.place_of(Path(name))
+    kept = folder.written.get(place, "") if {"-a", "--append"} & {*options} else ""
+    folder.written[place] = kept + (magic.body or "")
+
+
+def _magics_in(cell: str, lines_above: int = 0) -> Iterator[_Magic]:
+    """IPython turns the cell into Python, which is read and never run."""
+    if not re.search(r"%(cl|writefile|file)\b", cell):
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            statements = ast.parse(TransformerManager().transform_cell(cell)).body
+    except (SyntaxError, ValueError, RuntimeError, MemoryError):  # so the cell would not run
+        return
+    first_line = lines_above + cell[: len(cell) - len(cell.lstrip())].count("\n") + 2
+    for statement in statements:
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(attr="run_cell_magic" | "run_line_magic"), given)):
+                match [each.value if isinstance(each, ast.Constant) else None for each in given]:
+                    case ["cl", str(line)]:
+                        yield _Magic("cl", line, None, 1)
+                    case [str(name), str(line), str(body)] if name in ("cl", *_WRITERS):
+                        yield _Magic(name, line, body, first_line)
+                    case [name, _, str(body)] if name in _WRAPPERS:
+                        yield from _magics_in(body, first_line - 1)

@@ -1,0 +1,36 @@
+"""`clnb mark`."""
+
+import argparse
+import sys
+
+from .._base.errors import Error
+
+
+def add_to(commands: argparse._SubParsersAction) -> None:
+    summary = "mark the %%cl cells of students' notebooks, without running their Python"
+    parser = commands.add_parser("mark", help=summary.replace("%", "%%"), description=summary)
+    add = parser.add_argument
+    add("assignment", metavar="ASSIGNMENT", help="a lesson's key, or a Python file of exercises")
+    add("notebooks", metavar="NOTEBOOK", nargs="+", help="a notebook, a folder or a pattern")
+    add("--csv", metavar="FILE", required=True, help="gets one row for each notebook")
+    add("--feedback", metavar="DIR", help="gets one text file for each notebook")
+    add("--device", default="simulator", help="default: simulator, so that every machine agrees")
+    add("--seed", type=int, default=0, metavar="N", help="chooses the inputs. default: 0")
+    add("--jobs", type=int, metavar="N", help="notebooks at once. default: one a core, up to 8")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from .marking import mark  # the other commands need not wait for NumPy
+
+    options = {name: value for name, value in vars(arguments).items() if name != "run"}
+    try:
+        marks = mark(**options)
+    except Error as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Marking was stopped.", file=sys.stderr)
+        return 130
+    print(f"{marks}\nThe marks are in {arguments.csv}")
+    return 0 if marks.complete else 1
