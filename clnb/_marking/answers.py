@@ -4,8 +4,11 @@ from .._base.confinement import StudentFolder, reading_only
 from .._devices.selection import use
 from .._grading.exercise import Exercise, rules_of
 from .._grading.outcomes import Failure, outcome_of
+from .._launch.kernels import build
 from .cells import NoKernel, kernel_named
 from .results import Question, Result, Settings
+
+_TRIAL = "kernel void trial(global uint *out) { out[0] = get_global_id(0); }"
 
 
 def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> Result:
@@ -14,6 +17,7 @@ def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> R
         return Result.error(name, "the machine that marks it cannot see the notebook's folder.")
     try:
         use(rules_of(exercise).device or settings.device)
+        build(_TRIAL)  # or a broken compiler would give the whole class 0
         with reading_only(folder):
             kernel = kernel_named(name, question.cells, folder)
             if isinstance(kernel, NoKernel):

@@ -46,11 +46,13 @@ def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kern
     (variable,) = probe  # a kernel named sum is bound as sum_
     advice = f"Keep the name of the starter's kernel, {name}, and start its cell with %%cl."
     failure = NoKernel("missing", "no %%cl cell defines it", advice)
-    used = " ".join(magic.line for magic in magics if "--u" in magic.line)
+    used = _words(" ".join(magic.line for magic in magics if "--u" in magic.line))
+    unbuilt_programs: list[tuple[set[str], str]] = []
     for magic in magics:
+        is_used = bool(used & _program_names(magic))
         if magic.name in _WRITERS:
             _write(magic, folder)
-        elif _may_matter(magic, name, used):
+        elif is_used or _may_define(magic, name):
             before, reason = namespace.get(variable), ""
             try:
                 define(namespace, magic.line, magic.body, magic.first_line)
@@ -58,21 +60,30 @@ def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kern
                 reason = str(error)
             after = namespace.get(variable)
             if isinstance(after, names.Unbuilt) and after is not before:
-                failure = _unbuilt(magic, reason or repr(after).strip("<>") + ".")
-            elif reason and after is None and _may_define(magic, name):
-                failure = _unbuilt(magic, reason)
+                causes = [log for labels, log in unbuilt_programs if labels & _words(magic.line)]
+                failure = _unbuilt(magic, "\n".join([reason or f"{after!r}"[1:-1], *causes]))
+            elif reason and is_used:
+                unbuilt_programs.append((_program_names(magic), reason))
+            elif reason and after is None and "kernel" not in (magic.body or ""):
+                failure = _unbuilt(magic, reason)  # the kernel may be in a file that is missing
     kernel = namespace.get(variable)
     return kernel if isinstance(kernel, Kernel) else failure
 
 
+def _words(line: str) -> set[str]:
+    return set(re.findall(r"\w+", line))
+
+
+def _program_names(magic: _Magic) -> set[str]:
+    """The words that may name the cell's program."""
+    return _words(re.sub(r"--u\w*[ =]+\w+", "", magic.line))
+
+
 def _may_define(magic: _Magic, name: str) -> bool:
+    """False only if neither a file nor a macro can give the name. It saves a build."""
     text = f"{magic.line}\n{magic.body}".replace("\\\n", "")
-    return magic.body is None or name in text or "include" in text
-
-
-def _may_matter(magic: _Magic, name: str, used: str) -> bool:
-    is_used = any(word in used for word in re.findall(r"\w+", magic.line))
-    return is_used or "##" in f"{magic.line}{magic.body}" or _may_define(magic, name)
+    signs = name, "include", "##", "--u"
+    return magic.body is None or any(sign in text for sign in signs)
 
 
 def _unbuilt(magic: _Magic, reason: str) -> NoKernel:

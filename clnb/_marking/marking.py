@@ -51,7 +51,8 @@ def mark(
         reports.require_writable(path)
     with contextlib.ExitStack() as stack:
         if executor is None:
-            find(device)
+            if device != "simulator":  # which is always there, and a search takes time
+                find(device)
             executor = stack.enter_context(ThreadPoolExecutor(jobs or _usual_jobs()))
         stack.callback(end_run, settings.run)
         results = _mark_all(paths, names, settings, executor)
