@@ -128,6 +128,10 @@ def _site(
         costs["contention"] = int(contention(request, offset).max())
     neighbours = (request[1:] == request[:-1]) & costly[request[1:]]
     stride = _usual(np.diff(offset)[neighbours])
+    in_line = np.diff(offset) == np.diff(lane) * size
+    if buffer.space == "global" and stride is None and in_line[neighbours].all():
+        # The addresses follow the ids. The gaps are work-items that a branch has left out.
+        costs["needed"] = costs["fetched"]
     return Site(place.line, buffer, place.kind, len(offset), size, stride, **costs)
 
 

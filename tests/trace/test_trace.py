@@ -55,6 +55,12 @@ def test_coalescing(index, coalescing, verdict):
     assert verdict in launch.verdict
 
 
+@pytest.mark.parametrize(("index", "scattered"), [("i", False), ("3 * i", True)])
+def test_work_items_that_a_branch_leaves_out_do_not_make_an_access_scattered(index, scattered):
+    launch = body(f"if (0x9A41C265u >> i & 1)\nout[i] = a[{index}];")
+    assert any(verdict.kind == "coalescing" for verdict in launch.verdicts) == scattered
+
+
 TRANSPOSE = """\
 kernel void transpose(global const float *a, global float *out) {
     local float tile[32][WIDTH];
