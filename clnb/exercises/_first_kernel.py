@@ -1,11 +1,13 @@
 """Lesson 1. Each launch has exactly one work-item for each element, so nothing needs a guard."""
 
+from typing import Any
+
 import numpy as np
 
 from .._grading.exercise import Exercise
 from ._data import EXACT_LAUNCH, FLT_MAX, INT_MAX, INT_MIN, Rng, ending_with, floats, ints, number
 
-_MORE_SIZES = EXACT_LAUNCH | {"sizes": (1, 13, 26, 39, 65)}
+_MORE_SIZES: dict[str, Any] = EXACT_LAUNCH | {"sizes": (1, 13, 26, 39, 65)}
 
 double_it = Exercise(
     "double_it",

@@ -44,7 +44,8 @@ _AWKWARD_ROWS: list[list[float]] = [
 
 def _links(rng: Rng, n: int) -> Arrays:
     awkward = _AWKWARD_ROWS[:n]
-    rows = [*(_quarters(rng, rng.integers(1, 5)) for _ in range(n - len(awkward))), *awkward]
+    usual = [_quarters(rng, int(rng.integers(1, 5))).tolist() for _ in range(n - len(awkward))]
+    rows = usual + awkward
     lengths = [len(row) for row in rows]
     return {
         "starts": _starts(lengths),

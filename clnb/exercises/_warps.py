@@ -79,7 +79,7 @@ warp_peak = Exercise(
 
 
 def _terms(rng: Rng, n: int) -> Arrays:
-    a = ints(rng, n, low=1, high=20) * rng.choice(np.int32([1, 1, -1]), n)
+    a = ints(rng, n, low=1, high=20) * rng.choice(np.array([1, 1, -1], np.int32), n)
     if n > 128:  # a first warp whose total no float can hold
         a[_WARP - 1] = 1_000_000_001 - a[: _WARP - 1].sum()
     return {"a": a}
