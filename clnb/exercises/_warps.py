@@ -30,8 +30,8 @@ daily_rain = Exercise(
     hints=[
         "Read `total[i]` into a variable. The lane before yours then holds `total[i - 1]`.",
         "`sub_group_shuffle_up(mine, 1)` gives that value to every lane but lane 0.",
-        "Let every lane call the shuffle. After it, lane 0 alone reads `total[i - 1]` from "
-        "global memory, or takes 0 if `i` is 0.",
+        "Let every lane call the shuffle, lane 0 too. After it, lane 0 of each warp reads "
+        "`total[i - 1]` from global memory, or takes 0 if `i` is 0.",
     ],
 )
 
@@ -50,7 +50,7 @@ warp_peak = Exercise(
     "warp_peak",
     task="Find both bugs. `out[i]` should be the highest `height` in `i`'s warp. The warps hold "
     "elements 0 to 31, 32 to 63, and so on, and the last may have fewer. A height can be any "
-    "float, also one far below zero.",
+    "float, even the most negative one.",
     starter="""
         kernel void warp_peak(global const float *height, global float *out, int n) {
             int i = get_global_id(0);
@@ -148,11 +148,11 @@ def _warps_that_fit(size: np.ndarray, registers: np.ndarray, bytes: np.ndarray) 
 
 warps_that_fit = Exercise(
     "warps_that_fit",
-    task="Work out occupancy for `n` launches at once. In launch `i`, a group has `size[i]` "
-    "work-items and `bytes[i]` bytes of local memory, which may be 0. Each lane takes "
-    "`registers[i]` registers, also the unused lanes of a group's last warp. One compute unit "
-    "holds at most 32 groups, 64 warps, 65,536 registers and 100,000 bytes of local memory, and "
-    "it takes only whole groups. Set `out[i]` to the number of warps that it holds.",
+    task="One compute unit holds at most 32 groups, 64 warps, 65,536 registers and 100,000 bytes "
+    "of local memory, and it takes only whole groups. In case `i`, a group has `size[i]` "
+    "work-items and takes exactly `bytes[i]` bytes of local memory, which may be 0. Each lane "
+    "takes `registers[i]` registers, and so do the unused lanes of a group's last warp. For each "
+    "of the `n` cases, set `out[i]` to the number of warps that the unit holds.",
     starter="""
         kernel void warps_that_fit(global const int *size, global const int *registers,
                                    global const int *bytes, global int *out, int n) {
@@ -165,7 +165,8 @@ warps_that_fit = Exercise(
     sizes=(1, 5, 17, 67),
     budget={"elements_written": 1},
     hints=[
-        "First find the warps in one group. Round up: 100 work-items take 4 warps.",
+        "First find the warps in one group. Round up: 100 work-items take 4 warps. In C, "
+        "that is `(size[i] + 31) / 32`.",
         "Each of the four limits allows some number of groups. The smallest number wins.",
         "A group takes `warps * 32 * registers[i]` registers. Do not divide by `bytes[i]` when it "
         "is 0. The answer is the groups times the warps in each.",
