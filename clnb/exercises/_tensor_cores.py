@@ -62,8 +62,9 @@ place_the_patch = Exercise(
 long_product = Exercise(
     "long_product",
     task="One warp multiplies `a` (16 × `k`) by `b` (`k` × 8), and writes `c` (16 × 8). You get "
-    "`bt` (8 × `k`), which is the transpose of `b`. `k` is a multiple of 16. Use one "
-    "`mma_m16n8k16` for each 16 steps along `k`, and read the halves with `two`.",
+    "`bt` (8 × `k`), which is the transpose of `b`. `k` is a multiple of 16. Go along `k` in steps "
+    "of 16, with one `mma_m16n8k16` in each step. Read the halves with `two`: each call is one "
+    "global read.",
     starter=_TWO
     + """
         kernel void long_product(global const half *a, global const half *bt, global float *c,
@@ -72,8 +73,8 @@ long_product = Exercise(
             float4 sum = 0.0f;
             // Your code here.
 
-            vstore2(sum.lo, lane, c);       // row line
-            vstore2(sum.hi, 32 + lane, c);  // row line + 8
+            vstore2(sum.lo, 0, &c[line * 8 + pair]);
+            vstore2(sum.hi, 0, &c[(line + 8) * 8 + pair]);
         }
     """,
     inputs=lambda rng, k: {"a": _halves(rng, 16, k), "bt": _halves(rng, 8, k)},
@@ -86,8 +87,10 @@ long_product = Exercise(
     hints=[
         "Loop with `start` = 0, 16, 32 and so on. Each pass does what `one_patch` did, on the "
         "columns from `start` to `start + 15` of both `a` and `bt`.",
-        "A row now has `k` halves, so your first two are at `line * k + start + pair`.",
-        "Pass `sum` as the third argument, and keep the result in `sum`.",
+        "A row now has `k` halves, so your first two are at `line * k + start + pair`. The two "
+        "that are 8 rows below them are `8 * k` further on.",
+        "Pass `sum` as the third argument, and keep the result in the same `sum`. If you write "
+        "`float4 sum` inside the loop, you make a second variable, and the first stays 0.",
     ],
 )
 
@@ -95,7 +98,7 @@ any_height = Exercise(
     "any_height",
     task="Find both bugs. `c` (`m` × 8) should be the product of `a` (`m` × 16) and `b` (16 × 8), "
     "for any `m`. You get `bt`, the transpose of `b`. Each work-group is one warp, and takes 16 "
-    "rows. The kernel was tried only with `m` = 16.",
+    "rows. The kernel works when `m` is a multiple of 16.",
     starter=_TWO
     + """
         kernel void any_height(global const half *a, global const half *bt, global float *c,
@@ -163,7 +166,7 @@ four_patches = Exercise(
     device="simulator",
     hints=[
         "Make the loop along `k` the outer one. Then you need all four sums at once: "
-        "`float4 sum[2][2]`, each starting at 0.",
+        "`float4 sum[2][2] = {{(float4)0.0f}};` makes them, and sets all four to 0.",
         "In each pass, first fill `uint4 from_a[2]` and `uint2 from_b[2]`. That is 12 reads.",
         "Then make four calls: `sum[i][j] = mma_m16n8k16(from_a[i], from_b[j], sum[i][j])`. Store "
         "the four patches after the loop.",

@@ -16,6 +16,6 @@ kernel void long_product(global const half *a, global const half *bt, global flo
         sum = mma_m16n8k16(from_a, from_b, sum);
     }
 
-    vstore2(sum.lo, lane, c);       // row line
-    vstore2(sum.hi, 32 + lane, c);  // row line + 8
+    vstore2(sum.lo, 0, &c[line * 8 + pair]);
+    vstore2(sum.hi, 0, &c[(line + 8) * 8 + pair]);
 }
