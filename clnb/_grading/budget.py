@@ -158,7 +158,8 @@ class Budget:
             limit = CALL_LIMITS[name]
             spent = limit.measure(activity)
             if spent < bound if limit.is_least else spent > bound:
-                problem = f"{limit.spends(spent)}, but the budget allows {limit.allows(bound)}"
+                verb = "asks for" if limit.is_least else "allows"
+                problem = f"{limit.spends(spent)}, but the budget {verb} {limit.allows(bound)}"
                 return Excess(problem, (limit.cure,), cured=True)
         return None
 

@@ -41,7 +41,7 @@ CALL_LIMITS = {
     ),
     "bytes_read_back": CallLimit(
         lambda did: did.bytes_read_back,
-        lambda most: f"{f'at most {byte_size(most)}' if most else 'nothing'} read back to Python",
+        lambda most: f"{f'at most {byte_size(most)}' if most else 'no data'} read back to Python",
         lambda spent: f"it reads {byte_size(spent)} back to Python",
         "Keep the data in device arrays. .get(), reading an element, and giving a kernel a NumPy "
         "array to write all copy data back. You can return a device array as it is.",
@@ -62,7 +62,7 @@ CALL_LIMITS = {
     ),
     "overlaps": CallLimit(
         lambda did: did.schedule.overlaps,
-        lambda least: f"no fewer than {counted(least, 'upload')} that can overlap a kernel",
+        lambda least: f"at least {counted(least, 'upload')} that can overlap a kernel",
         lambda found: f"{counted(found, 'upload')} can overlap a kernel",
         "An upload can run during a kernel only if it is in another queue, writes an array that "
         "the kernel does not use, and has no wait between it and the launch.",

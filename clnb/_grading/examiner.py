@@ -67,7 +67,7 @@ class Examiner(Listener):
         found = self._inspection
         if findings := found.findings:
             report = Report(findings, launches=[(self._kernel, found.work_items)])
-            problem, again = _BUGS[findings[0].kind], not found.may_hang
+            problem, again = _problem(findings[0]), not found.may_hang
             advice = [_LUCK] * (findings[0].kind == "race")
             return Failure("check", problem, case, advice, report=report, repeatable=again)
         if found.may_hang:
@@ -88,6 +88,12 @@ class Examiner(Listener):
             return None
         problem = "its result is right, but it could not be checked for bugs"
         return Failure("check", problem, case, [*self._gaps], unchecked=True)
+
+
+def _problem(finding: Finding) -> str:
+    if finding.kind == "barrier-divergence" and "barrier" not in finding.message:
+        return "work-items do not agree on a call that they must all make"  # a shuffle, or a copy
+    return _BUGS[finding.kind]
 
 
 def warnings_of(launch: Launch, seconds: float) -> list[Finding]:

@@ -54,7 +54,8 @@ def changed_input(case: Case, arguments: Mapping[str, Any]) -> str | None:
 def wrong_values(case: Case, found: Mismatch, place: str, advice: Sequence[str] = ()) -> Failure:
     """`place` names the first wrong value, in the answer's language."""
     count, total, first = int(found.wrong.sum()), found.wrong.size, found.first
-    advice = [*advice] + [f"{count:,} of the {total:,} values are wrong."] * (total > 1)
+    verb = "is" if count == 1 else "are"
+    advice = [*advice] + [f"{count:,} of the {total:,} values {verb} wrong."] * (total > 1)
     if scalars := [f"{k} = {v}" for k, v in case.inputs.items() if isinstance(v, Number | tuple)]:
         advice.append(f"It was given {listed(scalars)}.")
     if not found.in_order:

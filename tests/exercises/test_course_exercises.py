@@ -21,17 +21,30 @@ STARTER_FAULTS = {
     "is wrong": [
         *("to_fahrenheit", "heed_the_warning", "any_power", "upside_down", "brighten"),
         *("age_sparks", "root_gap", "enlarge", "team_records", "cuda_leaky", "cuda_matches"),
+        *("half_size", "dry_days", "percent_done", "walk_home", "conjugate_gradient"),
+        "long_product",
     ],
     "does not build": ["mend_the_build"],
-    "goes outside an array": ["guard_the_end"],
-    "has a race": ["reverse_in_place", "pass_it_on", "count_above", "warmest", "matmul_overtaken"],
+    "goes outside an array": ["guard_the_end", "any_height"],
+    "has a race": [
+        *("reverse_in_place", "pass_it_on", "count_above", "warmest", "matmul_overtaken"),
+        "softmax_rows",
+    ],
+    "was never set": ["warp_peak"],
     "reaches a barrier": ["nobody_leaves"],
     "does not hold the right values": ["keep_positive"],
-    "global reads, but the budget": ["smooth_five", "touch_it_once", "matmul_blocked"],
+    "global reads, but the budget": [
+        *("smooth_five", "touch_it_once", "matmul_blocked", "daily_rain", "group_per_row"),
+        *("find_my_row", "log_sum_exp", "four_patches"),
+    ],
     "global atomics, but the budget": ["roll_call"],
     "accesses are scattered": ["make_it_coalesce", "tiled_transpose"],
     "8-way bank conflicts": ["no_bank_conflicts"],
     "warps split": ["keep_in_step"],
+    "launches outside a queue": ["queue_the_steps"],
+    "back to Python, but the budget": ["thermometer", "ask_less_often"],
+    "can overlap a kernel, but the budget": ["long_exposure"],
+    "launches no kernel": ["delivery_order"],
 }
 
 
@@ -77,6 +90,7 @@ def test_the_starter_fails_for_the_reason_that_it_should(name):
         ("keep_positive", "> 0", ">= 0", "fails"),
         ("warmest", "-INFINITY", "0", "is wrong"),
         ("cheapest", "other == mine", "false", "is wrong"),
+        ("warp_peak", "bit < 32", "i < n && bit < 32", "a call that they must all make"),
         ("tiled_transpose", "[33]", "[32]", "32-way bank conflicts"),
         ("no_bank_conflicts", "tile[32][8]", "tile[32][9]", "bank conflicts"),
         (

@@ -58,6 +58,16 @@ _RULES = [
         r"get_\w+_(id|size)\s*([^\s(]|\(\s*\))",
     ),
     Rule(
+        r"call to '(ceil|floor|round|rint|trunc)' is ambiguous",
+        "It takes a float, and / between two integers has already dropped the fraction. Write "
+        "(float)a / b, or round up in integers with (a + b - 1) / b.",
+        "/",
+    ),
+    Rule(
+        r"call to '(ceil|floor|round|r?sqrt|cbrt|exp2?|log(2|10)?|a?(sin|cos|tan)h?|fabs)' is ambig",
+        "It takes a float, not an integer. Put a cast in front of the argument: (float)(...).",
+    ),
+    Rule(
         r"call to '\w+' is ambiguous",
         "Give the arguments one type: write 0.0f, not 0 or 0.0, beside a float, or add a cast.",
     ),
