@@ -70,8 +70,9 @@ sort_in_group = Exercise(
     hints=[
         "Copy to `part`. A work-item past the end puts in a value that will stay at the end.",
         "Write the two loops of `masks` in C. A barrier takes the place of the end of a launch.",
-        "For each `size` of 2, 4, ..., 128, loop with `gap = size / 2`, halved down to 1. The "
-        "partner is `l ^ (size - 1)` for the first gap, and `l ^ gap` for the others.",
+        "For each `size` of 2, 4, ..., 128, make a step with the mask `size - 1`. Then make one "
+        "for each gap from `size / 4` down to 1. In a step, the partner is `l ^ mask`, and only "
+        "the left one of a pair reads and writes. Every work-item then waits at the barrier.",
     ],
 )
 
@@ -92,7 +93,8 @@ place_by_digit = Exercise(
     task="The last step of a radix pass. A key's digit is `(key >> shift) & 3`. `starts` has a row "
     "for each of the 4 digits, and a column for each work-group of 64. It says where in `out` the "
     "group's first key with that digit goes. Move every key to `out`, and keep the order of keys "
-    "with equal digits. The last group may be short.",
+    "with equal digits. The last group may be short. To meet the budget, share the group's "
+    "digits in local memory.",
     starter="""
         kernel void place_by_digit(global const uint *keys, global const int *starts,
                                    global uint *out, int shift, int n) {
@@ -118,9 +120,10 @@ place_by_digit = Exercise(
 
 def _parcels(rng: Rng, n: int) -> Arrays:
     street, house = rng.integers(0, 4, (2, n), np.uint32)
-    if n > 4:
-        # Street and house disagree about the order, and parcels 0 and 2 are a tie.
-        street[[0, 1, 2, 3, -1]], house[[0, 1, 2, 3, -1]] = [3, 3, 3, 2, 1], [2, 1, 2, 3, 3]
+    if n > 5:
+        # These six need every pass, in the right order, with the keys moved. 0 and 2 are a tie.
+        chosen = [0, 1, 2, 3, 4, -1]
+        street[chosen], house[chosen] = [1, 1, 1, 0, 2, 1], [3, 1, 3, 3, 1, 2]
     return {"street": street, "house": house}
 
 
@@ -130,6 +133,11 @@ delivery_order = Exercise(
     "to 3. Return the parcels' indices, sorted by street, and within a street by house. Parcels "
     "for the same house keep their order. Sort on the device, and leave both inputs as they are.",
     starter="""
+        import numpy as np
+
+        import clnb
+
+
         def delivery_order(street, house, n):
             order = clnb.array(np.arange(n, dtype=np.uint32))
             # Your code here.
@@ -137,13 +145,13 @@ delivery_order = Exercise(
     """,
     inputs=_parcels,
     reference=lambda street, house: {"order": np.lexsort((house, street))},
-    sizes=(1, 5, 260),  # the last needs several work-groups
+    sizes=(1, 6, 260),  # the last needs several work-groups
     answer="function",
     budget={"launches": 80, "bytes_read_back": 0, "global_reads": 32},
     hints=[
         "Radix sort takes the least important bit first. Which matters less, street or house?",
         "Make four passes: bits 0 and 1 of `house`, then bits 0 and 1 of `street`.",
         "In each pass, call `plan` once. Then call `moved` for `order`, `street` and `house`, so "
-        "that the three arrays stay in step.",
+        "that the three arrays always have the same order. Keep the array that `moved` returns.",
     ],
 )

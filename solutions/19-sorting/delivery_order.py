@@ -17,8 +17,8 @@ kernel void scan_round(global const int *before, global int *after, int gap) {
 kernel void split(global const uint *values, global const int *marks,
                   global const int *totals, global uint *out) {
     int i = get_global_id(0);
-    int all_zeros = totals[get_global_size(0) - 1];
-    int place = marks[i] ? totals[i] - 1 : all_zeros + i - totals[i];
+    int all_marked = totals[get_global_size(0) - 1];
+    int place = marks[i] ? totals[i] - 1 : all_marked + i - totals[i];
     out[place] = values[i];
 }
 """)
