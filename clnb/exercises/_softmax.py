@@ -62,10 +62,13 @@ softmax_rows = Exercise(
     """,
     inputs=lambda rng, cols, rows: {"x": _scores(rng, rows, cols)},
     reference=lambda x: {"out": _softmax(x)},
-    sizes=[(1, 1), (4, 3), (65, 10), (131, 10), (128, 2)],
+    sizes=[(1, 1), (4, 3), (2, 10), (65, 10), (131, 10), (128, 2)],
     local_size=64,
     global_size=lambda rows: 64 * rows,
-    budget={"global_reads": lambda cols: 3 * cols // 64},
+    budget={
+        "global_reads": lambda cols: 3 * cols // 64 + 1,  # `top` may start at a score
+        "global_writes": lambda cols: cols // 64,
+    },
     hints=[
         "`part` is used twice. Has everyone finished with its first contents when the second "
         "arrive?",
@@ -112,7 +115,7 @@ def _parts(rng: Rng, n: int) -> Arrays:
     a[3::7, 0] += 200
     b[4::7, 0] += 200
     b[5::7, 0] = a[5::7, 0]
-    a[8:9, 0] = b[8:9, 0] = -1e35
+    a[8:9, 0], b[8:9, 0] = -1e35, -2e35  # no tie: `top + log(sum)` would lose the sums here
     a[6::7] = b[7::7] = -np.inf, 0, 0
     return {
         f"{name}_{side}": part[:, column].copy()
@@ -132,9 +135,10 @@ def _joined(**given: np.ndarray) -> Arrays:
 join_halves = Exercise(
     "join_halves",
     task="The keys were cut into two halves, `a` and `b`, and attention ran on each half alone. "
-    "For query `i`, a half gives its largest score `top`, its `sum` of `exp(score - top)`, and its "
-    "result `out`, already divided by that sum. Set `out[i]` to the result for all the keys. "
-    "One half may be wholly masked: its `top` is then `-INFINITY`, and its `sum` and `out` are 0.",
+    "For each of the `n` queries, half `a` gave its largest score `top_a[i]`, its sum of "
+    "`exp(score - top_a[i])` in `sum_a[i]`, and its result `out_a[i]`, already divided by that "
+    "sum. Half `b` did the same. Set `out[i]` to the result for all the keys. One half may have "
+    "all its keys masked: its top is then `-INFINITY`, and its sum and result are 0.",
     starter="""
         kernel void join_halves(global const float *top_a, global const float *top_b,
                                 global const float *sum_a, global const float *sum_b,
@@ -147,6 +151,7 @@ join_halves = Exercise(
     inputs=_parts,
     reference=_joined,
     sizes=(1, 3, 8, 77, 128),
+    tolerance=1e-3,
     budget={"elements_written": 1},
     hints=[
         "The answer is a weighted mean of `out_a[i]` and `out_b[i]`. If the two tops were equal, "
