@@ -7,6 +7,14 @@ from ._data import Arrays, Rng, floats, including, ints
 
 _INT_MAX = np.iinfo(np.int32).max
 
+
+def _picture(rng: Rng, width: int, height: int) -> dict[str, object]:
+    a = floats(rng, 2 * height, 2 * width)
+    if a.size <= 24:  # as the lesson advises: a value tells which element it came from
+        a = np.arange(1, a.size + 1, dtype=np.float32).reshape(a.shape) ** 2
+    return {"a": a}
+
+
 half_size = Exercise(
     "half_size",
     task="Find the bug. Each pixel of `out` should be the average of a 2×2 block of `a`. `out` "
@@ -23,9 +31,9 @@ half_size = Exercise(
             out[y * width + x] = sum / 4;
         }
     """,
-    inputs=lambda rng, width, height: {"a": floats(rng, 2 * height, 2 * width)},
+    inputs=_picture,
     reference=lambda a: {"out": (a[::2, ::2] + a[::2, 1::2] + a[1::2, ::2] + a[1::2, 1::2]) / 4},
-    sizes=((1, 1), (3, 2), (9, 11), (17, 8)),
+    sizes=((2, 1), (3, 2), (9, 11), (17, 8)),
     local_size=(8, 8),
     hints=[
         "Paste the grader's `clnb.debug` line into a new cell. Press ← once, to the line that sets "
@@ -36,11 +44,13 @@ half_size = Exercise(
 
 
 def _weather(rng: Rng, n: int) -> dict[str, object]:
-    days = 6 if n <= 2 else 7 + n % 4
+    days = 6 if n <= 4 else 7 + n % 4
     rain = (floats(rng, n, days, low=0.1) * (rng.random((n, days)) < 0.4)).astype(np.float32)
     wet = [0.1] * (days - 4)
     ends_dry, begins_dry, one_dry = [*wet, 1, 0, 0, 0], [0, 0, 2, 0, *wet], [3, 0, 1, 2, *wet]
-    return {"rain": including(rng, rain, ends_dry, begins_dry, one_dry, 0, 0.1), "days": days}
+    dry_twice = [0, *wet, 0, 0, 0]
+    towns = ends_dry, begins_dry, one_dry, dry_twice, 0, 0.1
+    return {"rain": including(rng, rain, *towns), "days": days}
 
 
 def _longest_dry(rain: np.ndarray) -> Arrays:
@@ -55,7 +65,8 @@ dry_days = Exercise(
     "dry_days",
     task="Find the bug. `rain` has a row for each of `n` towns, with the rain on each of `days` "
     "days. A day is dry if its rain is 0. `out[i]` should be the largest number of dry days that "
-    "town `i` had one after another. The kernel is right for many towns, but not for all.",
+    "town `i` had one after another. Such a group of days is called a *run*. The kernel is right "
+    "for many towns, but not for all.",
     starter="""
         kernel void dry_days(global const float *rain, int days, global int *out, int n) {
             int i = get_global_id(0);
@@ -75,7 +86,7 @@ dry_days = Exercise(
     """,
     inputs=_weather,
     reference=_longest_dry,
-    sizes=(1, 2, 65, 131),
+    sizes=(1, 2, 4, 65, 131),
     hints=[
         "Paste the grader's `clnb.debug` line into a new cell. Compare `run` with `longest` at "
         "the moment when the result is written.",
@@ -90,7 +101,9 @@ def _downloads(rng: Rng, n: int) -> dict[str, object]:
     # A float rounds one byte short of the end up to 100, and 53 / 100.0f * 100 down to 52.
     ends = (_INT_MAX - 1, _INT_MAX), (_INT_MAX, _INT_MAX), (0, 1), (1, 1), (199, 200)
     exact = (53, 100), (29, 100), (59, 100)
-    done, total = including(rng, files, (60_000_000, 80_000_000), *ends, *exact).T.astype(np.int32)
+    almost = 1_499_999_999, 2_000_000_000  # a float also rounds this up, to 75
+    files = including(rng, files, (60_000_000, 80_000_000), *ends, *exact, almost)
+    done, total = files.T.astype(np.int32)
     return {"done": done.copy(), "total": total.copy()}
 
 
@@ -109,7 +122,7 @@ percent_done = Exercise(
     """,
     inputs=_downloads,
     reference=lambda done, total: {"out": (done.astype(np.int64) * 100 // total).astype(np.int32)},
-    sizes=(1, 9, 65, 131),
+    sizes=(1, 10, 65, 131),
     hints=[
         "Work out `done[i] * 100` by hand. What is the largest number that an `int` holds?",
         "A `float` has too few digits for the last byte of a large file. Which integer type from "
@@ -120,6 +133,9 @@ percent_done = Exercise(
 
 
 def _walkers(rng: Rng, n: int) -> dict[str, object]:
+    if n <= 3:  # to work out by hand: at home, 5 away and 1 away
+        walkers = np.array([(1, 2), (4, 6), (1, 3)][:n], np.float32)
+        return {"walkers": walkers, "home": walkers[0].copy(), "pace": 2.5}
     home, pace = floats(rng, 2), (0.5, 2.5, 1.5)[n % 3]
     near = [home + pace * np.array(way) for way in ((0.6, 0), (0, -0.01), (-0.9, 0.8), (0, 2))]
     return {"walkers": including(rng, floats(rng, n, 2), home, *near), "home": home, "pace": pace}
@@ -133,9 +149,9 @@ def _walked(walkers: np.ndarray, home: np.ndarray, pace: float) -> Arrays:
 
 walk_home = Exercise(
     "walk_home",
-    task="Find the two bugs. Each walker should move straight towards `home`, by the distance "
-    "`pace`, which is above 0. A walker that is nearer than that stops at `home`. `out` gets the "
-    "new places.",
+    task="Find the two bugs. `walkers[i]` is the position of a person, who takes one step "
+    "straight towards `home`. The step has the length `pace`, which is above 0. If `home` is "
+    "nearer than `pace`, the walker stops exactly at `home`. `out[i]` should be the new position.",
     starter="""
         kernel void walk_home(global const float2 *walkers, float2 home, float pace,
                               global float2 *out, int n) {
@@ -150,11 +166,12 @@ walk_home = Exercise(
     """,
     inputs=_walkers,
     reference=_walked,
-    sizes=(1, 6, 65, 130),
+    sizes=(1, 3, 6, 65, 130),
     hints=[
         "Which variable is the first to hold a NaN? Where is that walker?",
-        "A walker that is at home divides 0 by 0. Give it an `if` of its own.",
-        "A walker that is far away should move by `pace`. Which of `pace` and `gap` is that: the "
-        "larger, or the smaller?",
+        "A walker that is at home divides 0 by 0. Test for that with an `if`, and write `out[i]` "
+        "in both branches. Adding a number such as 0.001 to `gap` would make every step too short.",
+        "The second bug: with `pace` = 2.5, how far should a walker move if `gap` is 5? And if "
+        "`gap` is 1? Is that the larger of the two numbers, or the smaller?",
     ],
 )
