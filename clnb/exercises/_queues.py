@@ -28,9 +28,9 @@ def _cooling(rod: np.ndarray, steps: int) -> np.ndarray:
 
 queue_the_steps = Exercise(
     "queue_the_steps",
-    task="Return the temperatures of `rod` after `steps` launches of `cool`. `rod` is a device "
-    "array, and must not change. The result is right already, but the data comes back to Python "
-    "at every step. Keep it on the device, queue the launches, and return a device array.",
+    task="Return `cooled`: the temperatures of `rod` after `steps` launches of `cool`. `rod` is a "
+    "device array, and must not change. The result is right already, but the data comes back to "
+    "Python at every step. Keep it on the device, queue the launches, and return a device array.",
     starter=_COOL
     + """
         def queue_the_steps(rod, steps):
@@ -44,7 +44,7 @@ queue_the_steps = Exercise(
     answer="function",
     inputs=lambda rng, n, steps: {"rod": floats(rng, n, low=20, high=90)},
     reference=lambda rod, steps: {"cooled": _cooling(rod, steps)[-1]},
-    sizes=((3, 1), (7, 2), (65, 5)),
+    sizes=((3, 1), (7, 2), (300, 5)),  # 300 elements need several work-groups
     budget={"queued": True, "bytes_read_back": 0, "waits": 1},
     hints=[
         "A launch with a NumPy array always waits. Use two device arrays, and swap them.",
@@ -73,22 +73,23 @@ thermometer = Exercise(
             return readings
     """,
     answer="function",
-    inputs=lambda rng, n, steps: {"rod": floats(rng, n, low=20, high=90), "place": steps % n},
+    inputs=lambda rng, n, steps: {"rod": floats(rng, n, low=20, high=90), "place": n - steps},
     reference=lambda rod, steps, place: {"readings": _cooling(rod, steps)[1:, place]},
-    sizes=((2, 1), (2, 2), (33, 5)),  # the place is the last, the first, and one between
+    sizes=((2, 1), (2, 2), (300, 5)),  # the place is the last, the first, and one between
     budget={"queued": True, "bytes_read_back": 0, "waits": 1},
     hints=[
         "Which expression gives Python a number that the device has worked out?",
         "`now[place]` is a number, so it is downloaded. A slice of one element is a view, which "
         "stays on the device.",
-        "Assign a slice of `now` to a slice of `readings`: that is a copy on the device.",
+        "Assign a slice of `now` to a slice of `readings`: that is a copy on the device. Both "
+        "sides must be slices, and `x[k : k + 1]` is the slice that holds only `x[k]`.",
     ],
 )
 
 
 def _street(rng: Rng, n: int) -> Arrays:
     """The longest street needs 10 steps. The others need n - 1, which can be above the budget."""
-    if n < 64:
+    if n < 300:
         stops = [0 if n % 2 else n - 1]
     else:
         stops = [10, *range(int(rng.integers(14, 22)), n, 9), n - 3]
@@ -104,11 +105,12 @@ def _to_nearest_stop(start: np.ndarray) -> Arrays:
 
 ask_less_often = Exercise(
     "ask_less_often",
-    task="Return each house's distance to the nearest bus stop. The device array `start` holds 0 "
-    "at a stop and 1000 elsewhere, and must not change. Each launch of `walk` carries the "
-    "distances one house further, and adds the number of changes to `changes[0]`. Once a launch "
-    "changes nothing, later ones do no harm. The result is right already, but Python asks after "
-    "every launch. Ask less often, and return a device array.",
+    task="A street is a row of houses. Return each house's `distance` to the nearest bus stop, as "
+    "a device array. The device array `start` holds 0 at a stop and 1000 elsewhere, and must not "
+    "change. Each launch of `walk` carries the distances one house further, and adds the number "
+    "of changes to `changes[0]`. After a launch that changes nothing, more launches do no harm. "
+    "The result is right already, but Python looks at `changes[0]` after every launch. Look less "
+    "often. The budget's street needs about 10 launches, but others need more.",
     starter='''
         import clnb
 
@@ -135,11 +137,10 @@ ask_less_often = Exercise(
     answer="function",
     inputs=_street,
     reference=_to_nearest_stop,
-    sizes=(2, 27, 64),
-    budget={"queued": True, "bytes_read_back": 16, "waits": 5, "launches": 24},
+    sizes=(2, 27, 300),
+    budget={"queued": True, "waits": 4, "bytes_read_back": 16, "launches": 24},
     hints=[
-        "Each look at `changes[0]` reads 4 bytes, so the budget allows four looks. That street "
-        "needs about ten launches, but others need more.",
+        "Each look at `changes[0]` is a download, and so a wait. The budget allows four looks.",
         "Make several launches between one look and the next. Four is enough.",
         "Put the launch and the swap in a `for` loop, inside the `while`.",
     ],
@@ -147,10 +148,10 @@ ask_less_often = Exercise(
 
 long_exposure = Exercise(
     "long_exposure",
-    task="Return the light of all the `frames` together, as a device array. `frames` is a NumPy "
-    "array with a row for each frame, and `add_light` adds one frame to `total`. The result is "
-    "right already, but nothing overlaps. Let a GPU upload each frame while it adds the one "
-    "before.",
+    task="Return `total`, the sum of the light in all the `frames` of a video, as a device array. "
+    "`frames` is a NumPy array with a row for each frame, and `add_light` adds one frame to "
+    "`total`. The result is right already, but nothing overlaps. Let a GPU upload each frame "
+    "while it adds the one before.",
     starter='''
         import clnb
 
@@ -166,7 +167,7 @@ long_exposure = Exercise(
             on_device = clnb.zeros(frames.shape[1])
             with clnb.queue():
                 for frame in frames:
-                    on_device[...] = frame
+                    on_device[:] = frame
                     add_light(on_device, total)
             return total
     ''',
@@ -174,7 +175,7 @@ long_exposure = Exercise(
     on_host="frames",
     inputs=lambda rng, count, n: {"frames": floats(rng, count, n, low=0.2, high=1)},
     reference=lambda frames: {"total": (frames.astype(float) ** 2.2).sum(axis=0)},
-    sizes=((1, 3), (2, 1), (5, 65)),
+    sizes=((1, 3), (2, 1), (5, 300)),
     budget={"queued": True, "bytes_read_back": 0, "overlaps": lambda count: count - 1},
     hints=[
         "The next upload waits for two things: its queue, and the array that it writes.",

@@ -14,6 +14,6 @@ def long_exposure(frames):
     for number, frame in enumerate(frames):
         turn = number % 2
         with queues[turn]:
-            on_device[turn][...] = frame
+            on_device[turn][:] = frame
             add_light(on_device[turn], total)
     return total
