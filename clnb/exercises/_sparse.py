@@ -57,8 +57,9 @@ def _links(rng: Rng, n: int) -> Arrays:
 strongest_link = Exercise(
     "strongest_link",
     task="A CSR matrix has `n` rows, and each gets a work-item. Set `best[row]` to the column of "
-    "the row's largest stored value, or to -1 if the row is empty. If several are largest, give "
-    "the first. A value can be any finite `float`. There may be more work-items than rows.",
+    "the row's largest stored value, or to -1 if the row is empty. If several are largest, take "
+    "the first. A value can be any finite `float`, even the most negative one. There may be more "
+    "work-items than rows.",
     starter="""
         kernel void strongest_link(global const int *starts, global const int *columns,
                                    global const float *values, global int *best, int n) {
@@ -70,7 +71,7 @@ strongest_link = Exercise(
     reference=lambda starts, columns, values: {
         "best": [columns[a + values[a:b].argmax()] if a < b else -1 for a, b in pairwise(starts)]
     },
-    sizes=(1, 5, 8, 72),
+    sizes=(1, 3, 5, 8, 72),  # At 3, the last row is empty, so it starts past the last entry.
     budget={"elements_written": 1},
     hints=[
         "The row's entries are at `starts[row]` and after, up to but not including "
@@ -103,7 +104,9 @@ group_per_row = Exercise(
     "group_per_row",
     task="Set `y` to the product of a CSR matrix and `x`. Each row gets one work-group "
     "of 32. A row can have any length, and an empty row gives 0. The result is right already, but "
-    "one work-item does all the work. Share each row among its group, with coalesced reads.",
+    "one work-item does all the work. Share each row among its group, with coalesced reads. "
+    "(The budget is measured on rows whose columns are neighbours, so there the reads of `x` can "
+    "be coalesced too.)",
     starter="""
         kernel void group_per_row(global const int *starts, global const int *columns,
                                   global const float *values, global const float *x,
@@ -161,7 +164,7 @@ find_my_row = Exercise(
     """,
     inputs=_row_starts,
     reference=lambda starts, rows: {"row_of": np.repeat(np.arange(rows), np.diff(starts))},
-    sizes=((1, 1), (2, 3), (7, 9), (6, 65), (300, 100)),
+    sizes=((1, 1), (2, 4), (7, 9), (6, 65), (300, 100)),
     global_size=lambda entries: entries,
     budget={"global_reads": 32, "elements_written": 1},
     hints=[
@@ -206,8 +209,8 @@ conjugate_gradient = Exercise(
     "conjugate_gradient",
     task="Return `x`, as a device array, after exactly `steps` steps of conjugate gradients from "
     "`x` = 0. The CSR matrix and `b` are device arrays, and must not change. The comments in the "
-    "loop give one step. Turn each into launches of the three kernels. Keep each dot product in a "
-    "device array of one element, so that Python never waits for it.",
+    "loop give one step. Turn each but the last into a launch of one of the three kernels. Keep "
+    "each dot product in a device array of one element, so that Python never waits for it.",
     starter='''
         import clnb
 
@@ -221,14 +224,14 @@ conjugate_gradient = Exercise(
             y[row] = sum;
         }
 
-        // Launch it as one group of 32.
-        kernel void dot_product(global const float *a, global const float *b,
+        // out[0] = u @ v. Launch it as one group of 32.
+        kernel void dot_product(global const float *u, global const float *v,
                                 global float *out, int n) {
             local float part[32];
             int l = get_local_id(0);
             part[l] = 0;
             for (int i = l; i < n; i += 32)
-                part[l] += a[i] * b[i];
+                part[l] += u[i] * v[i];
             for (int reach = 16; reach > 0; reach /= 2) {
                 barrier(CLK_LOCAL_MEM_FENCE);
                 if (l < reach)
@@ -238,14 +241,16 @@ conjugate_gradient = Exercise(
                 out[0] = part[0];
         }
 
-        // out may be the same array as a or b.
-        kernel void add_scaled(global float *out, global const float *a, float sign,
+        // out = u + sign * top / bottom * v, where sign is 1 or -1.
+        // out may be the same array as u or v.
+        kernel void add_scaled(global float *out, global const float *u, float sign,
                                global const float *top, global const float *bottom,
-                               global const float *b) {
+                               global const float *v) {
             int i = get_global_id(0);
-            out[i] = a[i] + sign * top[0] / bottom[0] * b[i];
+            out[i] = u[i] + sign * top[0] / bottom[0] * v[i];
         }""")
-        multiply, dot_product, add_scaled = program.kernels.values()
+        multiply, dot_product = program["multiply"], program["dot_product"]
+        add_scaled = program["add_scaled"]
 
 
         def conjugate_gradient(starts, columns, values, b, steps):
@@ -261,20 +266,20 @@ conjugate_gradient = Exercise(
                     # r = r - old / pq * q
                     # new = r @ r
                     # p = r + new / old * p
-                    # old = new
+                    # old gets the value of new, but they must stay two separate arrays
             return x
     ''',
     answer="function",
     inputs=_system,
     reference=_after_steps,
-    sizes=((3, 1), (4, 2), (35, 4)),
+    sizes=((3, 1), (4, 2), (5, 3), (260, 2), (35, 4)),  # 260 needs more than one work-group.
     tolerance=1e-3,
     budget={"queued": True, "bytes_read_back": 0, "waits": 1},
     hints=[
-        "Each comment but the last is one launch. `add_scaled` has arrays of two sizes, so it "
-        "needs `global_size=n`.",
+        "The two lines with `@` need `dot_product`, and the other three need `add_scaled`. That "
+        "has arrays of two sizes, so give it `global_size=n`.",
         "The line for `x` is `add_scaled(x, x, 1, old, pq, p, global_size=n)`.",
         "In Python, `old = new` gives one array two names, and the next step then overwrites both. "
-        "Swap the two arrays instead.",
+        "Swap the two arrays instead: `old, new = new, old`.",
     ],
 )

@@ -10,14 +10,14 @@ kernel void multiply(global const int *starts, global const int *columns,
     y[row] = sum;
 }
 
-// Launch it as one group of 32.
-kernel void dot_product(global const float *a, global const float *b,
+// out[0] = u @ v. Launch it as one group of 32.
+kernel void dot_product(global const float *u, global const float *v,
                         global float *out, int n) {
     local float part[32];
     int l = get_local_id(0);
     part[l] = 0;
     for (int i = l; i < n; i += 32)
-        part[l] += a[i] * b[i];
+        part[l] += u[i] * v[i];
     for (int reach = 16; reach > 0; reach /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (l < reach)
@@ -27,14 +27,16 @@ kernel void dot_product(global const float *a, global const float *b,
         out[0] = part[0];
 }
 
-// out may be the same array as a or b.
-kernel void add_scaled(global float *out, global const float *a, float sign,
+// out = u + sign * top / bottom * v, where sign is 1 or -1.
+// out may be the same array as u or v.
+kernel void add_scaled(global float *out, global const float *u, float sign,
                        global const float *top, global const float *bottom,
-                       global const float *b) {
+                       global const float *v) {
     int i = get_global_id(0);
-    out[i] = a[i] + sign * top[0] / bottom[0] * b[i];
+    out[i] = u[i] + sign * top[0] / bottom[0] * v[i];
 }""")
-multiply, dot_product, add_scaled = program.kernels.values()
+multiply, dot_product = program["multiply"], program["dot_product"]
+add_scaled = program["add_scaled"]
 
 
 def conjugate_gradient(starts, columns, values, b, steps):
