@@ -42,7 +42,8 @@ STARTER_FAULTS = {
     "8-way bank conflicts": ["no_bank_conflicts"],
     "warps split": ["keep_in_step"],
     "launches outside a queue": ["queue_the_steps"],
-    "back to Python, but the budget": ["thermometer", "ask_less_often"],
+    "back to Python, but the budget": ["thermometer"],
+    "waits for the device 11 times": ["ask_less_often"],
     "can overlap a kernel, but the budget": ["long_exposure"],
     "launches no kernel": ["delivery_order"],
 }
@@ -90,7 +91,12 @@ def test_the_starter_fails_for_the_reason_that_it_should(name):
         ("keep_positive", "> 0", ">= 0", "fails"),
         ("warmest", "-INFINITY", "0", "is wrong"),
         ("cheapest", "other == mine", "false", "is wrong"),
-        ("warp_peak", "bit < 32", "i < n && bit < 32", "a call that they must all make"),
+        (
+            "warp_peak",
+            "out[i] = best",
+            "out[i] = sub_group_reduce_max(best)",
+            "a call that they must all make",
+        ),
         ("tiled_transpose", "[33]", "[32]", "32-way bank conflicts"),
         ("no_bank_conflicts", "tile[32][8]", "tile[32][9]", "bank conflicts"),
         (

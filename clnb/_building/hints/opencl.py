@@ -64,7 +64,8 @@ _RULES = [
         "/",
     ),
     Rule(
-        r"call to '(ceil|floor|round|r?sqrt|cbrt|exp2?|log(2|10)?|a?(sin|cos|tan)h?|fabs)' is ambig",
+        r"call to '(ceil|floor|round|r?sqrt|cbrt|exp2?|log(2|10)?|a?(sin|cos|tan)h?|fabs)' "
+        r"is ambiguous",
         "It takes a float, not an integer. Put a cast in front of the argument: (float)(...).",
     ),
     Rule(
