@@ -61,26 +61,31 @@ def _by_group(kinds: tuple[str, ...], traced: LaunchTrace, group: Group) -> floa
     return max(counts.values(), default=0)
 
 
-def _elements_written(traced: LaunchTrace, group: Group) -> float:
+def _elements(kind: str, traced: LaunchTrace, group: Group) -> float:
     rows = traced.accesses
-    writes = rows[(rows.kind != "read") & (rows.space != "local")]
-    written = {
+    rows = rows[((rows.kind == kind) | (rows.kind == "atomic")) & (rows.space != "local")]
+    touched = {
         (*place, element)
-        for *place, first, count in writes[
-            ["x", "y", "z", "buffer", "element", "elements"]
-        ].tolist()
+        for *place, first, count in rows[["x", "y", "z", "buffer", "element", "elements"]].tolist()
         for element in range(first, first + count)
     }
-    return max(Counter(key[:3] for key in written).values(), default=0)
+    return max(Counter(key[:3] for key in touched).values(), default=0)
 
 
 _LIMITS = {
     "elements_written": Limit(
-        _elements_written,
+        functools.partial(_elements, "write"),
         lambda most: f"at most {counted(most, 'element')} written per work-item",
         lambda spent: f"one work-item writes {counted(spent, 'element')}",
         cure="The kernel runs once for each work-item, and they share the job. In place of a loop "
         "over all the elements, let get_global_id choose this work-item's own.",
+    ),
+    "elements_read": Limit(
+        functools.partial(_elements, "read"),
+        lambda most: f"at most {counted(most, 'element')} read per work-item",
+        lambda spent: f"one work-item reads {counted(spent, 'element')}",
+        cure="A vector load counts each of its elements. Let each work-item read only its own "
+        "part, and combine the parts in the way that the task asks for.",
     ),
     **{
         column: _count(

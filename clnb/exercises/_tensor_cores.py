@@ -82,7 +82,7 @@ long_product = Exercise(
     sizes=(16, 32, 80),
     local_size=32,
     global_size=lambda: 32,
-    budget={"global_reads": lambda k: k // 16 * 6},
+    budget={"global_reads": lambda k: k // 16 * 6, "elements_read": lambda k: k // 16 * 12},
     device="simulator",
     hints=[
         "Loop with `start` = 0, 16, 32 and so on. Each pass does what `one_patch` did, on the "
@@ -120,7 +120,7 @@ any_height = Exercise(
     sizes=(1, 11, 24, 32, 35),
     local_size=32,
     global_size=lambda m: -(-m // 16) * 32,
-    budget={"global_reads": 6},
+    budget={"global_reads": 6, "elements_read": 12},
     device="simulator",
     hints=[
         "A lane has two rows. One of them can be inside the matrix while the other is outside.",
@@ -162,7 +162,7 @@ four_patches = Exercise(
     sizes=(16, 48),
     local_size=32,
     global_size=lambda: 32,
-    budget={"global_reads": lambda k: k // 16 * 12},
+    budget={"global_reads": lambda k: k // 16 * 12, "elements_read": lambda k: k // 16 * 24},
     device="simulator",
     hints=[
         "Make the loop along `k` the outer one. Then you need all four sums at once: "

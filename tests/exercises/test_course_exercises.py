@@ -113,6 +113,25 @@ def test_a_likely_slip_is_caught(name, right, slip, fault):
     assert fault in headline(name, solution.replace(right, slip))
 
 
+def test_vector_loads_cannot_take_the_place_of_a_tensor_core():
+    plain = """
+    float sum(float16 v) { return dot(v.lo.lo + v.lo.hi + v.hi.lo + v.hi.hi, (float4)1.0f); }
+    kernel void long_product(global const half *a, global const half *bt, global float *c, int k) {
+        int row = get_local_id(0) / 4, column = get_local_id(0) % 4 * 2;
+        float4 total = 0.0f;
+        for (int start = 0; start < k; start += 16) {
+            float16 upper = vload_half16(0, a + row * k + start);
+            float16 lower = vload_half16(0, a + (row + 8) * k + start);
+            float16 x = vload_half16(0, bt + column * k + start);
+            float16 y = vload_half16(0, bt + (column + 1) * k + start);
+            total += (float4)(sum(upper * x), sum(upper * y), sum(lower * x), sum(lower * y));
+        }
+        vstore2(total.lo, 0, &c[row * 8 + column]);
+        vstore2(total.hi, 0, &c[(row + 8) * 8 + column]);
+    }"""
+    assert "one work-item reads 320 elements" in headline("long_product", plain)
+
+
 def test_every_lesson_has_exercises_and_every_solution_has_one():
     assert [int(lesson[:2]) for lesson in exercises.by_lesson] == list(range(1, 23))
     assert all(3 <= len(group) <= 4 for group in exercises.by_lesson.values())

@@ -189,6 +189,7 @@ SPLIT = f"if (i % 2) {{ {RIGHT} }} else {{ {RIGHT} }}"
     ("name", "enough", "too_little", "body", "expected"),
     [
         ("elements_written", 2, 1, PAIRS, "one work-item writes 2 elements"),
+        ("elements_read", 2, 1, PAIRS, "one work-item reads 2 elements"),
         ("global_reads", 3, 2, THRICE, "a work-item makes 3 global reads"),
         ("global_writes", 1, 0, THRICE, "a work-item makes 1 global write"),
         ("group_reads", 192, lambda n: n, THRICE, "a work-group makes 192 global reads"),
