@@ -15,6 +15,7 @@ class Guard:
     smaller: list[Site]  # what each side is computed from
     larger: list[Site]
     chained: bool  # as in 0 <= i < n
+    of_loop: bool
 
 
 def guards_of(data: Dataflow, site: Site) -> list[Guard]:
@@ -27,7 +28,8 @@ def guards_of(data: Dataflow, site: Site) -> list[Guard]:
             start = [step.instruction.opcode for step in sides[0][:2]]
             chained = start in (["zext", "icmp"], ["zext", "fcmp"])
             smaller, larger = sides if (ordering(test) == "<") == true else sides[::-1]
-            guards.append(Guard(test.line, smaller, larger, chained))
+            of_loop = (loop := branch.block.loop) is not None and loop.first is branch.block
+            guards.append(Guard(test.line, smaller, larger, chained, of_loop))
     return guards
 
 

@@ -72,6 +72,9 @@ def index_cure(evidence: Evidence, fault: Fault, region: Region) -> str:
         )
     added = _added(evidence.data, site)
     if len(array.shape) == 1 and added > offset // array.bytes - array.count:
+        unguarded = array.passed and not local and not guard and has_global_id(index)
+        if unguarded and math.prod(evidence.grid.global_size) > array.count:
+            return _too_many(evidence, array.count, width)  # it overruns without the + too
         return f'{limit} Check the "+ {added}" in the index.'
     if loop := _loop_too_long(evidence.data, site):
         return f'{limit} The loop on {evidence.where(loop)} tests with "<=". Should that be "<"?'
@@ -85,10 +88,10 @@ def _bounds(guard: Guard, below: bool, local: bool) -> bool:
 
 
 def _lets_through(evidence: Evidence, guard: Guard) -> str:
-    return (
-        f"The guard on {evidence.where(guard.line)} lets this work-item through: check it against "
-        "the index."
-    )
+    where = evidence.where(guard.line)
+    if guard.of_loop:
+        return f"Check the first and the last value of the loop on {where} against the index."
+    return f"The guard on {where} lets this work-item through: check it against the index."
 
 
 def _too_many(evidence: Evidence, count: int, width: int) -> str:
@@ -96,6 +99,11 @@ def _too_many(evidence: Evidence, count: int, width: int) -> str:
     launched = math.prod(size)
     if launched > count or width == 1:
         guard = "if (i < n)" if len(size) == 1 else "if (x < width && y < height)"
+        if evidence.data.calls("barrier"):
+            return (
+                f"The launch has {launched} work-items, and some have no element here. Guard only "
+                f'this access, with a test such as "{guard}": all must still reach each barrier.'
+            )
         return (
             f"The launch has {launched} work-items. Pass the size to the kernel and guard with "
             f'"{guard}", or launch fewer.'

@@ -37,7 +37,7 @@ CALL_LIMITS = {
         lambda did: len(did.queues),
         lambda most: f"at most {_launches(most)}",
         lambda spent: f"it makes {_launches(spent)}",
-        "Look for a launch that changes nothing, or a loop that goes on after the work is done.",
+        "Look for launches that are not needed, such as those after the work is done.",
     ),
     "bytes_read_back": CallLimit(
         lambda did: did.bytes_read_back,

@@ -57,8 +57,9 @@ class _Watcher(Listener):
         reads, writes = [label for label, _ in arrays], [label for label, out in arrays if out]
         self.activity.schedule.add("launch", queue, reads, writes)
         if len(self.activity.queues) > self._most:
-            advice = [f"It was stopped after {self._most:,} launches. Does its loop end?"]
-            self._end(Failure("check", "it does not finish", self._case, advice, repeatable=False))
+            problem = f"it does not finish within {self._most:,} launches"
+            advice = ["Check that its loop ends, and how many launches each pass makes."]
+            self._end(Failure("check", problem, self._case, advice, repeatable=False))
         with traced_by(None):  # or every call that the simulator makes would be looked at
             if self._tracer:
                 self._tracer.on_launch(launch, proceed)

@@ -28,8 +28,7 @@ from .tracer import Tracer
 _ORDER = (
     "The device gave the right result this time. The simulator, where work-items take their turns "
     "at the atomics in another order, did not. Numbers from an atomic counter come in any order. "
-    "And if atomic_cmpxchg does not return the value that you expected, it has changed nothing: "
-    "try it again in a loop."
+    "If you use atomic_cmpxchg, call it in a loop until it returns the value that you expected."
 )
 
 

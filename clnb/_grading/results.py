@@ -14,6 +14,10 @@ from .compare import Mismatch, magnitude, mismatch
 from .outcomes import Failure
 from .rules import Rules
 
+_OTHER_NANS = (
+    " NaN also comes from 0 / 0, 0 * infinity, infinity - infinity, or the root of a negative."
+)
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -72,10 +76,8 @@ def junk_advice(found: Mismatch) -> list[str]:
     floats = written.dtype.kind == "f"
     if not (np.isnan(written) if floats else (written >> 16) == 0x5A5A).any():
         return []
-    return [
-        f"The grader fills {found.name} with junk first. If you add to an element, set it "
-        "before you do." + " NaN also comes from 0 / 0, or the root of a negative." * floats
-    ]
+    junk = f"The grader puts junk in {found.name} first, so set an element before you add to it."
+    return [junk + _OTHER_NANS * floats]
 
 
 def require_a_task(name: str, rules: Rules, cases: Sequence[Case]) -> None:

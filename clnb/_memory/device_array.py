@@ -167,6 +167,8 @@ class DeviceArray(ReadAsArray):
             raise ArgumentError(
                 f"A copy on the device needs one shape and dtype, but {source.shape} of "
                 f"{source.dtype} was assigned to {self.shape} of {self.dtype}."
+                + " Use a slice on both sides, as in x[k : k + 1]."
+                * (not self.shape)
             )
         if self.nbytes:
             with self._job(source._storage) as job:

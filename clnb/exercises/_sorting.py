@@ -92,9 +92,9 @@ place_by_digit = Exercise(
     "place_by_digit",
     task="The last step of a radix pass. A key's digit is `(key >> shift) & 3`. `starts` has a row "
     "for each of the 4 digits, and a column for each work-group of 64. It says where in `out` the "
-    "group's first key with that digit goes. Move every key to `out`, and keep the order of keys "
-    "with equal digits. The last group may be short. To meet the budget, share the group's "
-    "digits in local memory.",
+    "group's first key with that digit goes. Each work-item moves its own key to `out`. Keep the "
+    "order of keys with equal digits. The last group may be short. To meet the budget, share the "
+    "group's digits in local memory.",
     starter="""
         kernel void place_by_digit(global const uint *keys, global const int *starts,
                                    global uint *out, int shift, int n) {

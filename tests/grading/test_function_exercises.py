@@ -91,7 +91,7 @@ def spoils_its_input(a, out):
         (lambda a: 1 / 0, "it raises ZeroDivisionError"),
         (lambda a, out: launch(a, out, "if (i < n) out[i] = a[i];"), "out[0] is wrong"),
         (spins, "it does not finish"),
-        (keeps_launching, "stopped after 100 launches"),
+        (keeps_launching, "does not finish within 100 launches"),
         (spoils_its_input, "it changes its input a"),
         ("def triple(a:\n", "SyntaxError on line 1"),
         ("def other(): pass", "no function named triple"),

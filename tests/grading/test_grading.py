@@ -82,7 +82,7 @@ def test_a_failure_reads_the_same_each_time():
 
 def test_adding_to_an_output_is_explained():
     message = failure(answer("if (i < n) out[i] += 3 * a[i];"))
-    assert "out[0] is wrong" in message and "fills out with junk" in message
+    assert "out[0] is wrong" in message and "puts junk in out" in message
 
 
 def test_inputs_must_stay_unchanged():

@@ -131,3 +131,9 @@ def test_an_allocation_above_the_limit(device):
     ):
         with pytest.raises(clnb.DeviceError, match=r"4398046511104 bytes.*allows.*\d+ bytes"):
             attempt()
+
+
+def test_a_slice_assigned_to_one_element_is_told_to_use_two_slices():
+    x, y = clnb.zeros(3), clnb.zeros(3)
+    with pytest.raises(clnb.ArgumentError, match="a slice on both sides"):
+        x[0] = y[1:2]

@@ -94,10 +94,13 @@ def _warning(run: Run, case: Case, element: str, kept: Any, line: int) -> Findin
 def _cure(case: Case, name: str) -> str:
     divides = case.site.instruction.opcode == "fdiv" or name in ("divide", "recip", "fmod", "rsqrt")
     if divides and case.operands[-1] == 0:
-        return "Test for 0 before you divide, or add a small number to the divisor."
+        return "Find out why the divisor is 0. If that is right, test for 0 before you divide."
     if name.startswith(("sqrt", "rsqrt", "log")):
         least = "0.0f" if name == "sqrt" else "FLT_MIN"
-        return f"Test the argument first, or keep it in range with fmax(x, {least})."
+        return (
+            "Find out why the argument has that value. If it is right, test for it first, or keep "
+            f"it in range with fmax(x, {least})."
+        )
     if name in ("asin", "acos"):
         return "Keep the argument in range with clamp(x, -1.0f, 1.0f)."
     if np.isnan(case.value):

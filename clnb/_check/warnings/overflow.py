@@ -164,7 +164,8 @@ def _too_large(run: Run, case: Case, signed: bool) -> Finding:
         case,
         f"{run.who(case)} works out {a} {SIGNS[opcode]} {b}, but {FUNCTIONS[opcode](a, b)} does "
         f"not fit in {_a(name)}. {outcome} {case.value}",
-        f"Work in {wider}: put ({wider}) in front of an operand, and keep the result in a {wider}."
+        f"Work in {wider}: write ({wider})a {SIGNS[opcode]} b. A cast of the result comes too "
+        "late, and a variable for the result needs that type too."
         + (" To wrap on purpose, use unsigned types and a cast." if signed else "")
         + ("" if signed else f" If it should wrap, cast the result to {name}."),
     )
