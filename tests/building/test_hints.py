@@ -73,6 +73,8 @@ def test_words_that_only_nvidia_uses():
     assert "no atomic_add for a float" in from_log(log, source)[0].hint
     [error] = from_log("error: Symbol name with unsupported characters", source)
     assert "kernel's name" in error.hint
+    [error] = from_log("error: Unexpected non-ASCII character encountered on line 58", source)
+    assert "kernel's parameters" in error.hint
 
 
 @pytest.mark.parametrize("source", [source for source, _, _ in slips.LOOKALIKES])

@@ -160,9 +160,11 @@ def test_names_in_any_alphabet(device):
     source = """typedef struct { float 高さ, größe; } Größen;
         kernel void übertrage(global const Größen *maße, float π, global float *ответ) {
             ответ[get_global_id(0)] = maße->größe * π * Δ; }"""
-    name = "copy" if "NVIDIA" in device.platform else "übertrage"  # PTX's symbols are ASCII
-    source = source.replace("übertrage", name)
-    k, out = clnb.build(source, defines={"Δ": 5})[name], np.zeros(1, np.float32)
+    if "NVIDIA" in device.platform:  # the names go into PTX, which is ASCII
+        with pytest.raises(clnb.BuildError, match="only A to Z"):
+            clnb.build(source.replace("übertrage", "copy"), defines={"Δ": 5})
+        return
+    k, out = clnb.build(source, defines={"Δ": 5})["übertrage"], np.zeros(1, np.float32)
     k(maße=np.array([(2, 1)], [("größe", "f4"), ("高さ", "f4")]), π=3, ответ=out)
     assert out[0] == 30
     assert "Größen *maße" in repr(k)

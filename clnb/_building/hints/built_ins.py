@@ -23,6 +23,11 @@ _LENGTHS = {"char": "hh", "short": "h", "int": "hl", "long": "l", "float": "hl",
 def advise(slip: Slip) -> Advice | str | None:
     if slip.says("Symbol name with unsupported characters"):
         return "NVIDIA's driver takes only A to Z, digits and _ in a kernel's name. Rename it."
+    if slip.says("Unexpected non-ASCII character"):
+        return (
+            "NVIDIA's driver takes only A to Z, digits and _ in the names of a kernel's parameters "
+            "and of their types. Rename them. That line number is in the driver's own assembly."
+        )
     finders = _maths, _collective, _tensor_cores, _doubles, _atomic, _printed_vector, _undefined
     return next(filter(None, (find(slip) for find in finders)), None)
 
