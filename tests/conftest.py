@@ -1,4 +1,5 @@
 import random
+import signal
 from collections import defaultdict
 
 import pytest
@@ -15,6 +16,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# A shell's background job ignores SIGINT, and the tests of Stop would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
