@@ -5,14 +5,19 @@ BIN = $(VENV)/bin
 unexport PYTHONDONTWRITEBYTECODE
 # uv is many times faster than pip, so it is used where there is one.
 INSTALL = $(if $(shell command -v uv),uv pip install --python $(BIN)/python,$(BIN)/python -m pip install)
+PYTEST = $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadscope
+BROWSER_TESTS = tests/browser tests/test_installing.py
 
-.PHONY: lab test lint refresh site
+.PHONY: lab test test-browser lint refresh site
 
 lab: $(VENV)/installed  ## Open JupyterLab on your own copy of the lessons.
 	$(BIN)/clnb lab $(ARGS)
 
 test: $(VENV)/installed-dev $(VENV)/browser  ## Run the tests and every lesson.
-	$(BIN)/python -m pytest --nbval -n auto --maxprocesses 4 --dist loadscope tests notebooks $(ARGS)
+	$(PYTEST) --nbval tests notebooks $(BROWSER_TESTS:%=--ignore %) $(ARGS)
+
+test-browser: $(VENV)/installed-dev $(VENV)/browser  ## Test the views and installing, in JupyterLab.
+	$(PYTEST) $(BROWSER_TESTS) $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

@@ -18,6 +18,7 @@ from .error_codes import explain
 from .staging import Staging
 
 START_SECONDS = 60
+_BUILD_STOPPED = "The build was stopped."
 _LOADED_PROGRAMS = 48
 _INVALID_COMMAND_QUEUE = -36
 # After Stop, a kernel gets this long to finish: longer if ending it would lose device arrays.
@@ -87,7 +88,8 @@ class Session:
         identifier = worker.new_id()
         number = worker.send(Compile(identifier, text, for_driver), marked=True)
         try:
-            log, kernels = self._wait_or_leave(worker, number, limit, "The build was stopped.")
+            log, kernels = self._wait_or_leave(worker, number, limit, _BUILD_STOPPED)
+            stop.raise_if_requested(_BUILD_STOPPED)  # a quick build can end before Stop is seen
         except WorkerEnded as ended:
             if ended.cause != "timeout":
                 worker.kill("the compiler crashed")

@@ -33,6 +33,8 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "codemirror-extension/plugin": {"defaultConfig": {"cursorBlinkRate": 0}},
 }
+# Another test needs nbgrader, but students do not have it.
+PAGE_CONFIG = {"disabledExtensions": {"@jupyter/nbgrader": True}}
 EXTENSION = Path(__file__).parents[2] / "labextension"
 PANEL = "jupyterapp.shell.currentWidget"
 
@@ -252,6 +254,8 @@ def _running_server(home, env):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
     (home / "notebooks").mkdir()
+    (home / "config" / "labconfig").mkdir(parents=True)
+    (home / "config" / "labconfig" / "page_config.json").write_text(json.dumps(PAGE_CONFIG))
     # An editable install copies the extension once, so its copy may be older than the checkout's.
     shutil.copytree(EXTENSION, home / "data" / "labextensions" / "clnb")
     private_folders = {

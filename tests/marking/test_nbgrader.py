@@ -1,6 +1,8 @@
 """The manual's recipe, through nbgrader itself."""
 
+import os
 import re
+import sysconfig
 from pathlib import Path
 
 import nbformat
@@ -24,6 +26,7 @@ def cell(name, source, **role):
 def test_the_recipe_gives_points_for_a_right_answer_only(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CLNB_DEVICE", "simulator")
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # for alembic
     section = PAGE.partition("## In nbgrader")[2].partition("\n## ")[0]
     answer, test, settings = re.findall(r"^```\w+\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
     cells = [cell("load", "%load_ext clnb")]

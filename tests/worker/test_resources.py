@@ -87,7 +87,7 @@ def test_threads_on_two_devices_lose_no_write():
 
 
 def test_more_tiny_arrays_than_can_have_guards(cpu):
-    count = 100_000 if sys.platform == "linux" else 5000  # Linux allows only 65,530 mappings
+    count = 70_000 if sys.platform == "linux" else 5000  # Linux allows only 65,530 mappings
     bump, first = kernel("global int *x", "x[i] += 1;"), clnb.array(np.arange(4, dtype=np.int32))
     many = [clnb.zeros(4, np.int32) for _ in range(count)]
     for x in first, *many[:: count // 20]:
