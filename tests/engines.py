@@ -9,6 +9,7 @@ from clnb._clang.modules import module_of
 from clnb._simulator.engine import Limits, run
 from clnb._simulator.events import Observer
 from clnb._simulator.lanes import Grid
+from clnb._worker.opencl.context import find_device
 
 
 class Local(int):
@@ -30,7 +31,8 @@ def simulate(source, *arguments, size=1, local=None, offset=(), options="", kern
 @cache
 def pocl():
     platform = next(one for one in cl.get_platforms() if "Portable" in one.name)
-    return cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
+    # As clnb finds it, or PoCL builds nothing on a CPU that is newer than its LLVM.
+    return cl.CommandQueue(cl.Context([find_device(platform, 0, ())]))
 
 
 def on_pocl(source, *arguments, size=1, local=None, offset=(), options="", kernel="k"):

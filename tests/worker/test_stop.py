@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -53,6 +54,8 @@ def stopped_at(moment, action):
     return False
 
 
+# Spinning makes a different number of calls each time, and a short run would end the sweep early.
+@mock.patch("clnb._worker.channel._SPIN_SECONDS", 0)
 def stop_everywhere(action, outputs):
     """`action(n)` sets all the outputs to n. Counts the moments that leave them old and new."""
     session, handler = session_for(clnb.current_device()), signal.getsignal(signal.SIGINT)
