@@ -182,6 +182,9 @@ class Worker:
         while not self.process.killed:
             if self._channel.wait(min(_SLICE, self._deadline - time.monotonic())):
                 return
+            # Its socket stays open if another process holds it: a driver's helper, or Wine's server.
+            if self.process.has_exited() and not self._channel.wait(0):
+                raise self._ended()
             now = time.monotonic()
             if now >= self._deadline:
                 raise self._ended("timeout")

@@ -43,6 +43,9 @@ class Process:
         self.ending = "the driver's process ended"  # shown by the arrays that it took with it
         _processes.add(self)
 
+    def has_exited(self) -> bool:
+        return self._popen.poll() is not None
+
     def kill(self) -> None:
         self.killed = True
         self._end()

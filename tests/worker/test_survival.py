@@ -1,5 +1,6 @@
 """No kernel ends the notebook, and nothing outlives it."""
 
+import socket
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from kernels import ADD, add, kernel
 from systems import WINDOWS, linux_only, unix_only
 
 import clnb
+from clnb._devices.device import session_for
 from clnb._devices.platforms import flaw_of
 
 ENDLESS = "kernel void spin(volatile global int *x) { while (x[0] == 0) {} }"
@@ -151,6 +153,25 @@ def test_nothing_outlives_a_killed_notebook(notebook):
     while worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def test_a_crash_is_seen_while_another_process_holds_the_workers_socket(cpu, monkeypatch):
+    held, real_pair = [], socket.socketpair
+
+    def pair():
+        near, far = real_pair()
+        held.append(far.dup())
+        return near, far
+
+    session_for(cpu).close()
+    with monkeypatch.context() as patch:
+        patch.setattr(socket, "socketpair", pair)
+        bad = clnb.build(CRASHES["wild write"][0])["bad"]
+    monkeypatch.setattr(clnb.config, "auto_check", False)
+    with held[0], held[1], pytest.raises(clnb.KernelError, match="crashed"):
+        bad(np.zeros(1, np.int32), timeout=20)
+    add()(a := np.ones(1), a, a)
+    assert a[0] == 2
 
 
 def test_256_mb_arrays(hardware):
