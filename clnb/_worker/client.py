@@ -182,7 +182,7 @@ class Worker:
         while not self.process.killed:
             if self._channel.wait(min(_SLICE, self._deadline - time.monotonic())):
                 return
-            # Its socket stays open if another process holds it: a driver's helper, or Wine's server.
+            # Its socket stays open if another process holds it, as Wine's server can.
             if self.process.has_exited() and not self._channel.wait(0):
                 raise self._ended()
             now = time.monotonic()
