@@ -2,8 +2,10 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
+import time
 from concurrent.futures import Executor, Future
 from pathlib import Path
 from types import SimpleNamespace
@@ -110,18 +112,24 @@ def test_a_dask_cluster_writes_the_same_file(run, monkeypatch):
     assert (run.top / "again.csv").read_bytes() == (run.top / "marks.csv").read_bytes()
 
 
-def test_a_process_that_dies_costs_one_answer_and_gives_no_zero(tmp_path):
+def exercise_whose_marking(calls):
+    """An exercise whose reference calls a function, but only in the process that marks."""
+
     def reference(a):
         import os
 
         if "CLNB_CONFINED" in os.environ:
-            os._exit(9)
+            calls()
         return {"out": -a}
 
     def inputs(rng, n):
         return {"a": rng.random(n, "f4")}
 
-    fatal = clnb.Exercise("negate", task="Do it.", inputs=inputs, reference=reference)
+    return clnb.Exercise("negate", task="Do it.", inputs=inputs, reference=reference)
+
+
+def test_a_process_that_dies_costs_one_answer_and_gives_no_zero(tmp_path):
+    fatal = exercise_whose_marking(lambda: os._exit(9))
     notebooks = [write(tmp_path / "a.ipynb", RIGHT), tmp_path / "gone.ipynb"]
     marks = clnb.mark([fatal, clnb.exercises.double_it], notebooks, csv=tmp_path / "m.csv")
     crashed, gone = rows_of(tmp_path / "m.csv").values()
@@ -131,9 +139,10 @@ def test_a_process_that_dies_costs_one_answer_and_gives_no_zero(tmp_path):
 
 
 def test_a_process_that_does_not_answer_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "ANSWER_SECONDS", 0)
-    (row,) = clnb.mark(clnb.exercises.double_it, write(tmp_path / "a.ipynb", RIGHT)).rows
-    assert row.total is None and "stopped after 0 s" in row.reason
+    monkeypatch.setattr(processes, "ANSWER_SECONDS", 2)
+    endless = exercise_whose_marking(lambda: time.sleep(600))
+    (row,) = clnb.mark(endless, write(tmp_path / "a.ipynb", RIGHT)).rows
+    assert row.total is None and "stopped after 2 s" in row.reason
 
 
 class Failing(Executor):
