@@ -30,7 +30,9 @@ windows_python() {
 
 # set_up_windows: about 2 GB in $WINDOWS. A second call only brings the packages up to date.
 set_up_windows() {
-    debian_packages wine wine64
+    # The preloader keeps an address free that Windows programs need. Without it, the heap
+    # is sometimes put there, and a process then fails to start with error 1359.
+    debian_packages wine wine64 wine64-preloader
     if [ ! -e "$WINDOWS/.made" ]; then
         rm -rf "$WINDOWS"
         CONDA_SUBDIR=win-64 conda_environment windows/python python=3.12
