@@ -163,15 +163,16 @@ def test_a_crash_is_seen_while_another_process_holds_the_workers_socket(cpu, mon
         held.append(far.dup())
         return near, far
 
+    monkeypatch.setattr(clnb.config, "auto_check", False)
+    bad, good = clnb.build(CRASHES["wild write"][0])["bad"], add()
     session_for(cpu).close()
     with monkeypatch.context() as patch:
         patch.setattr(socket, "socketpair", pair)
-        bad = clnb.build(CRASHES["wild write"][0])["bad"]
-    monkeypatch.setattr(clnb.config, "auto_check", False)
+        good(a := np.ones(1), a, a)  # starts a worker, which a remembered build would not
     with held[0], held[1], pytest.raises(clnb.KernelError, match="crashed"):
         bad(np.zeros(1, np.int32), timeout=20)
-    add()(a := np.ones(1), a, a)
-    assert a[0] == 2
+    good(a, a, a)
+    assert a[0] == 4
 
 
 def test_256_mb_arrays(hardware):
