@@ -116,8 +116,6 @@ def exercise_whose_marking(calls):
     """An exercise whose reference calls a function, but only in the process that marks."""
 
     def reference(a):
-        import os
-
         if "CLNB_CONFINED" in os.environ:
             calls()
         return {"out": -a}
