@@ -50,7 +50,7 @@ MARKER = Work("a marker", b"")
 
 class Entry(NamedTuple):
     serial: int
-    lane: int
+    slot: int
     work: Work
     scalars: Sequence[bytes]
     filename: str
@@ -91,7 +91,7 @@ class Backlog:
 
     def add(
         self,
-        lane: int,
+        slot: int,
         work: Work,
         scalars: Sequence[bytes] = (),
         report: Callable[[Span, bool], None] | None = None,
@@ -105,7 +105,7 @@ class Backlog:
             code = frame.f_code
         self.serial = serial = self.serial + 1
         nbytes, self.new_bytes = self.new_bytes, 0
-        entry = serial, lane, work, scalars, code.co_filename, frame.f_lineno, report, nbytes
+        entry = serial, slot, work, scalars, code.co_filename, frame.f_lineno, report, nbytes
         self._unsent.append((tuple.__new__(Entry, entry), values))
         if len(self._unsent) >= _BATCH or time.perf_counter() - self._sent_at > _BATCH_SECONDS:
             with stop.held:
@@ -120,9 +120,9 @@ class Backlog:
         unsent, self._unsent = self._unsent, []
         commands = []
         for entry, _ in unsent:
-            serial, lane, work, scalars, filename, line, report, nbytes = entry
+            serial, slot, work, scalars, filename, line, report, nbytes = entry
             site = hash(filename) + line
-            commands.append((serial, lane, work.template, scalars, site, work.limit, bool(report)))
+            commands.append((serial, slot, work.template, scalars, site, work.limit, bool(report)))
             self._nbytes += nbytes
             self.entries.append(entry)
         if commands and self.worker.alive:
@@ -130,26 +130,26 @@ class Backlog:
                 self.worker.post(Enqueue(commands))
         self._sent_at = time.perf_counter()
 
-    def has_finished(self, lane: int, serial: int) -> bool:
+    def has_finished(self, slot: int, serial: int) -> bool:
         """Or never will."""
         ended = self._board.flags[board.BROKEN] or not self.worker.alive
-        return bool(self._board.checked[lane] >= serial or ended)
+        return bool(self._board.checked[slot] >= serial or ended)
 
-    def wait(self, lane: int | None = None, serial: int | None = None) -> None:
-        """For all lanes, all of one, or one up to a command. Raises a failure in any lane."""
+    def wait(self, slot: int | None = None, serial: int | None = None) -> None:
+        """For all slots, all of one, or one up to a command. Raises a failure in any slot."""
         self.send()
         if not self.entries:
             return
         if serial is None:
-            serial = next((e.serial for e in reversed(self.entries) if e.lane == lane), 0)
+            serial = next((e.serial for e in reversed(self.entries) if e.slot == slot), 0)
         try:
-            number = self.worker.send(Await(lane, serial))
+            number = self.worker.send(Await(slot, serial))
             failure = self._wait_for_reply(number, self.running() or "A queue")
         except WorkerEnded as ended:
             failure = ended, []
         if failure and (error := self.error(*failure)):
             raise error from None
-        self._report([e for e in self.entries if e.report and self.has_finished(e.lane, e.serial)])
+        self._report([e for e in self.entries if e.report and self.has_finished(e.slot, e.serial)])
         self.collect()
 
     def make_room(self) -> None:
@@ -158,15 +158,15 @@ class Backlog:
             oldest = self.entries[0]
             # Waiting for a quarter of them leaves the device with work, and us with fewer waits.
             last = oldest.serial + (self._nbytes <= _MOST_BYTES) * board.MOST_COMMANDS // 4
-            ours = [e.serial for e in self.entries if e.lane == oldest.lane and e.serial <= last]
-            self.wait(oldest.lane, ours[-1])
+            ours = [e.serial for e in self.entries if e.slot == oldest.slot and e.serial <= last]
+            self.wait(oldest.slot, ours[-1])
 
     def collect(self) -> None:
         """Drop the oldest commands if they have ended well, and tell the tools their times."""
         checked, entries = self._board.checked.tolist(), self.entries
         if self._board.flags[board.FAILED]:
             return
-        while entries and (entry := entries[0]).serial <= checked[entry.lane]:
+        while entries and (entry := entries[0]).serial <= checked[entry.slot]:
             entries.popleft()
             self._nbytes -= entry.nbytes
             if entry.report:
@@ -178,7 +178,7 @@ class Backlog:
         entries, found = list(self.entries), self._board
         self.entries.clear()
         self._nbytes = 0
-        self._report([e for e in entries if e.serial <= found.checked[e.lane]])
+        self._report([e for e in entries if e.serial <= found.checked[e.slot]])
         if late := found.flags[board.TIMED_OUT]:
             cause, serials = WorkerEnded("timeout", cause.printed, cause.messages), [late]
         elif found.flags[board.BROKEN] and isinstance(cause, DriverFailure):
@@ -186,8 +186,8 @@ class Backlog:
         by_serial = {entry.serial: entry for entry in entries}
         suspects = [by_serial[serial] for serial in serials if serial in by_serial]
         if not suspects:
-            unfinished = [e for e in entries if e.serial > found.checked[e.lane]]
-            started = [e for e in unfinished if e.serial <= found.started[e.lane]]
+            unfinished = [e for e in entries if e.serial > found.checked[e.slot]]
+            started = [e for e in unfinished if e.serial <= found.started[e.slot]]
             launches = [e for e in started if type(e.work) is not Work]
             suspects = (
                 launches or started or unfinished[:1] or entries[-1:] * found.flags[board.FAILED]
@@ -196,7 +196,7 @@ class Backlog:
             return None
         # An index that grows with each step is worst in the last.
         chosen = next(e for e in reversed(suspects) if e.work.name == suspects[0].work.name)
-        if chosen.report and chosen.serial > found.checked[chosen.lane]:
+        if chosen.report and chosen.serial > found.checked[chosen.slot]:
             now = time.perf_counter()
             chosen.report((min(max(self._reported_to, self._sent_at), now), now), True)
         lines = list(dict.fromkeys((e.work.name, e.filename, e.line) for e in suspects))
@@ -207,7 +207,7 @@ class Backlog:
 
     def running(self) -> str | None:
         """The name of the earliest work that is unfinished. This needs no lock."""
-        unfinished = (e for e in self.entries.copy() if not self.has_finished(e.lane, e.serial))
+        unfinished = (e for e in self.entries.copy() if not self.has_finished(e.slot, e.serial))
         return next((entry.work.name for entry in unfinished), None)
 
     def _report(self, finished: list[Entry]) -> None:

@@ -143,12 +143,12 @@ class Session:
                 finally:
                     self._lock.release()
 
-    def finish(self, lane: int | None = None, serial: int | None = None) -> None:
+    def finish(self, slot: int | None = None, serial: int | None = None) -> None:
         """As `Backlog.wait`."""
         if self.backlog and self.backlog.busy:
             with self.turn():
                 if self.backlog:
-                    self.backlog.wait(lane, serial)
+                    self.backlog.wait(slot, serial)
 
     def stop_queues(self) -> str | None:
         """After Stop, queued work gets the time that a kernel gets. Says so if it had to end."""

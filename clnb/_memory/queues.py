@@ -10,10 +10,10 @@ from .._base import stop
 from .._base.errors import Error
 from .._devices.backlog import MARKER, Backlog
 from .._devices.device import sessions
-from .._worker.board import LANES
+from .._worker.board import SLOTS
 
 _numbers = itertools.count(1)
-_lanes: "weakref.WeakValueDictionary[int, Queue]" = weakref.WeakValueDictionary()
+_slots: "weakref.WeakValueDictionary[int, Queue]" = weakref.WeakValueDictionary()
 _choosing = threading.Lock()
 _STOPPED = "Stopped while waiting for a queue."
 
@@ -33,8 +33,8 @@ class Marker:
     @property
     def done(self) -> bool:
         """Whether that work has ended. It never waits; `wait()` tells whether it ended well."""
-        lane = lane_of(self._queue)
-        return all(backlog.has_finished(lane, serial) for backlog, serial in self._points)
+        slot = slot_of(self._queue)
+        return all(backlog.has_finished(slot, serial) for backlog, serial in self._points)
 
     @stop.shown_as(_STOPPED)
     def wait(self) -> None:
@@ -42,7 +42,7 @@ class Marker:
         serials = dict(self._points)
         for session in sessions():
             if session.backlog in serials:
-                session.finish(lane_of(self._queue), serials[session.backlog])
+                session.finish(slot_of(self._queue), serials[session.backlog])
         self._on_wait()
 
     def __repr__(self) -> str:
@@ -55,12 +55,12 @@ class Queue:
     def __init__(self) -> None:
         with _choosing:
             self._number = next(_numbers)
-            free = (lane for lane in range(1, LANES) if lane not in _lanes)
-            self._lane = next(free, 1 + self._number % (LANES - 1))  # sharing only costs overlap
-            _lanes.setdefault(self._lane, self)
+            free = (slot for slot in range(1, SLOTS) if slot not in _slots)
+            self._slot = next(free, 1 + self._number % (SLOTS - 1))  # sharing only costs overlap
+            _slots.setdefault(self._slot, self)
 
     def __enter__(self) -> "Queue":
-        entered.set((self, self._lane, self._number, entered.get()))
+        entered.set((self, self._slot, self._number, entered.get()))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
@@ -78,7 +78,7 @@ class Queue:
     def finish(self) -> None:
         """Wait for all of this queue's work."""
         for session in sessions():
-            session.finish(self._lane)
+            session.finish(self._slot)
         on_mark.get()(self._number)()
 
     @stop.shown_as(_STOPPED)
@@ -90,7 +90,7 @@ class Queue:
                 with session.turn():
                     if backlog := session.backlog:
                         backlog.make_room()
-                        backlog.add(self._lane, MARKER)
+                        backlog.add(self._slot, MARKER)
                         backlog.send()
                         points.append((backlog, backlog.serial))
         return Marker(self, points)
@@ -99,7 +99,7 @@ class Queue:
         return f"Queue({self._number})"
 
 
-# The innermost queue of this thread, its lane, its number, and the same for the one around it.
+# The innermost queue of this thread, its slot, its number, and the same for the one around it.
 Entered = tuple[Queue, int, int, "Entered | None"]
 entered: ContextVar[Entered | None] = ContextVar("clnb queue", default=None)
 
@@ -109,8 +109,8 @@ def queue() -> Queue:
     return Queue()
 
 
-def lane_of(queue: Queue) -> int:
-    return queue._lane
+def slot_of(queue: Queue) -> int:
+    return queue._slot
 
 
 def number_of(queue: Queue) -> int:

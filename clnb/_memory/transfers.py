@@ -57,8 +57,20 @@ class Job:
     """
 
     __slots__ = (
-        "_allocations", "_commands", "_enqueued", "_lane", "_queue", "_subscribers", "_waits",
-        "device", "downloads", "new_bytes", "queued", "session", "timed", "worker",
+        "_allocations",
+        "_commands",
+        "_enqueued",
+        "_queue",
+        "_slot",
+        "_subscribers",
+        "_waits",
+        "device",
+        "downloads",
+        "new_bytes",
+        "queued",
+        "session",
+        "timed",
+        "worker",
     )  # fmt: skip
 
     def __init__(
@@ -69,7 +81,7 @@ class Job:
         self._waits = waits or is_oclgrind(device)
         queue = None if self._waits else entered.get()
         self.queued = queue is not None
-        self._lane, self._queue = queue[1:3] if queue else (0, 0)
+        self._slot, self._queue = queue[1:3] if queue else (0, 0)
         self._subscribers = subscribers.get()
         self.timed = bool(self._subscribers)
         self.new_bytes = 0  # allocated since the last command
@@ -106,7 +118,7 @@ class Job:
         self._send(Copy(identifier, Staged(segment, data.nbytes), where, self.timed), command)
         if self.queued:
             backlog = self.session.queues()
-            has_ended = functools.partial(backlog.has_finished, self._lane, backlog.serial)
+            has_ended = functools.partial(backlog.has_finished, self._slot, backlog.serial)
             self.session.staging.keep(segment, has_ended)
 
     def read(self, identifier: int, out: np.ndarray, label: Label, **where: Any) -> None:
@@ -141,10 +153,10 @@ class Job:
             report = functools.partial(_ended, command, None if waits else tell)
         backlog.make_room()
         backlog.new_bytes, self.new_bytes = backlog.new_bytes + self.new_bytes, 0
-        backlog.add(self._lane, work, scalars, report)
+        backlog.add(self._slot, work, scalars, report)
         backlog.send()
         if waits:
-            backlog.wait(self._lane, backlog.serial)
+            backlog.wait(self._slot, backlog.serial)
 
     def command(self, kind: str, name: str, nbytes: int = 0, enqueued: bool = True) -> Command:
         """Note a command, in the order in which the worker will enqueue it."""

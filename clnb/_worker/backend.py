@@ -8,7 +8,7 @@ import numpy as np
 from . import messages as m
 
 
-class Step:
+class Template:
     """A queued request. A loop's commands share one, and bring their own scalars."""
 
     def __init__(self, request: Any) -> None:
@@ -26,12 +26,12 @@ class Step:
 
 
 class DeviceQueue(Protocol):
-    """Runs steps in order. No method waits for a step."""
+    """Runs templates in order. No method waits for a template."""
 
-    def can_follow(self, step: Step, timed: bool) -> bool:
-        """If not, the step is started once the others are checked, and is checked by itself."""
+    def can_follow(self, template: Template, timed: bool) -> bool:
+        """If not, the template is started once the others are checked, and is checked by itself."""
 
-    def start(self, step: Step, scalars: Sequence[bytes], timed: bool) -> Any:
+    def start(self, template: Template, scalars: Sequence[bytes], timed: bool) -> Any:
         """Returns an event."""
 
     def flush(self) -> None: ...
@@ -39,7 +39,7 @@ class DeviceQueue(Protocol):
     def has_ended(self, event: Any) -> bool:
         """Raises if it failed."""
 
-    def check(self) -> tuple[Step, m.StrayWrite] | None:
+    def check(self) -> tuple[Template, m.StrayWrite] | None:
         """Called when all that was started has ended."""
 
     def spans(self, events: list[Any]) -> list[m.Span]:

@@ -5,21 +5,21 @@ The parent reads it with no round trip, and can still read it after the worker h
 
 import numpy as np
 
-LANES = 32  # a lane is the worker's side of a queue. Lane 0 has the transfers made outside one
+SLOTS = 32  # a slot is the worker's side of a queue. Slot 0 has the transfers made outside one
 MOST_COMMANDS = 4096  # that may be unfinished at one time
-_NUMBERS = 2 * LANES + 3
+_NUMBERS = 2 * SLOTS + 3
 BYTES = 8 * (_NUMBERS + 4 * MOST_COMMANDS)
 FAILED, BROKEN, TIMED_OUT = range(3)  # the places in `flags`
 
 
 class Board:
-    """Commands are known by their serial numbers, which count from 1 across all lanes."""
+    """Commands are known by their serial numbers, which count from 1 across all slots."""
 
     def __init__(self, memory: np.ndarray) -> None:
         numbers = memory.data[: 8 * _NUMBERS].cast("q")
-        self.started = numbers[:LANES]  # the last command that the driver was given
-        self.checked = numbers[LANES : 2 * LANES]  # the last that has ended and been checked
-        self.flags = numbers[2 * LANES :]  # TIMED_OUT holds the command's number
+        self.started = numbers[:SLOTS]  # the last command that the driver was given
+        self.checked = numbers[SLOTS : 2 * SLOTS]  # the last that has ended and been checked
+        self.flags = numbers[2 * SLOTS :]  # TIMED_OUT holds the command's number
         self._times = memory[8 * _NUMBERS : BYTES].view(np.float64).reshape(-1, 2)
 
     def note_span(self, serial: int, span: tuple[float, float]) -> None:

@@ -175,7 +175,7 @@ class Fill(NamedTuple):
 class Enqueue(NamedTuple):
     """Commands for the scheduler, as plain tuples because there are many.
 
-    Each has its serial number; its lane; a pickled `RunKernel`, `Copy` or `Fill`, or no bytes for a
+    Each has its serial number; its slot; a pickled `RunKernel`, `Copy` or `Fill`, or no bytes for a
     marker; the scalars to put into it; a number for its Python line; its time limit; and whether
     to time it.
     """
@@ -184,9 +184,9 @@ class Enqueue(NamedTuple):
 
 
 class Await(NamedTuple):
-    """Answered, with a `QueueFailure` or None, once a lane has finished a command."""
+    """Answered, with a `QueueFailure` or None, once a slot has finished a command."""
 
-    lane: int | None  # None is all that any lane has
+    slot: int | None  # None is all that any slot has
     serial: int
 
 

@@ -133,7 +133,7 @@ def test_queued_work_ends_with_nobody_waiting(hardware, k):
             k["count"](x)
         backlog, deadline = session_for(hardware).backlog, time.monotonic() + 20
         while backlog.entries and not backlog.has_finished(
-            backlog.entries[-1].lane, backlog.serial
+            backlog.entries[-1].slot, backlog.serial
         ):
             assert time.monotonic() < deadline
             time.sleep(0.01)

@@ -7,7 +7,7 @@ import pyopencl as cl
 
 from .. import margins
 from .. import messages as m
-from ..backend import Step
+from ..backend import Template
 from .binding import Binder, Bound
 from .clock import Clock, Sent
 
@@ -21,28 +21,28 @@ class OpenCLQueue:
         self._context, self._binder, self._copy_ends = context, binder, copy_ends
         self._queue: Any = None
         self._timed: bool | None = None
-        self._unchecked: dict[Step, tuple[Bound, list[bytes]]] = {}
+        self._unchecked: dict[Template, tuple[Bound, list[bytes]]] = {}
         self._clock = clock
         self._last_end = 0.0
 
-    def can_follow(self, step: Step, timed: bool) -> bool:
+    def can_follow(self, template: Template, timed: bool) -> bool:
         if timed != self._timed:
             return False
-        if type(step.request) is not m.RunKernel:  # a segment is wanted back as soon as can be
-            return not any(isinstance(end, m.Staged) for end in step.request[:2])
+        if type(template.request) is not m.RunKernel:  # a segment is wanted back as soon as can be
+            return not any(isinstance(end, m.Staged) for end in template.request[:2])
         # Binding may paint the margins again, and the neighbours of a slice must be saved.
-        bound = self._binder.kept.get(step)
+        bound = self._binder.kept.get(template)
         return bound is not None and bound.saved is not None
 
-    def start(self, step: Step, scalars: Sequence[bytes], timed: bool) -> Any:
-        request = step.request
+    def start(self, template: Template, scalars: Sequence[bytes], timed: bool) -> Any:
+        request = template.request
         if timed != self._timed:  # profiling slows a GPU's short launches
             properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
             self._queue = cl.CommandQueue(self._context, properties=properties)
             self._timed = timed
         if type(request) is not m.RunKernel:
             return self._copy(request)
-        bound = self._binder.kept.get(step) or self._binder.bind(request, step)
+        bound = self._binder.kept.get(template) or self._binder.bind(request, template)
         saved = margins.save(bound.watches) if bound.saved is None else bound.saved
         bound.set_arguments(scalars)
         arguments = bound.kernel, request.global_size, request.local_size, request.global_offset
@@ -50,7 +50,7 @@ class OpenCLQueue:
             event = self._enqueue(cl.enqueue_nd_range_kernel, *arguments)
         else:
             event = cl.enqueue_nd_range_kernel(self._queue, *arguments)
-        self._unchecked[step] = bound, saved
+        self._unchecked[template] = bound, saved
         return event
 
     def flush(self) -> None:
@@ -63,14 +63,14 @@ class OpenCLQueue:
             raise m.DriverFailure("clWaitForEvents", status, [], True)
         return bool(status == cl.command_execution_status.COMPLETE)
 
-    def check(self) -> tuple[Step, m.StrayWrite] | None:
+    def check(self) -> tuple[Template, m.StrayWrite] | None:
         self._queue.finish()  # where a driver tells of a crash
         unchecked, self._unchecked = self._unchecked, {}
         found = None
-        for step, (bound, saved) in unchecked.items():
+        for template, (bound, saved) in unchecked.items():
             stray = margins.first_stray_write(bound.watches, saved)
             if stray and not (found and stray.contained):
-                found = step, stray
+                found = template, stray
             for watch in bound.watches if bound.saved is not None else ():
                 watch.use.array.unwatched = False
         return found

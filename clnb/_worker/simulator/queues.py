@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from .. import messages as m
-from ..backend import Step
+from ..backend import Template
 
 _thread = ThreadPoolExecutor(1)
 _LOOK_SECONDS = 0.002  # looking without a pause would take the interpreter from the kernel
@@ -16,11 +16,11 @@ class SimulatorQueue:
     def __init__(self, run: Callable[[Any], None]) -> None:
         self._run = run
 
-    def can_follow(self, step: Step, timed: bool) -> bool:
+    def can_follow(self, template: Template, timed: bool) -> bool:
         return False
 
-    def start(self, step: Step, scalars: Sequence[bytes], timed: bool) -> Future[m.Span]:
-        request, values = step.request, map(m.Value, scalars)
+    def start(self, template: Template, scalars: Sequence[bytes], timed: bool) -> Future[m.Span]:
+        request, values = template.request, map(m.Value, scalars)
         if isinstance(request, m.RunKernel):
             arguments = [next(values) if m.is_scalar(a) else a for a in request.arguments]
             request = request._replace(arguments=arguments)
