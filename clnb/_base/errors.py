@@ -30,10 +30,17 @@ def brief_traceback(error: BaseException, message: str) -> list[str]:
 class Error(Exception):
     """The base of every clnb error."""
 
+    was_queued = False  # so it is not of the call that raised it
+    was_seen = False  # the error of queued work is raised again until it was
+
     def __init__(self, *args: object) -> None:  # `inspect` cannot read the built-in one
         super().__init__(*args)
 
+    def add_detail(self, text: str) -> None:
+        self.args = (f"{self.args[0]}\n{text}",)
+
     def __str__(self) -> str:
+        self.was_seen = True
         return printable(Exception.__str__(self))
 
     def _render_traceback_(self) -> list[str]:
@@ -69,10 +76,6 @@ class KernelError(Error):
         super().__init__(message)
         self.messages = messages  # what the driver wrote to standard error
         self.timed_out = timed_out
-        self.was_queued = False  # so it is not of the call that raised it
-
-    def add_detail(self, text: str) -> None:
-        self.args = (f"{self.args[0]}\n{text}",)
 
 
 class DeviceError(Error):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-# Called as (launch, proceed) for each launch that no tool listens to.
+# Called as (launch, execute) for each launch that no tool listens to.
 automatic_check: Callable[..., None] | None = None
 
 # Called as (launch, error) when a queued launch has failed, to add the reason to the error.

@@ -7,17 +7,18 @@ block ends. Code that waits there looks at `requested()`, and decides when to gi
 import functools
 import os
 import signal
+import sys
 import threading
-
-# `signal` wraps these two in conversions to enums, which cost a tenth of a tiny launch.
-from _signal import getsignal as _get_handler
-from _signal import signal as _set_handler
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar, cast
 
 from .errors import brief_traceback
 
+# `signal` wraps the two functions of its C module in conversions to enums, which cost a tenth of a
+# tiny launch. That module is not public, so it is used only if it is there.
+_fastest = sys.modules.get("_signal", signal)
+_get_handler, _set_handler = _fastest.getsignal, _fastest.signal
 NOTHING_TORN = "Stopped, with no array left half changed."
 # Test runners and markers end a slow cell by raising from an alarm.
 _SIGNALS = [int(getattr(signal, name)) for name in ("SIGINT", "SIGALRM") if hasattr(signal, name)]

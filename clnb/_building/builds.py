@@ -15,6 +15,7 @@ from .._clang.ir import KernelParameter
 from .._devices.device import Device, address_of, facts_of, session_for
 from .._devices.session import Session
 from .._worker.client import WorkerEnded
+from .._worker.descriptions import Compiled, KernelDescription
 from .._worker.messages import VARIABLE_READER
 from .amending import clang_builds, compile_amended
 from .c_types import BUILT_IN, VOID, CType
@@ -37,9 +38,7 @@ _OBJECT_TYPES = {
     "sampler_t",
     *(f"image{kind}_t" for kind in ("1d", "1d_array", "1d_buffer", "2d", "2d_array", "3d")),
 }
-Kernels = dict[str, Any]  # each one's facts
-Answer = tuple[str, Kernels | None]  # the log, and the kernels if it built
-Outcome = tuple[str, str, str, Kernels | None]  # the prelude and epilogue used, and the answer
+Outcome = tuple[str, str, Compiled]  # the prelude and the epilogue that were used, and the answer
 _answers: OrderedDict[tuple[Device, str, str], Outcome] = OrderedDict()
 _remembering = threading.Lock()
 
@@ -61,10 +60,10 @@ class Build:
             _answers.move_to_end(key)
             if len(_answers) > _REMEMBERED:
                 _answers.popitem(last=False)
-        prelude, epilogue, self.log, facts = answer
+        prelude, epilogue, (self.log, described) = answer
         self.driver_source = replace(source, prelude=prelude, epilogue=epilogue)
-        self.diagnostics = diagnose(self.log, source, device, facts is not None, options)
-        self.kernels = {name: BuiltKernel(name, self, f) for name, f in (facts or {}).items()}
+        self.diagnostics = diagnose(self.log, source, device, described is not None, options)
+        self.kernels = {name: BuiltKernel(name, self, d) for name, d in (described or {}).items()}
         self.kernels.pop(VARIABLE_READER, None)
         self._types: dict[str, CType] = {**BUILT_IN, "void": VOID}
 
@@ -80,7 +79,7 @@ class Build:
                 source = with_reader(source, readable(self.found), mark)
             return with_working_barriers(source, self.found, on_pocl) if needs_barriers else source
 
-        def compile(source: Source) -> Answer:
+        def compile(source: Source) -> Compiled:
             with session:
                 return _compile(device, session, source, options)
 
@@ -88,7 +87,7 @@ class Build:
         likely = (needs_barriers or needs_reader) and clang_builds(view, self.source, options)
         built, log, facts = compile_amended(source, amend, compile, likely)
         log = completed_log(log, facts is not None, device, source, options)
-        return built.prelude, built.epilogue, log, facts
+        return built.prelude, built.epilogue, Compiled(log, facts)
 
     @cached_property
     def found(self) -> ProgramFacts:
@@ -136,7 +135,7 @@ class BuiltKernel:
 
     name: str
     build: Build
-    facts: dict[str, Any]
+    description: KernelDescription
 
     @cached_property
     def device(self) -> Device:
@@ -144,11 +143,11 @@ class BuiltKernel:
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        return tuple(self.build.typed(Parameter(**each), self) for each in self.facts["parameters"])
+        return tuple(self.build.typed(Parameter(*p), self) for p in self.description.parameters)
 
     @property
     def parameter_names(self) -> list[str]:
-        return [parameter["name"] for parameter in self.facts["parameters"]]
+        return [parameter.name for parameter in self.description.parameters]
 
     @cached_property
     def takes_images(self) -> bool:
@@ -167,8 +166,8 @@ class BuiltKernel:
 
     @cached_property
     def local_bytes(self) -> int:
-        size: int = self.facts["local_mem_size"]
-        if compute_capability(self.device) and size > facts_of(self.device)["local_mem_size"]:
+        size = self.description.local_mem_size
+        if compute_capability(self.device) and size > facts_of(self.device).local_mem_size:
             # NVIDIA counts some padding of its own, and yet runs a kernel that fills the memory.
             return self.found.local_bytes or size
         if size > 1:  # NVIDIA says 1 for none, and PoCL 5 says 0 for every kernel
@@ -184,11 +183,19 @@ class BuiltKernel:
     def one_dimensional(self) -> bool:
         return self.found.one_dimensional
 
+    @property
+    def can_tell_local_size(self) -> bool:
+        """The order of printf shows it, and PoCL 3 keeps a program's variables for each size."""
+        return self.found.uses_groups or self.found.prints or bool(self.build.found.variables)
+
     @cached_property
-    def pointers(self) -> tuple[list[bool], list[bool]]:
-        """For each parameter, whether it takes memory of the device, and whether local memory."""
-        spaces = [parameter.space if parameter.ctype else "" for parameter in self.parameters]
-        return [s not in ("private", "local") for s in spaces], [s == "local" for s in spaces]
+    def takes_memory(self) -> list[bool]:
+        """For each parameter, whether it takes an array or an image."""
+        return [parameter.space in ("global", "constant") for parameter in self.parameters]
+
+    @cached_property
+    def takes_local(self) -> list[bool]:
+        return [parameter.space == "local" for parameter in self.parameters]
 
     @cached_property
     def prints(self) -> bool:
@@ -231,10 +238,10 @@ def diagnose(
     raise BuildError(f"The build failed with {errors}.\n{describe(found)}", found, log)
 
 
-def _compile(device: Device, session: Session, source: Source, options: str) -> Answer:
+def _compile(device: Device, session: Session, source: Source, options: str) -> Compiled:
     try:
         return session.build(source.text, options, for_driver(device, options))
     except WorkerEnded as ended:
-        if "Undefined external function" in ended.messages:  # how Oclgrind fails to link
-            return ended.messages, None
+        if "Undefined external function" in ended.messages:  # a link error, with an abort
+            return Compiled(ended.messages, None)
         raise crash_error(ended, device, source, options) from None

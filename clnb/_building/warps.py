@@ -45,7 +45,7 @@ def compute_capability(device: Device) -> int | None:
     """90 for an H100, 0 for a driver that takes no PTX, and None for the simulator."""
     if is_own_simulator(device):
         return None
-    return int(facts_of(device)["compute_capability"])
+    return facts_of(device).compute_capability
 
 
 def feature_macros(capability: int | None, options: str) -> str:

@@ -53,12 +53,12 @@ def first_launches_only(tell: Tell) -> Iterator[None]:
         _instead.reset(token)
 
 
-def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
-    schedule, tell = schedule_of(launch.kernel), _instead.get() or announce
+def on_launch(launch: Launch, execute: Callable[[Launch], None]) -> None:
+    schedule = schedule_of(launch.prepared.kernel)
     seen = _look(launch, schedule) if _is_due(launch, schedule) else None
     if seen is None:
         try:
-            return proceed()
+            return execute(launch)
         except KernelError as error:
             if not error.was_queued:
                 explain_crash(launch, error)
@@ -66,8 +66,9 @@ def on_launch(launch: Launch, proceed: Callable[[], None]) -> None:
     if seen.writes_outside or seen.never_ends:
         schedule.refused(launch)
         raise _refusal(launch, seen)
+    tell = _instead.get() or announce
     try:
-        proceed()
+        execute(launch)
     except KernelError as error:
         if not error.was_queued:
             _explain_with(launch, error, seen)
@@ -90,17 +91,17 @@ def explain_crash(launch: Launch, error: KernelError, known: Sequence[Finding] =
 def _is_due(launch: Launch, schedule: CheckSchedule) -> bool:
     if schedule.insists_on(launch):
         return True
-    if not schedule.wants(launch):
+    # A later look would hold up an animation or a queue, which the learner has asked not to do.
+    if queue_of(launch) or not schedule.wants(launch):
         return False
-    # A look would have to wait for the queues, which the learner has asked not to do.
-    if _instead.get() or any(one.backlog and one.backlog.busy for one in sessions()):
+    if _instead.get() or any(one.has_queued_work for one in sessions()):
         schedule.postpone()
         return False
     return True
 
 
 def _look(launch: Launch, schedule: CheckSchedule) -> Inspection:
-    finish_all()  # the check would hide a queued launch's failure
+    finish_all(launch.prepared.allocations)  # the check would hide a queued launch's failure
     waited_for = not queue_of(launch) and not is_own_simulator(launch.device)
     plan = replace(_FIRST_LOOK if schedule.insists_on(launch) else _LATER_LOOK, compare=waited_for)
     with schedule.charged():

@@ -18,6 +18,7 @@ TAKE_A_DIMENSION = frozenset(
 IMAGE_FUNCTIONS = frozenset(
     f"{verb}_image{suffix}" for verb in ("read", "write") for suffix in ("f", "h", "i", "ui")
 )
+_GROUP_WORDS = ("group", "local", "barrier")  # one is in the name of each built-in about groups
 _BARRIERS = frozenset({"barrier", "work_group_barrier", "sub_group_barrier", "wait_group_events"})
 
 
@@ -31,6 +32,7 @@ class KernelFacts:
     local_bytes: int = 0
     local_symbols: tuple[str, ...] = ()  # such as "my_kernel.tile"
     has_barrier: bool = True
+    uses_groups: bool = True  # it may ask about its group, or work together with it
     has_writable_restrict: bool = False  # among its parameters, or those of a function it calls
     parameters: tuple[ir.KernelParameter, ...] = ()
     image_functions: frozenset[str] = IMAGE_FUNCTIONS  # all that it may call
@@ -109,6 +111,7 @@ def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
         local_bytes=sum(variable.type.size for variable in local),
         local_symbols=tuple(variable.name for variable in local),
         has_barrier=any(name in called or name in unread for name in _BARRIERS),
+        uses_groups=bool(unread) or any(word in name for name in called for word in _GROUP_WORDS),
         has_writable_restrict=any(_is_writable_restrict(i.variable) for i in code if i.variable),
         parameters=tuple(kernel.parameters),
         image_functions=IMAGE_FUNCTIONS & {*called, *(f for f in IMAGE_FUNCTIONS if f in unread)},

@@ -11,7 +11,8 @@ from typing import Any
 from .._base.display import Shown
 from .._base.errors import DeviceError
 from .._base.words import byte_size, listed
-from .._worker.messages import Divide, ImageFormats, Properties
+from .._worker.descriptions import DeviceFacts
+from .._worker.messages import Divide, ListImageFormats, ListProperties
 from . import image_formats, properties
 from .drivers import SIMULATOR, Address
 from .session import Session
@@ -26,7 +27,7 @@ class Device(Shown):
     platform: str
     type: str
     extensions: frozenset[str] = field(compare=False)
-    _facts: dict[str, Any] = field(compare=False)
+    _facts: DeviceFacts = field(compare=False)
     _address: Address
 
     def __hash__(self) -> int:
@@ -36,13 +37,13 @@ class Device(Shown):
         """The few limits that a launch runs into, for a person to read."""
         facts = self._facts
         return {
-            "Compute units": str(facts["max_compute_units"]),
-            "Largest work-group": f"{facts['max_work_group_size']} work-items",
-            "Local memory": byte_size(facts["local_mem_size"]),
-            "Global memory": byte_size(facts["global_mem_size"]),
-            "Largest array": byte_size(facts["max_mem_alloc_size"]),
+            "Compute units": str(facts.max_compute_units),
+            "Largest work-group": f"{facts.max_work_group_size} work-items",
+            "Local memory": byte_size(facts.local_mem_size),
+            "Global memory": byte_size(facts.global_mem_size),
+            "Largest array": byte_size(facts.max_mem_alloc_size),
             "Doubles": "yes" if "cl_khr_fp64" in self.extensions else "no",
-            "Images": "yes" if facts["image_support"] else "no",
+            "Images": "yes" if facts.image_support else "no",
         }
 
     def info(self, *others: "Device") -> properties.DeviceInfo:
@@ -74,7 +75,7 @@ class Device(Shown):
             replace(
                 self,
                 name=f"{self.name} [part {which + 1} of {len(parts)}]",
-                _facts=part["facts"],
+                _facts=part.facts,
                 _address=replace(address, partitions=(*address.partitions, (request, which))),
             )
             for which, part in enumerate(parts)
@@ -121,7 +122,7 @@ class Device(Shown):
             sizes = [operator.index(n) for n in ([equally or 0] if counts is None else counts)]
         except TypeError:
             raise DeviceError("equally= is a whole number, and counts= a list of them.") from None
-        units = self._facts["max_compute_units"]
+        units = self._facts.max_compute_units
         if not sizes or min(sizes) < 1 or sum(sizes) > units:
             raise DeviceError(
                 f"{self.name} has {units} compute units, so it cannot give parts of {sizes}."
@@ -129,8 +130,7 @@ class Device(Shown):
         return (_EQUALLY, *sizes) if counts is None else (_BY_COUNTS, *sizes, 0)
 
 
-def facts_of(device: Device) -> dict[str, Any]:
-    """The limits that a launch can run into, by the names of OpenCL's queries."""
+def facts_of(device: Device) -> DeviceFacts:
     return device._facts
 
 
@@ -139,12 +139,8 @@ def address_of(device: Device) -> Address:
 
 
 def is_own_simulator(device: Device) -> bool:
-    """Oclgrind is a simulator too, but comes as a driver."""
+    """A driver can be of the type "simulator" too."""
     return device._address.driver == SIMULATOR
-
-
-def is_oclgrind(device: Device) -> bool:
-    return device.type == "simulator" and not is_own_simulator(device)
 
 
 def require_driver(device: Device, what: str) -> None:
@@ -156,7 +152,7 @@ def require_driver(device: Device, what: str) -> None:
 
 
 def require_allocatable(device: Device, nbytes: int, what: str) -> None:
-    limit = device._facts["max_mem_alloc_size"]
+    limit = device._facts.max_mem_alloc_size
     if nbytes > limit:
         raise DeviceError(
             f"{what} needs {byte_size(nbytes)} ({nbytes} bytes), but {device.name} allows "
@@ -184,9 +180,9 @@ if hasattr(os, "register_at_fork"):
 def _properties(device: Device) -> dict[str, Any]:
     # In a worker of its own: drivers have been known to abort on an unusual query.
     with contextlib.closing(Session(device.name, device._address)) as session:
-        return dict(session.ask(Properties()))
+        return dict(session.ask(ListProperties()))
 
 
 @functools.cache
 def supported_formats(device: Device) -> list[image_formats.ImageFormat]:
-    return image_formats.from_driver(session_for(device).ask(ImageFormats()))
+    return image_formats.from_driver(session_for(device).ask(ListImageFormats()))

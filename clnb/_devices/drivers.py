@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._worker.client import OPENCL
-from .._worker.messages import Identity
+from .._worker.descriptions import PlatformIdentity
 
 _NVIDIA = "libnvidia-opencl.so.1"
 _NVIDIA_NODES = ("/dev/nvidiactl", "/dev/dxg")  # the second is WSL's
@@ -34,14 +34,14 @@ class Address:
     """How a worker finds a device again."""
 
     driver: DriverLibrary
-    identity: Identity  # of the platform, in any process
+    identity: PlatformIdentity  # of the platform, in any process
     platform: int  # its place in the driver
     index: int  # the device's place in the platform
     partitions: tuple[tuple[tuple[int, ...], int], ...] = ()  # that lead to a sub-device
 
     @property
     def version(self) -> str:
-        return self.identity[1]
+        return self.identity.version
 
 
 def installed_drivers() -> list[DriverLibrary]:

@@ -71,7 +71,7 @@ _NVIDIA_FAULT = -9999
 OUT_OF_MEMORY = (-4, -6)
 
 
-def explain(failure: DriverFailure) -> str:
+def explain_code(failure: DriverFailure) -> str:
     if failure.code in _CODES:
         name, _, meaning = _CODES[failure.code].partition(": ")
         answer = f"CL_{name} ({meaning})"

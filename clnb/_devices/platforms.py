@@ -13,7 +13,8 @@ from typing import Any
 
 from .._base.errors import DeviceError
 from .._worker.client import Worker, WorkerEnded
-from .._worker.messages import Evaluate, Identity, ListPlatforms, Request
+from .._worker.descriptions import PlatformDescription, PlatformIdentity
+from .._worker.messages import Evaluate, ListPlatforms, Request
 from .._worker.simulator import description
 from .device import Device, address_of, is_own_simulator, session_for
 from .drivers import SIMULATOR, Address, DriverLibrary, installed_drivers
@@ -57,7 +58,7 @@ class Platform:
     devices: tuple[Device, ...] = ()
     problem: str | None = None
     crashed: bool = False
-    identity: Identity | None = None
+    identity: PlatformIdentity | None = None
 
 
 def how_to_get_a_driver() -> str:
@@ -73,7 +74,7 @@ def how_to_get_a_driver() -> str:
 def ask_new_worker(env: dict[str, str], request: Request) -> Any:
     worker = Worker(env)
     try:
-        return worker.wait(worker.send(request), START_SECONDS)
+        return worker.call(request, START_SECONDS)
     finally:
         worker.kill()
 
@@ -107,17 +108,16 @@ def _platforms_of(driver: DriverLibrary) -> list[Platform]:
     return _listed(driver, listing)
 
 
-def _listed(driver: DriverLibrary, listing: list[dict[str, Any]]) -> list[Platform]:
+def _listed(driver: DriverLibrary, listing: list[PlatformDescription]) -> list[Platform]:
     found = []
-    for place, entry in enumerate(listing):
-        name, version, *_ = identity = entry["identity"]
+    for place, (identity, described) in enumerate(listing):
+        addresses = (Address(driver, identity, place, index) for index in range(len(described)))
         devices = tuple(
-            Device(d["name"], name, d["type"], d["extensions"], d["facts"], address)
-            for index, d in enumerate(entry["devices"])
-            for address in [Address(driver, identity, place, index)]
+            Device(one.name, identity.name, one.type, one.extensions, one.facts, address)
+            for one, address in zip(described, addresses, strict=True)
         )
         problem = None if devices else "It has no device."
-        found.append(Platform(name, version, devices, problem, identity=identity))
+        found.append(Platform(identity.name, identity.version, devices, problem, identity=identity))
     return found
 
 

@@ -120,7 +120,7 @@ def _warn_once(device: Device) -> None:
 
 
 def _rank(device: Device) -> tuple[int, bool, bool]:
-    shares_memory = bool(facts_of(device)["host_unified_memory"])
+    shares_memory = bool(facts_of(device).host_unified_memory)
     return TYPES.index(device.type), not is_own_simulator(device), shares_memory
 
 

@@ -4,25 +4,29 @@ import contextlib
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._base import stop
 from .._base.config import config
 from .._base.errors import BuildError, DeviceError
-from .._worker.client import Stopped, Worker, WorkerEnded
-from .._worker.messages import Compile, DriverFailure, Open, Request, RunKernel
+from .._worker.client import Owner, Stopped, Worker, WorkerEnded
+from .._worker.descriptions import Compiled
+from .._worker.messages import Compile, DriverFailure, OpenDevice, Request
 from .backlog import Backlog
 from .drivers import Address
-from .error_codes import explain
+from .error_codes import explain_code
 from .staging import Staging
+from .unseen_failures import raise_unseen, unseen
+from .work import Work
 
 START_SECONDS = 60
 _BUILD_STOPPED = "The build was stopped."
 _LOADED_PROGRAMS = 48
 _INVALID_COMMAND_QUEUE = -36
-# After Stop, a kernel gets this long to finish: longer if ending it would lose device arrays.
+# After Stop, a kernel gets this long to finish: longer if ending it could lose device arrays.
 _GRACE, _GRACE_FOR_ARRAYS = 0.3, 2.0
+_LOCK_SECONDS = 0.05  # between looks at Stop, while another thread has the device
 
 
 class Session:
@@ -37,20 +41,24 @@ class Session:
         self._worker: Worker | None = None
         self._programs: OrderedDict[tuple[str, str], int] = OrderedDict()
         self._programs_run: set[int] = set()  # the hashes of their keys, in this worker
-        self.programs_dropped = 0  # a count, for those who keep a program's identifier
-        self.running: list[str] = []  # the name of the kernel that a thread is waiting for
+        self._awaited: Work | None = None  # what a thread is waiting for, if a kernel may be in it
         self.backlog: Backlog | None = None  # once this worker has had a queue
 
     def __enter__(self) -> Worker:
         return self.enter(waits=True)
 
-    def enter(self, waits: bool) -> Worker:
-        """With `waits`, the queues are finished first. Without, their failure is left to a wait."""
-        self._take_turn()
+    def enter(self, waits: bool, arrays: Sequence[Owner] = ()) -> Worker:
+        """With `waits`, the queues are finished first. Without, they are left to a later wait."""
+        stop.held.__enter__()
+        if not self._lock.acquire(False):
+            self._wait_for_turn()
         try:
-            if waits and self.backlog and self.backlog.busy:
+            if waits and self.backlog:
                 self.backlog.wait()
-            return self._ready_worker()
+            if unseen:
+                raise_unseen(arrays)
+            worker = self._worker
+            return worker if worker and worker.is_ready else self._ready_worker()
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
@@ -70,26 +78,33 @@ class Session:
     def turn(self) -> Iterator[None]:
         """Keep other threads off the device, without starting a worker."""
         with stop.held:
-            self._take_turn()
+            stop.held.__enter__()
+            if not self._lock.acquire(False):
+                self._wait_for_turn()
             try:
                 yield
             finally:
                 self.__exit__(None, None, None)
 
+    @property
+    def has_queued_work(self) -> bool:
+        backlog = self.backlog
+        return bool(backlog and backlog.entries)
+
     def ask(self, request: Request) -> Any:
         """The answer to a request that changes nothing, so that Stop need not wait for it."""
         with self as worker:
-            return self._wait_or_leave(worker, worker.send(request), START_SECONDS, "Stopped.")
+            return _call_or_leave(worker, request, START_SECONDS, "Stopped.")
 
-    def build(self, text: str, options: str, for_driver: str) -> tuple[str, dict[str, Any] | None]:
-        """The log, and each kernel's facts if it built. The caller has entered the session."""
+    def build(self, text: str, options: str, for_driver: str) -> Compiled:
+        """The caller has entered the session."""
         worker, limit = self._worker, config.build_seconds
         assert worker
         self.finish()
-        identifier = worker.new_id()
-        number = worker.send(Compile(identifier, text, for_driver), marked=True)
+        raise_unseen()
+        request = Compile(worker.new_id(), text, for_driver)
         try:
-            log, kernels = self._wait_or_leave(worker, number, limit, _BUILD_STOPPED)
+            compiled: Compiled = _call_or_leave(worker, request, limit, _BUILD_STOPPED)
             stop.raise_if_requested(_BUILD_STOPPED)  # a quick build can end before Stop is seen
         except WorkerEnded as ended:
             if ended.cause != "timeout":
@@ -101,11 +116,11 @@ class Session:
                 "macro that grows very large, or raise clnb.config.build_seconds."
             ) from None
         except BaseException:
-            worker.release(identifier)
+            worker.release(request.identifier)
             raise
-        if kernels is not None:
-            self._keep_program(worker, (text, options), identifier)
-        return log, kernels
+        if compiled.kernels is not None:
+            self._keep_program(worker, (text, options), request.identifier)
+        return compiled
 
     def loaded_program(self, text: str, options: str) -> int | None:
         identifier = self._programs.get((text, options))
@@ -120,16 +135,24 @@ class Session:
         """If not, the program's variables have their initial values."""
         return hash((text, options)) in self._programs_run
 
-    def run_kernel(self, request: RunKernel, timeout: float | None, marked: bool) -> Any:
-        """The caller has entered the session. If this raises `Stopped`, the worker is gone."""
-        worker = self._worker
+    def wait_for_kernel(
+        self, work: Work, request: Request, timeout: float | None, marks_output: bool
+    ) -> Any:
+        """The caller has entered the session. After Stop, a kernel that goes on is ended here."""
+        worker, self._awaited = self._worker, work
         assert worker
-        return self._wait_for_kernel(worker.send(request, marked), request.name, timeout)
+        try:
+            return worker.call(request, timeout, _grace(worker), marks_output)
+        except Stopped:
+            stop.raise_if_requested(self._end_by_force(worker, work.name))
+            raise
+        finally:
+            self._awaited = None
 
     def queues(self) -> Backlog:
         """The caller has entered the session."""
-        assert self._worker
         if self.backlog is None:
+            assert self._worker
             self.backlog = Backlog(self._worker, self._lock, self._wait_for_queue)
         return self.backlog
 
@@ -145,81 +168,64 @@ class Session:
 
     def finish(self, slot: int | None = None, serial: int | None = None) -> None:
         """As `Backlog.wait`."""
-        if self.backlog and self.backlog.busy:
+        if self.has_queued_work:
             with self.turn():
                 if self.backlog:
                     self.backlog.wait(slot, serial)
 
     def stop_queues(self) -> str | None:
         """After Stop, queued work gets the time that a kernel gets. Says so if it had to end."""
-        backlog = self.backlog
-        if not (backlog and backlog.busy):
-            return None
         with stop.held:
-            self.send_queued()
-            deadline = time.monotonic() + _grace(backlog.worker)
-            while name := backlog.running():
-                if time.monotonic() > deadline:
-                    backlog.worker.kill(f"{name} was stopped")
-                    self.backlog = None
-                    return stopped(name, backlog.worker)
-                time.sleep(0.002)
-        return None
-
-    def _wait_for_queue(self, number: int, name: str) -> Any:
-        assert self._worker
-        try:
-            return self._wait_for_kernel(number, name, None)
-        except Stopped:
-            self.backlog = None
-            stop.raise_if_requested(stopped(name, self._worker))
-            raise
-
-    def _wait_for_kernel(self, number: int, name: str, timeout: float | None) -> Any:
-        worker, self.running = self._worker, [name]
-        assert worker
-        deadline = timeout and time.monotonic() + timeout
-        try:
+            if not self.has_queued_work:
+                return None
+            if not self._lock.acquire(timeout=_GRACE):
+                self._stop_other_thread()
+                return None
             try:
-                return worker.wait(number, timeout, _GRACE)
-            except Stopped:
-                if not worker.holds_arrays:
-                    raise
-                left = deadline and deadline - time.monotonic()
-                return worker.wait(number, left, _GRACE_FOR_ARRAYS - _GRACE)
-        except Stopped:
-            worker.kill(f"{name} was stopped")
-            raise
-        finally:
-            self.running = []
+                return self._stop_backlog(self.backlog) if self.backlog else None
+            finally:
+                self._lock.release()
 
     def close(self) -> None:
         self.backlog = None
         if self._worker is not None:
             self._worker.kill()
 
-    def _take_turn(self) -> None:
-        stop.held.__enter__()
-        if self._lock.acquire(False):
-            return
-        while not self._lock.acquire(timeout=0.05):
+    def _wait_for_queue(self, request: Request, name: str) -> Any:
+        return self.wait_for_kernel(Work(name, b""), request, None, False)
+
+    def _stop_backlog(self, backlog: Backlog) -> str | None:
+        backlog.send()
+        deadline = time.monotonic() + _grace(backlog.worker)
+        while name := backlog.running():
+            if time.monotonic() > deadline:
+                return self._end_by_force(backlog.worker, name)
+            time.sleep(0.002)
+        return None
+
+    def _end_by_force(self, worker: Worker, name: str) -> str:
+        """Returns the sentence that Stop shows."""
+        worker.rescue_and_kill(f"{name} was stopped")
+        self.backlog = None
+        return f"{name} was stopped: your NumPy arrays are unchanged{_what_is_lost(worker)}."
+
+    def _being_written(self) -> set[object]:
+        queued = self.backlog.being_written() if self.backlog else set()
+        return queued | self._awaited.writes if self._awaited else queued
+
+    def _wait_for_turn(self) -> None:
+        while not self._lock.acquire(timeout=_LOCK_SECONDS):
             if stop.requested():
                 try:
-                    self._end_other_kernel()
+                    self._stop_other_thread()
                     stop.raise_if_requested(f"Stopped while another thread was using {self._name}.")
                 finally:
                     stop.held.__exit__(None, None, None)
 
-    def _end_other_kernel(self) -> None:
+    def _stop_other_thread(self) -> None:
         """Stop reaches only the main thread, but the endless kernel may be a widget's."""
-        running, worker = self.running, self._worker
-        if not running or worker is None:
-            return
-        deadline = time.monotonic() + _grace(worker)
-        while self.running is running:
-            if time.monotonic() > deadline:
-                return worker.kill(f"{running[0]} was stopped")
-            time.sleep(0.01)
+        if self._awaited and (worker := self._worker):
+            worker.stop_within(_grace(worker))
 
     def _ready_worker(self) -> Worker:
         worker = self._worker
@@ -231,46 +237,34 @@ class Session:
                 worker.kill("a build that was stopped did not end")
             except Stopped:
                 stop.raise_if_requested("Stopped while the driver was finishing an earlier build.")
-        if worker and self.backlog and self.backlog.busy:
+        if worker and self.has_queued_work:
             return worker  # dead, until a wait has said why
         return self._start()
 
     def _start(self) -> Worker:
         self.close()
-        self._worker = None
-        worker, address = (
-            Worker(self._address.driver.env, self._address.driver.worker),
-            self._address,
-        )
+        self._worker, address = None, self._address
+        worker = Worker(address.driver.env, address.driver.worker)
         try:
-            number = worker.send(Open(address.platform, address.index, address.partitions))
+            request = OpenDevice(address.platform, address.index, address.partitions)
             sentence = f"Stopped while the driver of {self._name} was starting."
-            self.in_host_memory = self._wait_or_leave(worker, number, START_SECONDS, sentence)
+            self.in_host_memory = _call_or_leave(worker, request, START_SECONDS, sentence)
         except BaseException:
             worker.kill()
             raise
+        worker.being_written = self._being_written if self.in_host_memory else None
         self._worker, self.staging = worker, Staging(worker)
         self._programs.clear()
         self._programs_run.clear()
         return worker
 
-    def _wait_or_leave(self, worker: Worker, number: int, timeout: float, sentence: str) -> Any:
-        """On Stop, a worker that holds arrays is left to finish, and any other is ended."""
-        try:
-            return worker.wait(number, timeout, grace=0)
-        except Stopped:
-            if not worker.holds_arrays:
-                worker.kill()
-            stop.raise_if_requested(sentence)
-
     def _keep_program(self, worker: Worker, key: tuple[str, str], identifier: int) -> None:
         if (replaced := self._programs.pop(key, None)) is not None:
-            self.programs_dropped += 1
             worker.release(replaced)
         self._programs[key] = identifier
         if len(self._programs) > _LOADED_PROGRAMS:
-            self.programs_dropped += 1
-            worker.release(self._programs.popitem(last=False)[1])
+            _, oldest = self._programs.popitem(last=False)
+            worker.release(oldest)
 
     def _after_error(self, error: BaseException) -> None:
         if self._worker is not None:
@@ -281,21 +275,37 @@ class Session:
                 stop.raise_if_requested(f"{self._name} did not answer, so its driver was ended.")
         if isinstance(error, DriverFailure | WorkerEnded) and self.backlog:
             self.backlog.wait()  # a queued launch may be what broke the driver
+            raise_unseen()
         if isinstance(error, DriverFailure):
             if error.code == _INVALID_COMMAND_QUEUE and self._worker:
                 self._worker.kill("the driver failed")  # or every later call would fail too
-            raise DeviceError(f"On {self._name}, {explain(error)}") from None
+            raise DeviceError(f"On {self._name}, {explain_code(error)}") from None
         if isinstance(error, WorkerEnded):
             raise DeviceError(f"The driver of {self._name} {how_it_ended(error)}") from None
+
+
+def _call_or_leave(worker: Worker, request: Request, timeout: float, sentence: str) -> Any:
+    """On Stop, a worker that holds arrays is left to finish, and any other is ended."""
+    try:
+        return worker.call(request, timeout, grace=0, marks_output=isinstance(request, Compile))
+    except Stopped:
+        if not worker.holds_arrays:
+            worker.kill()
+        stop.raise_if_requested(sentence)
 
 
 def _grace(worker: Worker) -> float:
     return _GRACE_FOR_ARRAYS if worker.holds_arrays else _GRACE
 
 
-def stopped(name: str, worker: Worker) -> str:
-    lost = ", but the device arrays' contents are lost" if worker.holds_arrays else ""
-    return f"{name} was stopped: your NumPy arrays are unchanged{lost}."
+def _what_is_lost(worker: Worker) -> str:
+    owners = worker.owners()
+    lost = sum(owner.host is None for owner in owners)
+    if not lost:
+        return ""
+    if lost == len(owners):
+        return ", but the device arrays' contents are lost"
+    return f", but the contents of {lost} of the {len(owners)} device arrays are lost"
 
 
 def how_it_ended(ended: WorkerEnded) -> str:

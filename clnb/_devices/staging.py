@@ -37,7 +37,7 @@ class Staging:
     def begin(self) -> None:
         """Start a launch or a transfer: whatever was taken before is free again."""
         self._round += 1
-        for segment in self._segments[:]:
+        for segment in self._segments:  # `_drop` makes a new list
             if segment.is_free and not segment.is_free():
                 segment.last_round = self._round
             elif self._round - segment.last_round > _IDLE_ROUNDS:
@@ -76,8 +76,12 @@ def _pool(process: int) -> ThreadPoolExecutor:  # keyed, because threads do not 
 def copy_array(target: np.ndarray, source: np.ndarray) -> None:
     """`target[...] = source`, on several cores if it is large: one cannot fill the memory bus."""
     threads = min(_THREADS, target.nbytes // _BYTES_PER_THREAD)
-    if threads < 2 or target.dtype != source.dtype:
-        np.copyto(target, source, casting="unsafe")
+    if target.dtype != source.dtype:
+        with np.errstate(all="ignore"):  # the caller has seen to what does not fit
+            np.copyto(target, source, casting="unsafe")
+        return
+    if threads < 2:
+        np.copyto(target, source)
         return
     if target.flags.c_contiguous and source.flags.c_contiguous:
         target, source = target.reshape(-1), source.reshape(-1)

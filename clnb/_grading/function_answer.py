@@ -16,7 +16,7 @@ from .._launch.launch import Launch
 from .._launch.listeners import Listener, hearing_marks, listening, unobserved
 from .._memory.device_array import array
 from .._memory.events import Event
-from .._memory.queues import entered, finish_all
+from .._memory.queues import finish_all
 from .call_limits import Activity
 from .cases import Case, copies
 from .compare import poisoned, storage
@@ -76,10 +76,8 @@ class _Watcher(Listener):
         if event.kind == "download":
             self.activity.bytes_read_back += event.bytes
         if not self._launching:  # or it is a part of the launch, which the grader makes wait
-            inside = entered.get()  # Oclgrind queues nothing, so its events have no queue
-            queue = event.queue or (inside[2] if inside else 0)
             writes = [] if event.kind == "download" else [event.label]
-            self.activity.schedule.add(event.kind, queue, [event.label], writes)
+            self.activity.schedule.add(event.kind, event.queue, [event.label], writes)
 
     def on_mark(self, queue: int) -> Callable[[], None]:
         finish_all()  # a queued transfer is heard of only when it ends

@@ -8,15 +8,12 @@ from .._base.errors import LaunchError
 from .._building.builds import BuiltKernel
 from .._building.program_builds import ProgramBuilds
 from .._devices.selection import current_device
-from .._memory.queues import entered
 from . import call_cache
 from .arguments.binding import bind, in_order
 from .arguments.device_arrays import keep_apart
 from .geometry import as_size, implied_size, plan, require_memory
-from .launch import Launch
-from .listeners import checks_unasked, fallback_timeout, is_unheard, lets_queue, run
-
-Sizes = tuple[Any, Any, Any]  # global_size, local_size and global_offset, as they were passed
+from .launch import Launch, PreparedLaunch
+from .listeners import fallback_timeout, run
 
 
 def call(
@@ -24,51 +21,33 @@ def call(
     name: str,
     values: tuple[Any, ...],
     named: dict[str, Any],
-    sizes: Sizes,
+    sizes: call_cache.Sizes,
     timeout: float | None,
 ) -> None:
     try:
-        device = builds.pinned or current_device()
-        kernel = builds.kernel(name, device)
+        kernel = builds.kernel(name, builds.pinned or current_device())
         values = in_order(name, kernel.parameters, values, named)
         if timeout is None:
             timeout = fallback_timeout.get()
         elif not (isinstance(timeout, numbers.Real) and timeout > 0):
             raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
-        key, known = call_cache.recall(kernel, sizes, values)
-        checks = checks_unasked()
-        if known is None:
-            arguments, geometry = prepared = _prepare(kernel, values, *sizes)
-            known = call_cache.remember(kernel, key, sizes, values, prepared)
-        elif known.repeat and _repeated(known, values, timeout, checks):
-            return
-        if known:
-            arguments, geometry = known.arguments(values), known.geometry
-        if all(geometry.global_size):
-            launch = Launch(kernel, device, arguments, geometry, timeout, known is not None)
-            run(launch)
-            if known:
-                known.repeat = launch.repeat
+        prepared = call_cache.recall(kernel, values, sizes)
+        if prepared is None:
+            prepared = _prepare(kernel, values, *sizes)
+            call_cache.remember(prepared, values, sizes)
+        scalars = []
+        for place, scalar in prepared.scalars:
+            scalars.append(scalar.pack(values[place]))
+        if not prepared.is_empty:
+            run(Launch(prepared, values, scalars, timeout))
     except KeyboardInterrupt as error:
         stop.explained(error, f"The call of {name} was stopped.")
         raise
 
 
-def _repeated(
-    known: call_cache.Known, values: tuple[Any, ...], timeout: float | None, checks: bool
-) -> bool:
-    """Sends a call again, unless it must take the long way."""
-    scalars = known.scalars(values)
-    if checks and known.may_need_a_check(scalars):
-        return False
-    if queue := entered.get():
-        return lets_queue() and known.repeat.queue(queue, values, scalars, timeout)
-    return is_unheard() and known.repeat.run(scalars, timeout, checks)
-
-
 def _prepare(
     kernel: BuiltKernel, values: tuple[Any, ...], global_size: Any, local_size: Any, offset: Any
-) -> call_cache.Prepared:
+) -> PreparedLaunch:
     arguments = bind(kernel, values)
     if global_size is not None:
         size = as_size(global_size, "global_size")
@@ -83,5 +62,5 @@ def _prepare(
         None if offset is None else as_size(offset, "global_offset"),
         require_memory(kernel, arguments),
     )
-    keep_apart(arguments, geometry.global_size, (geometry.global_offset or (0,))[0])
-    return arguments, geometry
+    keep_apart(arguments, geometry.global_size, geometry.global_offset[0])
+    return PreparedLaunch(kernel, arguments, geometry)

@@ -6,14 +6,12 @@ the first time longer than one of its arrays.
 """
 
 import contextlib
-import math
 import time
 import weakref
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
+from itertools import compress
 
 from .._building.builds import BuiltKernel
-from .arguments.argument import Argument, Plain
-from .geometry import Geometry
 from .launch import Launch
 
 _SHARE = 0.0025  # of the time
@@ -32,19 +30,13 @@ class CheckSchedule:
         self._refused: set[Hashable] = set()  # these are looked at every time
         self._patterns: set[Hashable] = set()
 
-    def may_want(self, outline: Hashable, integers: tuple[bytes, ...]) -> bool:
-        """For a call that was made before, but for its scalars. It costs almost nothing."""
-        if self.is_urgent or (self._refused and (outline, integers) in self._refused):
-            return True
-        return time.perf_counter() >= self._due_at and (outline, integers) not in self._seen
-
     def insists_on(self, launch: Launch) -> bool:
         return self.is_urgent or bool(self._refused and _signature(launch) in self._refused)
 
     def wants(self, launch: Launch) -> bool:
         if time.perf_counter() >= self._due_at:
             return _signature(launch) not in self._seen
-        return len(self._patterns) <= _FREE_LOOKS and _pattern(launch) not in self._patterns
+        return len(self._patterns) <= _FREE_LOOKS and launch.prepared.outgrown not in self._patterns
 
     def looked_at(self, launch: Launch) -> None:
         if len(self._seen) >= _MOST_SEEN:
@@ -52,7 +44,7 @@ class CheckSchedule:
         self._seen.add(signature := _signature(launch))
         self._refused.discard(signature)
         if len(self._patterns) <= _FREE_LOOKS:
-            self._patterns.add(_pattern(launch))
+            self._patterns.add(launch.prepared.outgrown)
         self.is_urgent = False
 
     def refused(self, launch: Launch) -> None:
@@ -73,26 +65,15 @@ class CheckSchedule:
             self._due_at = max(self._due_at, start - _SAVED_SECONDS) + cost / _SHARE
 
 
-_schedules: weakref.WeakKeyDictionary[BuiltKernel, CheckSchedule] = weakref.WeakKeyDictionary()
+# Not a WeakKeyDictionary, whose callback is Python code and so could swallow a Stop.
+_schedules: dict[weakref.ref[BuiltKernel], CheckSchedule] = {}
 
 
 def schedule_of(kernel: BuiltKernel) -> CheckSchedule:
-    return _schedules.get(kernel) or _schedules.setdefault(kernel, CheckSchedule())
-
-
-def outline_of(arguments: Sequence[Argument], geometry: Geometry) -> Hashable:
-    """A launch's sizes, the shapes of its arrays, and which of those are passed twice."""
-    arrays = tuple((one.shape, isinstance(one, Plain)) for one in arguments)
-    return geometry.global_size, geometry.local_size, geometry.global_offset, arrays
+    found = _schedules.get(weakref.ref(kernel))
+    return found or _schedules.setdefault(weakref.ref(kernel, _schedules.pop), CheckSchedule())
 
 
 def _signature(launch: Launch) -> Hashable:
-    integers = [one for one in launch.arguments if one.parameter.holds_integers]
-    packed = tuple(one.message[0] for one in integers if isinstance(one, Plain))
-    return outline_of(launch.arguments, launch.geometry), packed
-
-
-def _pattern(launch: Launch) -> Hashable:
-    """Which of its arrays the launch is longer than."""
-    total = math.prod(launch.geometry.global_size)
-    return tuple(math.prod(one.shape) < total for one in launch.arguments if one.shape)
+    prepared = launch.prepared
+    return prepared.outline, *compress(launch.scalars, prepared.are_integers)

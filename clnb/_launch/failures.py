@@ -1,13 +1,12 @@
 """Say what went wrong while a kernel ran."""
 
 import math
-import re
 
 from .._base.errors import DeviceError, Error, KernelError, LaunchError
 from .._base.words import counted, listed, size_text
-from .._devices.error_codes import OUT_OF_MEMORY, explain
+from .._devices.error_codes import OUT_OF_MEMORY, explain_code
 from .._worker.client import Worker, WorkerEnded
-from .._worker.messages import DriverFailure, KernelFault, StrayWrite
+from .._worker.messages import DriverComplaint, DriverFailure, KernelFault, StrayWrite
 from .launch import Launch
 
 _AFTERMATH = "Your NumPy arrays are unchanged, and the next call starts the driver again."
@@ -16,23 +15,37 @@ _BAD_ACCESS = (
     "reach, recursion and a huge private array."
 )
 _DIVISION = "The usual cause is an integer division by zero."
-_CAUSES = {
+_USUAL_CAUSES = {
     "SIGFPE": _DIVISION,
     "division by zero": _DIVISION,
     "integer overflow": "The usual cause is dividing the most negative integer by -1.",
     "stack overflow": "The usual cause is recursion, or a huge private array.",
     "SIGKILL": "The system ended the driver, most likely because memory ran out.",
 }
-_SIMULATOR_ERRORS = re.compile(
-    r"^(Invalid (?:read|write) of size \d+|Work-group divergence detected|OCLGRIND FATAL ERROR"
-    r"(?=.*\n(?P<reason>.*)))",
-    re.MULTILINE,
-)
+CAUSES = WorkerEnded, DriverFailure, DriverComplaint, StrayWrite, KernelFault
 
 
-def ended(launch: Launch, worker: Worker, end: WorkerEnded, who: str = "") -> KernelError:
-    """`who` names the kernels that it could have been, in a queue."""
-    name = who or launch.kernel.name
+def explain(launch: Launch, worker: Worker, cause: Exception, who: str) -> Error:
+    """`who` names the kernel, or all that it could have been. A worker in doubt is ended."""
+    match cause:
+        case WorkerEnded():
+            return _ended(launch, worker, cause, who)
+        case DriverFailure():
+            return _refused(launch, worker, cause, who)
+        case StrayWrite():
+            return _stray_write(launch, worker, cause, who)
+        case KernelFault():
+            return _faulted(launch, cause)
+        case DriverComplaint():
+            worker.kill(f"{who} failed")  # after many errors, the driver would stop logging them
+            return KernelError(f"{who} {cause.what}.\n{_AFTERMATH}", cause.log)
+    return DeviceError(f"{who} could not be launched: {cause}")
+
+
+def _ended(launch: Launch, worker: Worker, end: WorkerEnded, name: str) -> KernelError:
+    if end.cause == "stopped":
+        worker.kill(f"{name} was stopped")
+        return KernelError(f"{name} was ended by Stop.\n{_AFTERMATH}", end.messages)
     if end.cause == "timeout":
         worker.kill(f"{name} ran out of time")
         message = (
@@ -41,20 +54,22 @@ def ended(launch: Launch, worker: Worker, end: WorkerEnded, who: str = "") -> Ke
         )
         return KernelError(message, end.messages, timed_out=True)
     worker.kill(f"{name} crashed")
-    cause = _CAUSES.get(end.cause, _BAD_ACCESS)
+    cause = _USUAL_CAUSES.get(end.cause, _BAD_ACCESS)
     return KernelError(f"{name} crashed ({end.cause}). {cause}\n{_AFTERMATH}", end.messages)
 
 
-def refused(launch: Launch, worker: Worker, failure: DriverFailure, who: str = "") -> Error:
-    name, device = who or launch.kernel.name, launch.device
+def _refused(launch: Launch, worker: Worker, failure: DriverFailure, name: str) -> Error:
+    device = launch.device
     if failure.running:  # NVIDIA's driver is of no use for the rest of its process
         worker.kill(f"{name} crashed")
-        return KernelError(f"{name} crashed: {explain(failure)}\n{_BAD_ACCESS}\n{_AFTERMATH}")
+        return KernelError(f"{name} crashed: {explain_code(failure)}\n{_BAD_ACCESS}\n{_AFTERMATH}")
     if failure.code in OUT_OF_MEMORY:
-        return DeviceError(f"{device.name} has too little memory for {name}: {explain(failure)}")
-    message = f"{device.name} refused to launch {name}: {explain(failure)}"
+        return DeviceError(
+            f"{device.name} has too little memory for {name}: {explain_code(failure)}"
+        )
+    message = f"{device.name} refused to launch {name}: {explain_code(failure)}"
     local_size = launch.geometry.local_size
-    most = launch.kernel.facts["max_work_group_size"]
+    most = launch.kernel.description.max_work_group_size
     if math.prod(local_size) > most:
         message += (
             f"\nlocal_size {size_text(local_size)} is {math.prod(local_size)} work-items, and with "
@@ -63,8 +78,8 @@ def refused(launch: Launch, worker: Worker, failure: DriverFailure, who: str = "
     return LaunchError(message)
 
 
-def stray_write(launch: Launch, worker: Worker, stray: StrayWrite, who: str = "") -> KernelError:
-    argument, kernel = launch.arguments[stray.argument], who or launch.kernel.name
+def _stray_write(launch: Launch, worker: Worker, stray: StrayWrite, kernel: str) -> KernelError:
+    argument = launch.arguments[stray.argument]
     name, count = argument.parameter.name, math.prod(argument.shape or ())
     if argument.parameter.is_image:
         what = f"wrote outside the image {name}. Check the coordinates against its size"
@@ -82,7 +97,7 @@ def stray_write(launch: Launch, worker: Worker, stray: StrayWrite, who: str = ""
     return KernelError(f"{who} {what}. {aftermath}")
 
 
-def faulted(launch: Launch, fault: KernelFault) -> KernelError:
+def _faulted(launch: Launch, fault: KernelFault) -> KernelError:
     place = launch.kernel.build.source.place(fault.line)
     where = [f"line {place.line}" + (f" of {place.file}" if place.file else "")] if place else []
     details = ", ".join([*where, *filter(None, [fault.who])])
@@ -92,14 +107,3 @@ def faulted(launch: Launch, fault: KernelFault) -> KernelError:
     if changed := [a.parameter.name for a in launch.arguments if a.written and a.allocations]:
         message += f" On the device, {listed(changed)} may be partly written."
     return KernelError(message, timed_out=fault.timed_out)
-
-
-def simulated(launch: Launch, worker: Worker, messages: str) -> KernelError | None:
-    """Oclgrind only prints what would crash another device, and goes on."""
-    found = _SIMULATOR_ERRORS.search(messages)
-    if not found:
-        return None
-    name = launch.kernel.name
-    worker.kill(f"{name} failed")  # after a thousand errors it would stop reporting them
-    what = found["reason"] or found[1]
-    return KernelError(f"{name} failed on Oclgrind: {what}.\n{_AFTERMATH}", messages)

@@ -5,8 +5,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,11 +21,11 @@ _DEFAULT_ROW = 32  # a warp wide, so that a 2-D group still reads rows
 _MOST_WORK_ITEMS = 1 << 48
 
 
-@dataclass(frozen=True)
-class Geometry:
+class Geometry(NamedTuple):
     global_size: Size
     local_size: Size
     global_offset: Size
+    any_local_size: bool  # as in `KernelLaunch`
 
 
 def as_size(value: Any, name: str, least: int = 0) -> Size:
@@ -102,7 +101,8 @@ def plan(
             )
     if math.prod(global_size) > _MOST_WORK_ITEMS:
         raise LaunchError(f"global_size {size_text(global_size)} is more than 2**48 work-items.")
-    if required := kernel.facts["required_size"]:
+    any_local_size = False
+    if required := kernel.description.required_size:
         local_size = _required(kernel.name, required, len(global_size), local_size)
     elif local_size is None:
         if shares and all(global_size):
@@ -111,9 +111,10 @@ def plan(
                 "work-group. Pass the local_size= that it was written for."
             )
         local_size = _default_local_size(kernel, global_size)
+        any_local_size = kernel.device.type == "cpu" and not kernel.can_tell_local_size
     _require_within_limits(local_size, kernel.device)
     _require_divides(global_size, local_size, kernel.device, fixed=bool(required))
-    return Geometry(global_size, local_size, offset or (0,) * len(global_size))
+    return Geometry(global_size, local_size, offset or (0,) * len(global_size), any_local_size)
 
 
 def require_memory(kernel: BuiltKernel, arguments: Sequence[Argument]) -> bool:
@@ -123,13 +124,13 @@ def require_memory(kernel: BuiltKernel, arguments: Sequence[Argument]) -> bool:
         if argument.parameter.space == "local":
             local += argument.nbytes
         elif argument.parameter.space == "constant":
-            limit = facts_of(device)["max_constant_buffer_size"]
+            limit = facts_of(device).max_constant_buffer_size
             if argument.nbytes > limit:
                 raise LaunchError(
                     f"{argument.parameter.name} takes {_bytes(argument.nbytes)}, but {device.name} "
                     f'has {_bytes(limit)} of constant memory. Declare it "global const" instead.'
                 )
-    if local > (limit := facts_of(device)["local_mem_size"]):
+    if local > (limit := facts_of(device).local_mem_size):
         raise LaunchError(
             f"{kernel.name} needs {_bytes(local)} of local memory for each work-group, but "
             f"{device.name} has {_bytes(limit)}. Use smaller local arrays."
@@ -158,8 +159,8 @@ def _largest_divisor(number: int, limit: int) -> int:
 
 
 def _default_local_size(kernel: BuiltKernel, global_size: Size) -> Size:
-    room = min(_DEFAULT_GROUP, kernel.facts["max_work_group_size"])
-    limits = facts_of(kernel.device)["max_work_item_sizes"]
+    room = min(_DEFAULT_GROUP, kernel.description.max_work_group_size)
+    limits = facts_of(kernel.device).max_work_item_sizes
     x = _largest_divisor(global_size[0], min(room, _DEFAULT_ROW))
     others: list[int] = []
     for size, limit in zip(global_size[1:], limits[1:], strict=False):
@@ -168,13 +169,13 @@ def _default_local_size(kernel: BuiltKernel, global_size: Size) -> Size:
 
 
 def _require_within_limits(local_size: Size, device: Device) -> None:
-    total, limit = math.prod(local_size), facts_of(device)["max_work_group_size"]
+    total, limit = math.prod(local_size), facts_of(device).max_work_group_size
     if total > limit:
         raise LaunchError(
             f"local_size {size_text(local_size)} makes work-groups of {total} work-items, but "
             f"{device.name} allows at most {limit}. Use a smaller local_size."
         )
-    limits = facts_of(device)["max_work_item_sizes"]
+    limits = facts_of(device).max_work_item_sizes
     for dimension, (size, most) in enumerate(zip(local_size, limits, strict=False)):
         if size > most:
             raise LaunchError(

@@ -1,6 +1,6 @@
 """What the compiler says about a kernel on a device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,15 @@ from .._building.builds import BuiltKernel
 from .._building.kernel_figures import assembler_figures
 from .._devices.device import Device
 from .._devices.properties import distinct
+from .._worker.descriptions import KernelDescription
+
+_FIGURES = (
+    "max_work_group_size",
+    "preferred_multiple",
+    "required_size",
+    "local_mem_size",
+    "private_mem_size",
+)
 
 
 @dataclass(frozen=True)
@@ -17,25 +26,24 @@ class Column:
 
     kernel_name: str
     device: Device
-    facts: Mapping[str, Any]
+    description: KernelDescription
     parameters: Sequence[Any]
     log: str
     declares_local: bool
 
     @classmethod
     def of(cls, kernel: BuiltKernel) -> "Column":
-        facts = kernel.facts | {"local_mem_size": kernel.local_bytes}
-        log = kernel.build.log
-        return cls(kernel.name, kernel.device, facts, kernel.parameters, log, kernel.declares_local)
+        described = kernel.description._replace(local_mem_size=kernel.local_bytes)
+        parameters, log = kernel.parameters, kernel.build.log
+        return cls(kernel.name, kernel.device, described, parameters, log, kernel.declares_local)
 
     def figures(self) -> dict[str, Any]:
-        names = "max_work_group_size preferred_multiple required_size local_mem_size"
-        figures = {name: self.facts[name] for name in (*names.split(), "private_mem_size")}
+        described = self.description
+        figures = {name: getattr(described, name) for name in _FIGURES}
         figures |= assembler_figures(self.log, self.kernel_name)
         # The assembler's figure can hold padding too, which does not count against the limit.
-        return figures | {
-            "local_mem_size": min(figures["local_mem_size"], self.facts["local_mem_size"])
-        }
+        figures["local_mem_size"] = min(figures["local_mem_size"], described.local_mem_size)
+        return figures
 
 
 class KernelInfo(Shown):

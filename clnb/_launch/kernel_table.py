@@ -75,12 +75,12 @@ def _rows(info: KernelInfo) -> dict[str, list[str]]:
 
 def _cells(column: Column) -> dict[str, str]:
     figures, limits = column.figures(), facts_of(column.device)
-    local, most_local = figures["local_mem_size"], limits["local_mem_size"]
+    local, most_local = figures["local_mem_size"], limits.local_mem_size
     share = "too much" if local > most_local else f"{local / (most_local or 1):.1%}"
     required = figures["required_size"]
     cells = {
         "Largest work-group": f"{figures['max_work_group_size']} "
-        f"(device: {limits['max_work_group_size']})",
+        f"(device: {limits.max_work_group_size})",
         "Preferred multiple": str(figures["preferred_multiple"]),
         "Required size": size_text(required) if required else "none",
         "Local memory": f"{byte_size(local)} of {byte_size(most_local)}"
@@ -94,7 +94,7 @@ def _cells(column: Column) -> dict[str, str]:
         if gpu := gpu_of(column.device):
             size = math.prod(required or (256,))
             found = Occupancy(column.kernel_name, gpu, size, max(figures["registers"], 1), local)
-            limit = f", limited by {found.limit}" * (found.fraction < 1)
+            limit = f", limited by {found.limit}" if found.fraction < 1 else ""
             cells["Occupancy"] = f"{found.fraction:.0%} in groups of {size}{limit}"
     if "spill_stores" in figures:
         stored, loaded = figures["spill_stores"], figures["spill_loads"]

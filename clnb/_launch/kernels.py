@@ -130,8 +130,8 @@ class Kernel:
     __signature__ = _CallSignature()
 
     def __repr__(self) -> str:
-        facts = self._builds.first.kernels[self._name].facts
-        return f"kernel void {signature(self._name, [Parameter(**p) for p in facts['parameters']])}"
+        described = self._builds.first.kernels[self._name].description.parameters
+        return f"kernel void {signature(self._name, [Parameter(*each) for each in described])}"
 
     def __reduce__(self) -> Any:
         return operator.getitem, (self._program, self._name)

@@ -1,20 +1,69 @@
-"""A launch that is ready to run."""
+"""A launch: a kernel with its arrays and sizes, which a loop prepares once, and its scalars."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from .._building.builds import BuiltKernel
-from .._devices.backlog import Work
 from .._devices.device import Device
-from .arguments.argument import Argument
+from .._devices.work import Work
+from .arguments.argument import Alias, Argument
+from .arguments.values import ScalarArgument
 from .geometry import Geometry
+
+
+class PreparedLaunch:
+    """All of a launch that does not change when its scalars do."""
+
+    def __init__(
+        self, kernel: BuiltKernel, arguments: Sequence[Argument], geometry: Geometry
+    ) -> None:
+        self.kernel, self.arguments, self.geometry = kernel, tuple(arguments), geometry
+        self.allocations = [one for argument in arguments for one in argument.allocations]
+        self.scalars = [(at, a) for at, a in enumerate(arguments) if isinstance(a, ScalarArgument)]
+        self.is_empty = 0 in geometry.global_size
+        # What Python or the cell's output gets is due at once.
+        self.can_queue = not kernel.prints and all(argument.can_queue for argument in arguments)
+        # The message that was sent for it, if that holds for the worker of this `generation`.
+        self.work: Work | None = None
+        self.generation: object = None
+        # For the automatic check. The outline is the sizes, the shapes and what is passed twice.
+        self.outline = hash((geometry, *[(a.shape, isinstance(a, Alias)) for a in arguments]))
+        self.are_integers = [scalar.parameter.holds_integers for _, scalar in self.scalars]
+        work_items = math.prod(geometry.global_size)
+        self.outgrown = tuple(math.prod(a.shape) < work_items for a in arguments if a.shape)
 
 
 @dataclass(slots=True)
 class Launch:
-    kernel: BuiltKernel
-    device: Device
-    arguments: tuple[Argument, ...]
-    geometry: Geometry
+    """One call of a kernel. This is what the tools are given."""
+
+    prepared: PreparedLaunch
+    values: tuple[Any, ...]  # the caller's, one for each parameter
+    scalars: list[bytes]
     timeout: float | None
-    remembered: bool = False  # the call cache has it, and wants `repeat` to be set
-    repeat: Work | None = None
+
+    @property
+    def kernel(self) -> BuiltKernel:
+        return self.prepared.kernel
+
+    @property
+    def device(self) -> Device:
+        return self.prepared.kernel.device
+
+    @property
+    def geometry(self) -> Geometry:
+        return self.prepared.geometry
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        arguments = list(self.prepared.arguments)
+        for (place, scalar), packed in zip(self.prepared.scalars, self.scalars, strict=True):
+            arguments[place] = scalar.with_value(self.values[place], packed)
+        return tuple(arguments)
+
+    def without_arguments(self) -> "Launch":
+        """For a record that must keep none of the learner's arrays alive."""
+        bare = PreparedLaunch(self.kernel, (), self.geometry)
+        return replace(self, prepared=bare, values=(), scalars=[])

@@ -1,4 +1,4 @@
-"""The one path that a launch takes, past the tools that listen, to its device."""
+"""Each launch passes the tools that listen, or else the automatic check, on its way to a device."""
 
 import contextlib
 import functools
@@ -35,26 +35,14 @@ fallback_timeout: ContextVar[float | None] = ContextVar("clnb timeout", default=
 
 def run(launch: Launch) -> None:
     listeners = _active.get()
-    if checks_unasked() and hooks.automatic_check:
-        hooks.automatic_check(launch, functools.partial(execute, launch, True))
-    elif lets_queue():
-        execute(launch, True)
+    if listeners is None and config.auto_check and hooks.automatic_check:
+        hooks.automatic_check(launch, execute)
+    elif listeners and any(listener.follows_launches for listener in listeners):
+        # Or a tool would take an earlier launch's failure for this one's.
+        finish_all(launch.prepared.allocations)
+        _proceed(launch, listeners)
     else:
-        finish_all()  # or a tool would take an earlier launch's failure for this one's
-        _proceed(launch, listeners or ())
-
-
-def checks_unasked() -> bool:
-    return config.auto_check and _active.get() is None
-
-
-def is_unheard() -> bool:
-    return not _active.get()
-
-
-def lets_queue() -> bool:
-    listeners = _active.get()
-    return not (listeners and any(listener.follows_launches for listener in listeners))
+        execute(launch)
 
 
 def _proceed(launch: Launch, rest: tuple[Listener, ...], timeout: float | None = None) -> None:
@@ -63,7 +51,7 @@ def _proceed(launch: Launch, rest: tuple[Listener, ...], timeout: float | None =
     if rest:
         rest[0].on_launch(launch, functools.partial(_proceed, launch, rest[1:]))
     else:
-        execute(launch, False)
+        execute(launch, may_queue=False)
 
 
 def hearing_marks(

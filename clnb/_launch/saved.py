@@ -2,7 +2,6 @@
 
 import copy
 import sys
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ class SavedLaunch:
 
     def __init__(self, simulation: Simulation) -> None:
         launch = simulation.launch
-        self.launch = replace(launch, arguments=())  # it keeps none of the user's arrays alive
+        self.launch = launch.without_arguments()
         self.name, self.source = launch.kernel.name, simulation.source
         self.module, self.grid = simulation.module, simulation.grid
         self.variables = simulation.variables

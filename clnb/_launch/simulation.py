@@ -22,8 +22,9 @@ from .._simulator.events import Stop
 from .._simulator.lanes import Grid
 from .._simulator.pages import PagedBytes
 from .._simulator.storage import Bytes
-from .._worker.messages import LocalBytes, SameAs, Value
+from .._worker.messages import LocalBytes, NullPointer, SameAs
 from .arguments.argument import Argument, Plain
+from .arguments.values import ScalarArgument
 from .launch import Launch
 from .listeners import unobserved
 
@@ -114,10 +115,12 @@ def _module_for(launch: Launch, text: str) -> Module:
 
 
 def _copy(argument: Argument, earlier: list[Any], paged: bool) -> Any:
+    if isinstance(argument, ScalarArgument):
+        return argument.packed
     if isinstance(argument, Plain):
         match argument.message:
-            case Value(packed):
-                return packed
+            case NullPointer():
+                return None
             case LocalBytes(nbytes):
                 return nbytes
             case SameAs(place):

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._base.errors import DeviceError
 from .._devices.device import Device, require_allocatable, session_for
+from .._devices.unseen_failures import raise_unseen
 from .._worker.client import Worker
 from .events import Label
 from .transfers import Job
@@ -52,9 +53,6 @@ class Allocation:
     def lost(self) -> bool:
         return self.host is None and self._worker is not None and not self._worker.alive
 
-    def is_in(self, worker: Worker, identifier: int) -> bool:
-        return self._worker is worker and self._identifier == identifier
-
     def on(self, job: Job, overwrite: bool = False) -> int:
         """The object's id in the job's worker. With `overwrite`, its contents are dropped."""
         if self._worker is job.worker:
@@ -87,7 +85,8 @@ class Allocation:
         if self.lost:
             assert self._worker
             if self.device:
-                session_for(self.device).finish()  # a queued launch's crash is told first
+                session_for(self.device).finish()
+            raise_unseen([self])  # a queued launch's crash is told first
             raise DeviceError(
                 f"This {self.noun}'s contents were lost when {self._worker.process.ending}. Run "
                 "the cell that made it again, or assign to all of it: x[...] = data."

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._base.errors import Error
+
 _DLPACK_CPU = (1, 0)
 
 
@@ -27,7 +29,11 @@ class ReadAsArray:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         if copy is False:
             raise ValueError(f"This {type(self).__name__} cannot be read without a copy.")
-        return np.asarray(self.get(), dtype)
+        try:
+            return np.asarray(self.get(), dtype)
+        except Error as error:
+            error.was_seen = False  # NumPy may hide it, as `np.array_equal` does
+            raise
 
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
         if copy is False:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from .._worker.messages import Fill, NewBuffer
+from .._worker.messages import CopyEnd, Fill, NewBuffer
 from .allocation import Allocation
 from .rectangles import Layout, dense, rectangle
 from .transfers import Job
@@ -25,11 +25,11 @@ class Storage(Allocation):
         job.worker.call(NewBuffer(identifier, self.nbytes, zeroed))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
-        job.write(identifier, contents, self.label)
+        job.write(CopyEnd(identifier), contents, self.label)
 
     def download(self, job: Job, identifier: int) -> np.ndarray:
         contents = np.empty(self.nbytes, np.uint8)
-        job.read(identifier, contents, self.label)
+        job.read(CopyEnd(identifier), contents, self.label)
         return contents
 
 
@@ -70,40 +70,39 @@ class View:
         return View(self.storage, ghost.shape, self.dtype, layout, ghost.nbytes)
 
     def read(self, job: Job) -> np.ndarray:
-        where = self._host_transfer("src_offset")
-        if where is None:
-            return self._read_span(job)[2].copy()
+        found = rectangle(self.shape, self.dtype.itemsize, self._dense, self.layout)
+        if found is None:
+            _, _, elements = self._read_span(job)
+            return elements.copy()
         out = np.empty(self.shape, self.dtype)
-        job.read(self.storage.on(job), out, self.storage.label, **where)
+        source = CopyEnd(self.storage.on(job), self.layout.offset, found.source_pitches)
+        job.read(source, out, self.storage.label, found.region)
         return out
 
     def write(self, job: Job, data: np.ndarray) -> None:
+        offset, label = self.layout.offset, self.storage.label
         if job.queued and self._can_fill(data):
             pattern = data.flat[:1].tobytes()
-            fill = Fill(self.as_target(job), pattern, self.layout.offset, self.nbytes)
-            return job.fill(fill, self.storage.label)
-        where = self._host_transfer("dst_offset")
-        if where is None:
+            job.fill(Fill(self.as_target(job), pattern, offset, self.nbytes), label)
+        elif found := rectangle(self.shape, self.dtype.itemsize, self.layout, self._dense):
+            target = CopyEnd(self.as_target(job), offset, found.target_pitches)
+            job.write(target, data, label, found.region)
+        else:
             start, span, elements = self._read_span(job)
             elements[...] = data
-            data, where = span, {"dst_offset": start}
-        job.write(self.as_target(job), data, self.storage.label, **where)
+            job.write(CopyEnd(self.as_target(job), start), span, label)
 
     def copy_from(self, job: Job, source: "View") -> None:
         if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
             between = self.stand_in()
             between.copy_from(job, source)
             source = between
-        found = rectangle(self.shape, self.dtype.itemsize, src=source.layout, dst=self.layout)
+        found = rectangle(self.shape, self.dtype.itemsize, self.layout, source.layout)
         if found is None:
             return self.write(job, source.read(job))
-        region, where = found
-        where["region"] = region
-        if len(region) == 1:
-            offsets = {"src_offset": source.layout.offset, "dst_offset": self.layout.offset}
-            where = {"byte_count": self.nbytes, **offsets}
-        origin = source.storage.on(job)
-        job.copy(self.as_target(job), origin, self.storage.label, self.nbytes, **where)
+        origin = CopyEnd(source.storage.on(job), source.layout.offset, found.source_pitches)
+        target = CopyEnd(self.as_target(job), self.layout.offset, found.target_pitches)
+        job.copy(target, origin, self.storage.label, self.nbytes, found.region)
 
     def as_target(self, job: Job) -> int:
         return self.storage.on(job, overwrite=self.nbytes == self.storage.nbytes)
@@ -120,13 +119,9 @@ class View:
         one_value = data.size == 1 or not any(data.strides)
         return aligned and one_value and self.contiguous and self.storage.nbytes <= _LARGEST_FILLED
 
-    def _host_transfer(self, offset_keyword: str) -> dict[str, Any] | None:
-        host = dense(self.shape, self.dtype.itemsize)
-        found = rectangle(self.shape, self.dtype.itemsize, buffer=self.layout, host=host)
-        if found is None:
-            return None
-        region, where = found
-        return {**where, "region": region} if region[1:] else {offset_keyword: self.layout.offset}
+    @property
+    def _dense(self) -> Layout:
+        return dense(self.shape, self.dtype.itemsize)
 
     def _read_span(self, job: Job) -> tuple[int, np.ndarray, np.ndarray]:
         """Where the bytes that hold this view start, those bytes, and the view of them."""
@@ -134,5 +129,5 @@ class View:
         reaches = [stride * (n - 1) for stride, n in zip(strides, self.shape, strict=True)]
         start = offset + sum(reach for reach in reaches if reach < 0)
         span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
-        job.read(self.storage.on(job), span, self.storage.label, src_offset=start)
+        job.read(CopyEnd(self.storage.on(job), start), span, self.storage.label)
         return start, span, np.ndarray(self.shape, self.dtype, span.data, offset - start, strides)

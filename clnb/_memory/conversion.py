@@ -6,6 +6,8 @@ import numpy as np
 
 from .._base.errors import ArgumentError
 
+_NONE = np.array(False)
+
 
 def range_text(dtype: np.dtype) -> str:
     if dtype.kind == "f":
@@ -18,20 +20,23 @@ def bounds(dtype: np.dtype) -> tuple[int, int]:
     return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
 
 
+def misfits(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """For each element, whether `dtype` cannot hold it. It is one False if that is plain."""
+    if not values.size or np.can_cast(values.dtype, dtype):
+        return _NONE
+    if dtype.kind in "fc":
+        with np.errstate(all="ignore"):
+            outside = np.asarray(np.isinf(values.astype(dtype)))
+        return outside & np.isfinite(values) if outside.any() else _NONE
+    low, high = bounds(dtype)
+    if low <= int(values.min()) and int(values.max()) <= high:
+        return _NONE
+    return (values < low) | (values > high)
+
+
 def first_misfit(values: np.ndarray, dtype: np.dtype) -> tuple[str, Any] | None:
     """The index, as one would type it, and the value of an element that `dtype` cannot hold."""
-    if not values.size or np.can_cast(values.dtype, dtype):
-        return None
-    if dtype.kind in "fc":
-        with np.errstate(over="ignore"):
-            outside = np.isinf(values.astype(dtype))
-        if outside.any():
-            outside &= np.isfinite(values)
-    else:
-        low, high = bounds(dtype)
-        if low <= int(values.min()) and int(values.max()) <= high:
-            return None
-        outside = (values < low) | (values > high)
+    outside = misfits(values, dtype)
     if not outside.any():
         return None
     index = np.unravel_index(np.argmax(outside), values.shape)
@@ -40,6 +45,11 @@ def first_misfit(values: np.ndarray, dtype: np.dtype) -> tuple[str, Any] | None:
 
 def require_convertible(values: np.ndarray, dtype: np.dtype, name: str, target: str) -> None:
     """`name` is what the learner calls the values, and `target` where they are going."""
+    require_suitable_kind(values, dtype, name, target)
+    require_fit(values, dtype, name, target)
+
+
+def require_suitable_kind(values: np.ndarray, dtype: np.dtype, name: str, target: str) -> None:
     allowed = {"b": "biu", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}.get(dtype.kind, "")
     if values.dtype.kind not in allowed:
         cure = f" Convert it yourself with .astype(np.{dtype}) if that is what you mean."
@@ -48,9 +58,15 @@ def require_convertible(values: np.ndarray, dtype: np.dtype, name: str, target: 
         elif values.dtype.kind != "f":
             cure = " It must hold numbers, each of at most 64 bits."
         raise ArgumentError(f"{name} holds {values.dtype}, which does not suit {target}.{cure}")
+
+
+def require_fit(
+    values: np.ndarray, dtype: np.dtype, name: str, target: str, cure: str = ""
+) -> None:
     if misfit := first_misfit(values, dtype):
+        index, value = misfit
         raise ArgumentError(
-            f"{name}{misfit[0]} is {misfit[1]}, but {target} takes {range_text(dtype)}."
+            f"{name}{index} is {value}, but {target} takes {range_text(dtype)}.{cure}"
         )
 
 

@@ -167,8 +167,7 @@ class DeviceArray(ReadAsArray):
             raise ArgumentError(
                 f"A copy on the device needs one shape and dtype, but {source.shape} of "
                 f"{source.dtype} was assigned to {self.shape} of {self.dtype}."
-                + " Use a slice on both sides, as in x[k : k + 1]."
-                * (not self.shape)
+                + ("" if self.shape else " Use a slice on both sides, as in x[k : k + 1].")
             )
         if self.nbytes:
             with self._job(source._storage) as job:

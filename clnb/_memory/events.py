@@ -1,10 +1,12 @@
 """The commands that a device ran, for the tools that time them."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from .._devices.device import Device
+from .._worker.messages import Span
 
 
 @dataclass(eq=False, slots=True)
@@ -34,6 +36,44 @@ class Event:
     @property
     def duration(self) -> float:
         return self.end - self.start
+
+
+@dataclass(slots=True, eq=False)
+class PendingEvent:
+    """An event whose times are not all known yet."""
+
+    kind: str
+    name: str
+    device: Device
+    nbytes: int
+    queue: int
+    subscribers: Sequence[Callable[[Event], None]]
+    awaits_times: bool  # the device has a part in it, and has not yet said when
+    on_device: Span | None = None
+    on_host: Span | None = None
+    label: Label | None = None
+    crashed: bool = False
+
+    def copy_on_host(self, copy: Callable[[], object]) -> None:
+        start = time.perf_counter()
+        copy()
+        self.on_host = start, time.perf_counter()
+
+    def ended(self, span: Span, crashed: bool, tells: bool) -> None:
+        self.on_device, self.crashed, self.awaits_times = span, crashed, False
+        if tells:
+            self.tell()
+
+    def tell(self) -> None:
+        span = self.on_device or self.on_host
+        if span and self.subscribers:
+            staging = self.on_host if self.on_device else None
+            event = Event(
+                self.kind, self.name, self.device, *span, self.nbytes, staging, self.queue,
+                self.crashed, self.label,
+            )  # fmt: skip
+            for subscriber in self.subscribers:
+                subscriber(event)
 
 
 subscribers: ContextVar[tuple[Callable[[Event], None], ...]] = ContextVar("clnb events", default=())

@@ -3,17 +3,21 @@
 import itertools
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from .._base import stop
-from .._base.errors import Error
-from .._devices.backlog import MARKER, Backlog
+from .._devices.backlog import Backlog
 from .._devices.device import sessions
-from .._worker.board import SLOTS
+from .._devices.unseen_failures import raise_unseen
+from .._devices.work import MARKER, BacklogEntry
+from .._worker.client import Owner
+from .._worker.queue_progress import SLOTS
 
 _numbers = itertools.count(1)
-_slots: "weakref.WeakValueDictionary[int, Queue]" = weakref.WeakValueDictionary()
+# Not a WeakValueDictionary, whose callback is Python code and so could swallow a Stop.
+_slot_owners: "dict[int, weakref.ref[Queue]]" = {}
 _choosing = threading.Lock()
 _STOPPED = "Stopped while waiting for a queue."
 
@@ -23,26 +27,37 @@ on_mark: ContextVar[Callable[[int], Callable[[], None]]] = ContextVar(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class EnteredQueue:
+    queue: "Queue"  # which keeps its slot for as long as it lives
+    number: int
+    slot: int
+    outer: "EnteredQueue | None"
+
+
+current_queue: ContextVar[EnteredQueue | None] = ContextVar("clnb queue", default=None)
+
+
 class Marker:
     """A point in a queue: all that was queued before `mark()`."""
 
-    def __init__(self, queue: "Queue", points: list[tuple[Backlog, int]]) -> None:
-        self._queue, self._points = queue, points
-        self._on_wait = on_mark.get()(number_of(queue))
+    def __init__(self, queue: "Queue", serials: dict[Backlog, int]) -> None:
+        self._queue, self._serials = queue, serials
+        self._on_wait = on_mark.get()(queue._number)
 
     @property
     def done(self) -> bool:
         """Whether that work has ended. It never waits; `wait()` tells whether it ended well."""
-        slot = slot_of(self._queue)
-        return all(backlog.has_finished(slot, serial) for backlog, serial in self._points)
+        slot = self._queue._slot
+        return all(backlog.has_finished(slot, serial) for backlog, serial in self._serials.items())
 
     @stop.shown_as(_STOPPED)
     def wait(self) -> None:
         """Wait for that work, and for nothing that was queued later."""
-        serials = dict(self._points)
         for session in sessions():
-            if session.backlog in serials:
-                session.finish(slot_of(self._queue), serials[session.backlog])
+            if session.backlog in self._serials:
+                session.finish(self._queue._slot, self._serials[session.backlog])
+        raise_unseen(queues=[self._queue._number])
         self._on_wait()
 
     def __repr__(self) -> str:
@@ -55,17 +70,20 @@ class Queue:
     def __init__(self) -> None:
         with _choosing:
             self._number = next(_numbers)
-            free = (slot for slot in range(1, SLOTS) if slot not in _slots)
-            self._slot = next(free, 1 + self._number % (SLOTS - 1))  # sharing only costs overlap
-            _slots.setdefault(self._slot, self)
+            for slot in range(1, SLOTS):
+                if slot not in _slot_owners or _slot_owners[slot]() is None:
+                    self._slot, _slot_owners[slot] = slot, weakref.ref(self)
+                    break
+            else:
+                self._slot = 1 + self._number % (SLOTS - 1)  # sharing only costs overlap
 
     def __enter__(self) -> "Queue":
-        entered.set((self, self._slot, self._number, entered.get()))
+        current_queue.set(EnteredQueue(self, self._number, self._slot, current_queue.get()))
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if innermost := entered.get():
-            entered.set(innermost[-1])
+        if innermost := current_queue.get():
+            current_queue.set(innermost.outer)
         for session in sessions():
             if isinstance(error, KeyboardInterrupt):
                 if sentence := session.stop_queues():
@@ -79,29 +97,25 @@ class Queue:
         """Wait for all of this queue's work."""
         for session in sessions():
             session.finish(self._slot)
+        raise_unseen(queues=[self._number])
         on_mark.get()(self._number)()
 
     @stop.shown_as(_STOPPED)
     def mark(self) -> Marker:
         """A marker for the work that has been queued so far."""
-        points = []
+        serials = {}
         for session in sessions():
-            if session.backlog and session.backlog.busy:
+            if session.has_queued_work:
                 with session.turn():
                     if backlog := session.backlog:
                         backlog.make_room()
-                        backlog.add(self._slot, MARKER)
+                        backlog.add(BacklogEntry(MARKER, self._number, self._slot))
                         backlog.send()
-                        points.append((backlog, backlog.serial))
-        return Marker(self, points)
+                        serials[backlog] = backlog.serial
+        return Marker(self, serials)
 
     def __repr__(self) -> str:
         return f"Queue({self._number})"
-
-
-# The innermost queue of this thread, its slot, its number, and the same for the one around it.
-Entered = tuple[Queue, int, int, "Entered | None"]
-entered: ContextVar[Entered | None] = ContextVar("clnb queue", default=None)
 
 
 def queue() -> Queue:
@@ -109,23 +123,8 @@ def queue() -> Queue:
     return Queue()
 
 
-def slot_of(queue: Queue) -> int:
-    return queue._slot
-
-
-def number_of(queue: Queue) -> int:
-    return queue._number
-
-
-def finish_all() -> None:
-    """Wait for every queue, on every device."""
-    errors = []
+def finish_all(arrays: Iterable[Owner] = ()) -> None:
+    """Wait for every queue, on every device. Raises a failure of this thread or of `arrays`."""
     for session in sessions():
-        try:
-            session.finish()
-        except Error as error:
-            errors.append(error)
-    if errors:
-        for other in errors[1:]:
-            errors[0].add_note(str(other))
-        raise errors[0]
+        session.finish()
+    raise_unseen(arrays, all_own=True)

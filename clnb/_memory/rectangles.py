@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 _LARGEST_SPAN = 1 << 31  # NVIDIA refuses a rectangle whose pitches reach this
 
@@ -22,17 +22,19 @@ def dense(shape: Sequence[int], itemsize: int) -> Layout:
     return Layout(0, tuple(strides[: len(shape)]))
 
 
-def rectangle(
-    shape: Sequence[int], itemsize: int, **ends: Layout
-) -> tuple[tuple[int, ...], dict[str, Any]] | None:
-    """The region, and each end's `NAME_origin` and `NAME_pitches` for `enqueue_copy`.
+class Rectangle(NamedTuple):
+    region: tuple[int, ...]  # x first, and x in bytes. One number is a plain run of bytes
+    target_pitches: tuple[int, ...]
+    source_pitches: tuple[int, ...]
 
-    A region of one number is a plain run of bytes. None means that the views run backwards, are
-    transposed, have too many levels of gaps or span too much.
-    """
-    region, pitches = [itemsize], [[1] * len(ends)]
+
+def rectangle(
+    shape: Sequence[int], itemsize: int, target: Layout, source: Layout
+) -> Rectangle | None:
+    """None if the views run backwards, are transposed, have too many levels or span too much."""
+    region, pitches = [itemsize], [[1, 1]]
     for axis in reversed(range(len(shape))):
-        strides = [end.strides[axis] for end in ends.values()]
+        strides = [target.strides[axis], source.strides[axis]]
         if shape[axis] == 1:
             continue
         if strides == [pitch * region[-1] for pitch in pitches[-1]]:
@@ -46,12 +48,5 @@ def rectangle(
             return None
     if len(region) > 3 or (region[1:] and max(pitches[-1]) * region[-1] >= _LARGEST_SPAN):
         return None
-    where: dict[str, Any] = {}
-    for which, (name, end) in enumerate(ends.items()):
-        origin, rest = [], end.offset
-        for level in reversed(pitches):
-            steps, rest = divmod(rest, level[which])
-            origin.append(steps)
-        where[f"{name}_origin"] = tuple(reversed(origin))
-        where[f"{name}_pitches"] = tuple(level[which] for level in pitches[1:])
-    return tuple(region), where
+    outer = pitches[1:]
+    return Rectangle(tuple(region), tuple(p for p, _ in outer), tuple(p for _, p in outer))

@@ -3,43 +3,26 @@
 import functools
 import pickle
 import threading
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
-from .._devices.backlog import Work
-from .._devices.device import Device, is_oclgrind, session_for
+from .._base.errors import DeviceError
+from .._devices.device import Device, facts_of, session_for
 from .._devices.staging import copy_array
-from .._worker.messages import Copy, Fill, Span, Staged
-from .events import Event, Label, subscribers
-from .queues import entered
+from .._devices.unseen_failures import raise_unseen
+from .._devices.work import BacklogEntry, Work
+from .._worker.client import Owner
+from .._worker.messages import Copy, CopyEnd, Fill, Size, Span, Staged
+from .events import Label, PendingEvent, subscribers
+from .queues import current_queue
 
 claims = threading.Lock()  # held while memory that no device has is given to one, or changed
 _LEAST_STAGED = 4 << 20  # what a queued upload counts as at least, so that segments stay few
 
 
-@dataclass(slots=True, eq=False)
-class Command:
-    """An event in the making."""
-
-    kind: str
-    name: str
-    nbytes: int
-    on_device: Span | None = None
-    on_host: Span | None = None
-    label: Label | None = None
-    crashed: bool = False
-
-    def copy_on_host(self, copy: Callable[[], object]) -> None:
-        start = time.perf_counter()
-        copy()
-        self.on_host = start, time.perf_counter()
-
-
-class Movable(Protocol):
+class Movable(Owner, Protocol):
     device: Device | None  # only a job on this device may touch it
 
     def leave_for(self, device: Device) -> None: ...
@@ -52,124 +35,102 @@ class Job:
 
     Inside a queue its commands are queued, and only a read waits. With `waits`, it starts when all
     the device's queues are empty, and queues nothing.
-
-    `where` is what `pyopencl.enqueue_copy` takes: offsets, origins, regions and pitches.
     """
-
-    __slots__ = (
-        "_allocations",
-        "_commands",
-        "_enqueued",
-        "_queue",
-        "_slot",
-        "_subscribers",
-        "_waits",
-        "device",
-        "downloads",
-        "new_bytes",
-        "queued",
-        "session",
-        "timed",
-        "worker",
-    )  # fmt: skip
 
     def __init__(
         self, device: Device, allocations: Sequence[Movable] = (), waits: bool = False
     ) -> None:
         self._allocations, self.session, self.device = allocations, session_for(device), device
-        # Oclgrind tells of a mistake only in its output, which is read after each launch.
-        self._waits = waits or is_oclgrind(device)
-        queue = None if self._waits else entered.get()
-        self.queued = queue is not None
-        self._slot, self._queue = queue[1:3] if queue else (0, 0)
+        queue = None if waits else current_queue.get()
+        self.queue_number, self.slot = (queue.number, queue.slot) if queue else (0, 0)
+        self.queued = queue is not None and facts_of(device).has_queues
+        self._waits = waits
         self._subscribers = subscribers.get()
         self.timed = bool(self._subscribers)
         self.new_bytes = 0  # allocated since the last command
-        self.downloads: list[tuple[int, int]] = []  # segments to fill once the kernel has run
-        self._commands: list[Command] = []
-        self._enqueued: list[Command] = []
+        self._events: list[PendingEvent] = []  # to tell when the job ends
 
     def __enter__(self) -> "Job":
-        self.worker = self.session.enter(self._waits)
+        self.worker = self.session.enter(self._waits, self._allocations)
         while not self._claim():
             # Two threads that each held one device and waited for the other would never go on.
             self.session.__exit__(None, None, None)
             for allocation in self._allocations:
                 allocation.leave_for(self.device)
-            self.worker = self.session.enter(self._waits)
+            self.worker = self.session.enter(self._waits, self._allocations)
         self.session.staging.begin()
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if self.queued and self.new_bytes and self.session.backlog:
+        if self.new_bytes and self.queued and self.session.backlog:
             self.session.backlog.new_bytes += self.new_bytes
         try:
             self.session.__exit__(kind, error, traceback)
         finally:
-            for command in self._commands if self.timed else ():
-                _tell(self._subscribers, self.device, self._queue, command)
+            for event in self._events:
+                event.tell()
 
-    def write(self, identifier: int, data: np.ndarray, label: Label, **where: Any) -> None:
-        """Upload `data`, in C order, to a memory object."""
+    def write(self, target: CopyEnd, data: np.ndarray, label: Label, region: Size = ()) -> None:
+        """Upload `data`, in C order. Without a region, it is one run of bytes."""
         segment, staged = self.session.staging.take(data.nbytes)
-        command = self._transfer("upload", label, data.nbytes)
-        command.copy_on_host(lambda: copy_array(_like(staged, data), data))
+        event = self._transfer("upload", label, data.nbytes)
+        event.copy_on_host(lambda: copy_array(_like(staged, data), data))
         self.new_bytes += max(data.nbytes, _LEAST_STAGED)
-        self._send(Copy(identifier, Staged(segment, data.nbytes), where, self.timed), command)
+        source = CopyEnd(Staged(segment, data.nbytes))
+        self._send(Copy(target, source, region or (data.nbytes,), self.timed), event)
         if self.queued:
             backlog = self.session.queues()
-            has_ended = functools.partial(backlog.has_finished, self._slot, backlog.serial)
+            has_ended = functools.partial(backlog.has_finished, self.slot, backlog.serial)
             self.session.staging.keep(segment, has_ended)
 
-    def read(self, identifier: int, out: np.ndarray, label: Label, **where: Any) -> None:
-        """Download from a memory object into `out`, in C order."""
+    def read(self, source: CopyEnd, out: np.ndarray, label: Label, region: Size = ()) -> None:
+        """Download into `out`, as `write` uploads."""
         segment, staged = self.session.staging.take(out.nbytes)
-        command = self._transfer("download", label, out.nbytes)
-        self._send(Copy(Staged(segment, out.nbytes), identifier, where, self.timed), command, True)
-        command.copy_on_host(lambda: copy_array(out, _like(staged, out)))
+        event = self._transfer("download", label, out.nbytes)
+        target = CopyEnd(Staged(segment, out.nbytes))
+        self._send(Copy(target, source, region or (out.nbytes,), self.timed), event)
+        event.copy_on_host(lambda: copy_array(out, _like(staged, out)))
 
-    def copy(self, target: int, source: int, label: Label, nbytes: int, **where: Any) -> None:
-        self._send(Copy(target, source, where, self.timed), self._transfer("copy", label, nbytes))
+    def copy(
+        self, target: CopyEnd, source: CopyEnd, label: Label, nbytes: int, region: Size
+    ) -> None:
+        self._send(Copy(target, source, region, self.timed), self._transfer("copy", label, nbytes))
 
     def fill(self, request: Fill, label: Label) -> None:
         """Only if `queued`."""
-        command = self._transfer("copy", label, request.nbytes)
-        self.enqueue(Work("a fill", pickle.dumps(request)), command)
+        event = self._transfer("copy", label, request.nbytes)
+        self._queue_transfer("a fill", request, event, waits=False)
 
-    def enqueue(
-        self,
-        work: Work,
-        command: Command | None,
-        scalars: Sequence[bytes] = (),
-        waits: bool = False,
-    ) -> None:
-        backlog, report = self.session.queues(), None
-        if command and self.timed:
-            self._enqueued.remove(command)
+    def enqueue(self, entry: BacklogEntry, event: PendingEvent | None, waits: bool = False) -> None:
+        """The command may be sent later, together with others."""
+        backlog = self.session.queues()
+        if event and self.timed:
+            entry.report = functools.partial(event.ended, tells=not waits)
             if not waits:
-                self._commands.remove(command)
-            # It must not hold this job, which holds the arrays.
-            tell = functools.partial(_tell, self._subscribers, self.device, self._queue)
-            report = functools.partial(_ended, command, None if waits else tell)
-        backlog.make_room()
-        backlog.new_bytes, self.new_bytes = backlog.new_bytes + self.new_bytes, 0
-        backlog.add(self._slot, work, scalars, report)
-        backlog.send()
+                self._events.remove(event)
+        if backlog.is_full:
+            backlog.make_room()
+            self._after_waiting()
+        if self.new_bytes:
+            backlog.new_bytes, self.new_bytes = backlog.new_bytes + self.new_bytes, 0
+        backlog.add(entry)
         if waits:
-            backlog.wait(self._slot, backlog.serial)
+            backlog.wait(self.slot, entry.serial)
+            self._after_waiting()
 
-    def command(self, kind: str, name: str, nbytes: int = 0, enqueued: bool = True) -> Command:
-        """Note a command, in the order in which the worker will enqueue it."""
-        command = Command(kind, name, nbytes)
-        self._commands.append(command)
-        if enqueued:
-            self._enqueued.append(command)
-        return command
+    def event(self, kind: str, name: str, nbytes: int = 0, on_device: bool = True) -> PendingEvent:
+        """Note a command, in the order in which the worker will run it."""
+        event = PendingEvent(
+            kind, name, self.device, nbytes, self.queue_number, self._subscribers, on_device
+        )
+        self._events.append(event)
+        return event
 
-    def finished(self, timings: list[Span]) -> None:
-        for command, span in zip(self._enqueued, timings, strict=False):
-            command.on_device = span
-        self._enqueued.clear()
+    def finished(self, spans: list[Span]) -> None:
+        """The worker's times for the commands since its last answer."""
+        untimed = [event for event in self._events if event.awaits_times]
+        for event, span in zip(untimed, spans, strict=False):
+            event.ended(span, crashed=False, tells=False)
 
     def _claim(self) -> bool:
         """Make all the allocations this device's, unless another device has one of them."""
@@ -186,39 +147,30 @@ class Job:
                 allocation.device = device
         return True
 
-    def _transfer(self, kind: str, label: Label, nbytes: int) -> Command:
-        command = self.command(kind, label.parameter or label.noun, nbytes)
-        command.label = label
-        return command
+    def _transfer(self, kind: str, label: Label, nbytes: int) -> PendingEvent:
+        event = self.event(kind, label.parameter or label.noun, nbytes)
+        event.label = label
+        return event
 
-    def _send(self, request: Copy, command: Command, waits: bool = False) -> None:
-        backlog = self.session.backlog
-        if self.queued or (backlog and backlog.busy):  # the worker knows what it must wait for
-            work = Work("a copy", pickle.dumps(request))
-            self.enqueue(work, command, waits=waits or not self.queued)
+    def _send(self, request: Copy, event: PendingEvent) -> None:
+        if self.queued or self.session.has_queued_work:  # the worker knows what it must wait for
+            waits = event.kind == "download" or not self.queued
+            self._queue_transfer("a copy", request, event, waits)
         else:
             self.finished(self.worker.call(request))
 
+    def _queue_transfer(self, name: str, request: Any, event: PendingEvent, waits: bool) -> None:
+        uses = frozenset(allocation.label for allocation in self._allocations)
+        writes = frozenset([] if event.kind == "download" else [event.label])
+        work = Work(name, pickle.dumps(request), uses, writes)
+        self.enqueue(BacklogEntry(work, self.queue_number, self.slot), event, waits)
+        self.session.send_queued()  # at once, because nothing keeps its arrays alive
 
-def _ended(
-    command: Command, tell: Callable[[Command], None] | None, span: Span, crashed: bool
-) -> None:
-    command.on_device, command.crashed = span, crashed
-    if tell:
-        tell(command)
-
-
-def _tell(
-    listening: Sequence[Callable[[Event], None]], device: Device, queue: int, command: Command
-) -> None:
-    if span := command.on_device or command.on_host:
-        staging = command.on_host if command.on_device else None
-        event = Event(
-            command.kind, command.name, device, *span, command.nbytes, staging, queue,
-            command.crashed, command.label,
-        )  # fmt: skip
-        for subscriber in listening:
-            subscriber(event)
+    def _after_waiting(self) -> None:
+        raise_unseen(self._allocations)
+        if not self.worker.alive:
+            ending = self.worker.process.ending
+            raise DeviceError(f"The work on {self.device.name} was ended when {ending}.")
 
 
 def _like(memory: np.ndarray, array: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ def _measure(device: Device) -> Ceilings:
 
 def _bandwidth(program: Any, device: Device) -> float:
     facts, on_cpu = facts_of(device), device.type == "cpu"
-    room = min(facts["max_mem_alloc_size"], facts["global_mem_size"] // 8)
+    room = min(facts.max_mem_alloc_size, facts.global_mem_size // 8)
     nbytes = min((128 if on_cpu else 256) << 20, room >> 20 << 20)
     vectors, group = nbytes // (64 if on_cpu else 16), _group_size(device)
     x, y = zeros(nbytes // 4, np.float32), zeros(nbytes // 4, np.float32)
@@ -71,7 +71,7 @@ def _bandwidth(program: Any, device: Device) -> float:
 def _flop_rate(program: Any, device: Device) -> float:
     on_cpu = device.type == "cpu"
     group = 1 if on_cpu else _group_size(device)
-    count = facts_of(device)["max_compute_units"] * group * 32
+    count = facts_of(device).max_compute_units * group * 32
     out, sizes = zeros(count, np.float32), {"global_size": count, "local_size": group}
     rates = []
     for width in (8, 16) if on_cpu else (1,):  # whichever fills the CPU's registers
@@ -90,7 +90,7 @@ def _in_time(started: float) -> bool:
 
 
 def _group_size(device: Device) -> int:
-    return 1 << (min(256, int(facts_of(device)["max_work_group_size"])).bit_length() - 1)
+    return 1 << (min(256, facts_of(device).max_work_group_size).bit_length() - 1)
 
 
 def _least_time(kernel: Any, *arguments: Any, **sizes: int) -> float:

@@ -1,37 +1,21 @@
 """What a worker's message loop needs from whatever runs the kernels."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from . import messages as m
-
-
-class Template:
-    """A queued request. A loop's commands share one, and bring their own scalars."""
-
-    def __init__(self, request: Any) -> None:
-        self.request = request
-        self.kind: Hashable = type(request).__name__
-        if isinstance(request, m.RunKernel):
-            arrays = [a for a in request.arguments if isinstance(a, m.InMemory)]
-            self.kind = hash((request[1:6], *[array.nbytes for array in arrays]))
-            self.uses = [request.program, *[array.identifier for array in arrays]]
-            self.writes = [a.identifier for a in arrays if a.written_itemsize or a.written_image]
-        else:
-            ends = request[: 2 if isinstance(request, m.Copy) else 1]
-            self.uses = [end if isinstance(end, int) else end.segment for end in ends]
-            self.writes = self.uses[:1]
+from .descriptions import Compiled, DeviceDescription, PlatformDescription, PlatformIdentity
+from .templates import Template
 
 
 class DeviceQueue(Protocol):
-    """Runs templates in order. No method waits for a template."""
+    """Runs commands in order. No method waits for a command."""
 
     def can_follow(self, template: Template, timed: bool) -> bool:
-        """If not, the template is started once the others are checked, and is checked by itself."""
+        """If not, the command is started once the others are checked, and is checked by itself."""
 
-    def start(self, template: Template, scalars: Sequence[bytes], timed: bool) -> Any:
+    def start(self, template: Template, command: m.QueuedCommand) -> Any:
         """Returns an event."""
 
     def flush(self) -> None: ...
@@ -47,29 +31,22 @@ class DeviceQueue(Protocol):
 
 
 class Backend(Protocol):
-    """It keeps the programs, buffers, images and segments, under the parent's identifiers."""
+    """What every device has. It keeps programs and memory under the parent's identifiers."""
 
-    def list_platforms(self, request: m.ListPlatforms) -> list[dict[str, Any]]: ...
+    timeout_slack: float  # as in `DeviceFacts`
 
-    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> tuple[m.Identity, int] | str: ...
-
-    def open(self, request: m.Open) -> bool:
+    def open_device(self, request: m.OpenDevice) -> bool:
         """Whether kernels work in the shared segments themselves, and so need no `Upload`."""
 
-    def properties(self, request: m.Properties) -> dict[str, Any]: ...
+    def list_properties(self, request: m.ListProperties) -> dict[str, Any]: ...
 
-    def image_formats(self, request: m.ImageFormats) -> list[tuple[int, str, int, int]]: ...
+    def list_image_formats(self, request: m.ListImageFormats) -> list[tuple[int, str, int, int]]:
+        """The dimensions, access, channel order and channel type of each."""
 
-    def divide(self, request: m.Divide) -> list[dict[str, Any]]: ...
-
-    def compile(self, request: m.Compile) -> tuple[str, dict[str, Any] | None]:
-        """The log, and each kernel's description if it built."""
+    def compile(self, request: m.Compile) -> Compiled: ...
 
     def evaluate(self, request: m.Evaluate) -> list[int] | str:
         """The numbers that the probe wrote, or the log if it did not build."""
-
-    def binary(self, request: m.Binary) -> bytes:
-        """Empty if it did not build, or if there is no such thing."""
 
     def read_variables(self, request: m.ReadVariables) -> dict[str, bytes] | None:
         """Any that is left out has its initial value. None if they cannot be told."""
@@ -81,22 +58,41 @@ class Backend(Protocol):
 
     def new_image(self, request: m.NewImage) -> None: ...
 
-    def copy(self, request: m.Copy) -> list[m.Span]:
-        """If `timed`, the times of the commands since the last answer."""
-
-    def upload(self, request: m.Upload) -> None: ...
-
-    def run_kernel(self, request: m.RunKernel) -> m.Ran: ...
-
-    def new_queue(self) -> DeviceQueue: ...
-
-    def finish(self, request: m.Finish) -> None: ...
+    def host_bytes(self, identifier: int) -> np.ndarray | None:
+        """A buffer's own bytes, if they can be read and trusted while a kernel runs."""
 
     def forget(self, request: m.Forget) -> None:
         """Identifiers that name nothing are passed over."""
 
+    def copy(self, request: m.Copy) -> list[m.Span]:
+        """If `timed`, the times of the commands since the last answer."""
+
+    def run_kernel(self, request: m.RunKernel) -> list[m.Span]:
+        """As `copy`. Afterwards, each segment that the kernel may write holds its result."""
+
+    def new_queue(self) -> DeviceQueue: ...
+
     def describe(self, error: Exception) -> Exception | None:
-        """Called after each failure. What the parent should raise, if the error is a driver's."""
+        """Called after each failure. What the parent should raise, if the error is a device's."""
+
+
+@runtime_checkable
+class Driver(Protocol):
+    """What only the backend of a real driver has as well."""
+
+    def list_platforms(self, request: m.ListPlatforms) -> list[PlatformDescription]: ...
+
+    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> tuple[PlatformIdentity, int] | str:
+        """The platform and the device that PYOPENCL_CTX names, or why it names none."""
+
+    def divide(self, request: m.Divide) -> list[DeviceDescription]: ...
+
+    def binary(self, request: m.Binary) -> bytes:
+        """Empty if it did not build."""
+
+    def upload(self, request: m.Upload) -> None: ...
+
+    def finish(self, request: m.Finish) -> None: ...
 
     def tidy(self) -> None:
         """Called once a reply has gone, for work that the parent need not wait for."""

@@ -5,32 +5,37 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
+from typing import Any
 
 _GATHER_SECONDS = 0.02
 
 
-class _Tie(weakref.ref[object]):
+class _Tie(weakref.ref[Any]):
     __slots__ = ("alarm", "identifier")
-    alarm: weakref.ref[object]
+    alarm: weakref.ref[Any]
     identifier: int
 
 
 class Garbage:
     """The callbacks are C functions: Python code in a finalizer could swallow a Stop.
 
-    `flush` is called on a thread soon after an owner has gone, in case no request follows.
+    Until `close`, `flush` is called on a thread soon after an owner has gone, in case no request
+    follows.
     """
 
     def __init__(self, flush: Callable[[], None]) -> None:
         self.waiting: list[_Tie | int] = []
         self._ties: dict[int, _Tie] = {}
         self._alarms: queue.SimpleQueue[object] = queue.SimpleQueue()
-        arguments = self._alarms, weakref.WeakMethod(flush)
-        threading.Thread(target=_watch, args=arguments, daemon=True, name="clnb garbage").start()
+        threading.Thread(target=self._watch, args=[flush], daemon=True, name="clnb garbage").start()
 
     @property
     def has_owners(self) -> bool:
-        return any(tie() is not None for tie in self._ties.copy().values())
+        return bool(self._ties)
+
+    def owners(self) -> dict[int, Any]:
+        found = {identifier: tie() for identifier, tie in self._ties.copy().items()}
+        return {identifier: owner for identifier, owner in found.items() if owner is not None}
 
     def tie(self, identifier: int, owner: object) -> None:
         tie = self._ties[identifier] = _Tie(owner, self.waiting.append)
@@ -51,14 +56,9 @@ class Garbage:
     def close(self) -> None:
         self._alarms.put(None)
 
-
-def _watch(
-    alarms: "queue.SimpleQueue[object]", flush: "weakref.WeakMethod[Callable[[], None]]"
-) -> None:
-    while alarms.get() is not None:
-        time.sleep(_GATHER_SECONDS)
-        if None in [alarms.get() for _ in range(alarms.qsize())]:
-            return
-        if method := flush():
-            method()
-        del method
+    def _watch(self, flush: Callable[[], None]) -> None:
+        while self._alarms.get() is not None:
+            time.sleep(_GATHER_SECONDS)
+            if None in [self._alarms.get() for _ in range(self._alarms.qsize())]:
+                return
+            flush()

@@ -18,7 +18,7 @@ EDGE = 256  # a change this near the end of what is watched may have gone on pas
 _LEAST_REACH, MOST_REACH = 64 << 10, 1 << 20
 # Each makes a float that adding or scaling visibly changes.
 PAINTS = range(0x41, 0x33, -1)
-_SHARE_OF_TIME, _MOST_SAVED_SECONDS, _MOST_KNOWN = 0.02, 0.05, 4096
+_SHARE_OF_TIME, _MOST_SAVED_SECONDS, _MOST_KINDS = 0.02, 0.05, 4096
 
 
 def reach(nbytes: int, itemsize: int, global_size: Sequence[int], offset: int = 0) -> int:
@@ -115,7 +115,7 @@ def first_stray_write(watches: list[Watch], saved: list[bytes]) -> StrayWrite | 
     for watch, expected in zip(watches, saved, strict=True):
         if watch.window is not None and expected.startswith(watch.window):  # with no copy
             continue
-        use, start, end = watch[:3]
+        use, start, end = watch.use, watch.start, watch.end
         if (now := use.array.read(start, end)) != expected:
             changed = start + np.flatnonzero(
                 np.frombuffer(now, np.uint8) != np.frombuffer(expected, np.uint8)
@@ -126,10 +126,9 @@ def first_stray_write(watches: list[Watch], saved: list[bytes]) -> StrayWrite | 
         return None
     for watch in watches:
         watch.use.array.repaint(watch.use.array.paint)
-    return found[0]._replace(
-        undone=all(stray.undone for stray in found),
-        contained=all(stray.contained for stray in found),
-    )
+    undone, contained = all(x.undone for x in found), all(x.contained for x in found)
+    first = found[0]
+    return StrayWrite(first.argument, first.offset, undone, contained, first.maybe_earlier)
 
 
 def _stray_write(use: Use, start: int, end: int, first: int, last: int) -> StrayWrite:
@@ -154,19 +153,24 @@ class Budget:
     """
 
     def __init__(self) -> None:
-        self._known: set[Hashable] = set()
+        self._kinds_seen: set[Hashable] = set()
         self._seconds, self._counted_to = _MOST_SAVED_SECONDS, time.perf_counter()
 
-    def allows(self, kind_of_launch: Hashable) -> bool:
-        now = time.perf_counter()
-        earned = (now - self._counted_to) * _SHARE_OF_TIME
-        self._seconds, self._counted_to = min(self._seconds + earned, _MOST_SAVED_SECONDS), now
-        if kind_of_launch in self._known:
-            return self._seconds > 0
-        if len(self._known) >= _MOST_KNOWN:
-            self._known.clear()
-        self._known.add(kind_of_launch)
-        return True
-
-    def spend(self, seconds: float) -> None:
-        self._seconds = max(self._seconds - seconds, -_MOST_SAVED_SECONDS * _SHARE_OF_TIME)
+    def look_if_allowed(
+        self, kind_of_launch: Hashable, watches: list[Watch], saved: list[bytes]
+    ) -> StrayWrite | None:
+        """As `first_stray_write`. A new kind of launch is always looked at."""
+        start = time.perf_counter()
+        earned = (start - self._counted_to) * _SHARE_OF_TIME
+        self._seconds, self._counted_to = min(self._seconds + earned, _MOST_SAVED_SECONDS), start
+        looks, stray = self._seconds > 0 or kind_of_launch not in self._kinds_seen, None
+        if looks:
+            if len(self._kinds_seen) >= _MOST_KINDS:
+                self._kinds_seen.clear()
+            self._kinds_seen.add(kind_of_launch)
+            stray = first_stray_write(watches, saved)
+            left = self._seconds - (time.perf_counter() - start)
+            self._seconds = max(left, -_MOST_SAVED_SECONDS * _SHARE_OF_TIME)
+        for watch in watches:
+            watch.use.array.unwatched = not looks
+        return stray

@@ -1,6 +1,6 @@
-"""What a worker can be asked, and what it answers. `Backend` has a method for each request."""
+"""What a worker can be asked, and how it can fail. `backend.py` says what each answer is."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 Partition = tuple[tuple[int, ...], int]  # clCreateSubDevices' properties, and which result
@@ -9,8 +9,11 @@ Size = tuple[int, ...]
 VARIABLE_READER = "clnb_read_variables"  # a kernel that clnb adds to a program that has some
 
 
+# A kernel's arguments.
+
+
 class InMemory(NamedTuple):
-    """An argument: an image, or all or part of a buffer."""
+    """An image, or all or part of a buffer."""
 
     identifier: int
     offset: int
@@ -20,15 +23,19 @@ class InMemory(NamedTuple):
 
 
 class Staged(NamedTuple):
-    """An argument, or one end of a copy: an array in a shared segment."""
+    """An array in a shared segment. It can also be one end of a copy."""
 
     segment: int
     nbytes: int
     written_itemsize: int = 0
 
 
-class Value(NamedTuple):
-    packed: bytes | None  # None is a null pointer
+class Scalar(NamedTuple):
+    """A place for the next of the scalars that come with each run."""
+
+
+class NullPointer(NamedTuple):
+    pass
 
 
 class LocalBytes(NamedTuple):
@@ -47,7 +54,50 @@ class SameAs(NamedTuple):
     place: int
 
 
-KernelArgument = InMemory | Staged | Value | LocalBytes | SamplerCodes | SameAs
+KernelArgument = InMemory | Staged | Scalar | NullPointer | LocalBytes | SamplerCodes | SameAs
+
+
+# Work for a device. It travels pickled, and the worker keeps a `Template` for each recent pickle.
+
+
+class KernelLaunch(NamedTuple):
+    """All of a launch but its scalars."""
+
+    program: int
+    name: str
+    arguments: Sequence[KernelArgument]
+    global_size: Size
+    local_size: Size
+    global_offset: Size
+    any_local_size: bool  # the caller gave none, and the kernel cannot tell one from another
+
+
+class CopyEnd(NamedTuple):
+    """A buffer or a segment has an offset and may have pitches. An image has an origin."""
+
+    memory: int | Staged
+    offset: int = 0
+    pitches: Size = ()  # the bytes from row to row, and from slice to slice. Without, no gaps
+    origin: Size = ()
+
+
+class Copy(NamedTuple):
+    target: CopyEnd
+    source: CopyEnd
+    region: Size  # x first. x counts pixels if one end is an image, and bytes if not
+    timed: bool
+
+
+class Fill(NamedTuple):
+    """Repeat `pattern` in a buffer. It is only ever queued."""
+
+    target: int
+    pattern: bytes
+    offset: int
+    nbytes: int
+
+
+# Requests.
 
 
 class ListPlatforms(NamedTuple):
@@ -58,21 +108,17 @@ class ChosenByPyOpenCL(NamedTuple):
     pass
 
 
-# A platform's name, its version, its devices' names, and how many alike are listed before it.
-Identity = tuple[str, str, tuple[str, ...], int]
-
-
-class Open(NamedTuple):
+class OpenDevice(NamedTuple):
     platform: int
     device: int
     partitions: Sequence[Partition]
 
 
-class Properties(NamedTuple):
+class ListProperties(NamedTuple):
     pass
 
 
-class ImageFormats(NamedTuple):
+class ListImageFormats(NamedTuple):
     pass
 
 
@@ -119,7 +165,7 @@ class Attach(NamedTuple):
     identifier: int
     capacity: int
     name: str | None
-    is_board: bool = False  # it is for the queues' `Board`, and the backend never sees it
+    is_for_progress: bool = False  # it holds the `QueueProgress`, and the backend never sees it
 
 
 class NewBuffer(NamedTuple):
@@ -135,15 +181,6 @@ class NewImage(NamedTuple):
     nbytes: int
 
 
-class Copy(NamedTuple):
-    """`where` has the keywords of `pyopencl.enqueue_copy`: offsets, origins, region, pitches."""
-
-    target: int | Staged
-    source: int | Staged
-    where: dict[str, Any]
-    timed: bool
-
-
 class Upload(NamedTuple):
     """Start to send a `Staged` argument to a device that does not work in host memory."""
 
@@ -152,39 +189,29 @@ class Upload(NamedTuple):
 
 
 class RunKernel(NamedTuple):
-    arguments: Sequence[KernelArgument]
-    program: int
-    name: str
-    global_size: Size
-    local_size: Size
-    global_offset: Size | None
-    downloads: list[tuple[int, int]]  # segments to fill afterwards, and how many bytes
+    pickled: bytes  # a `KernelLaunch`
+    scalars: Sequence[bytes]
+    timeout: float | None
     timed: bool
-    seconds: float | None = None  # for the simulator, which stops a kernel itself
 
 
-class Fill(NamedTuple):
-    """Repeat `pattern` in a buffer. It is only ever queued."""
-
-    target: int
-    pattern: bytes
-    offset: int
-    nbytes: int
+class QueuedCommand(NamedTuple):
+    serial: int  # counts from 1, across all slots
+    slot: int
+    pickled: bytes  # a `KernelLaunch`, a `Copy` or a `Fill`. A marker has no bytes
+    scalars: Sequence[bytes]
+    timeout: float | None
+    timed: bool
+    python_line: int  # a number that stands for the line that queued it
 
 
 class Enqueue(NamedTuple):
-    """Commands for the scheduler, as plain tuples because there are many.
-
-    Each has its serial number; its slot; a pickled `RunKernel`, `Copy` or `Fill`, or no bytes for a
-    marker; the scalars to put into it; a number for its Python line; its time limit; and whether
-    to time it.
-    """
-
-    commands: list[tuple[int, int, bytes, Sequence[bytes], int, float | None, bool]]
+    # Each has the fields of a `QueuedCommand`. A plain tuple is several times faster to pickle.
+    commands: list[tuple[Any, ...]]
 
 
 class Await(NamedTuple):
-    """Answered, with a `QueueFailure` or None, once a slot has finished a command."""
+    """Answered, with a list of `QueueFailure`, once a slot has finished a command."""
 
     slot: int | None  # None is all that any slot has
     serial: int
@@ -201,28 +228,16 @@ class Forget(NamedTuple):
 
 
 Request = (
-    ListPlatforms | ChosenByPyOpenCL | Open | Properties | ImageFormats | Divide | Compile
-    | Evaluate | Binary | Attach | NewBuffer | NewImage | Copy | Upload | RunKernel | Finish
-    | Forget | Enqueue | Await | ReadVariables
+    ListPlatforms | ChosenByPyOpenCL | OpenDevice | ListProperties | ListImageFormats | Divide
+    | Compile | Evaluate | Binary | Attach | NewBuffer | NewImage | Copy | Upload | RunKernel
+    | Finish | Forget | Enqueue | Await | ReadVariables
 )  # fmt: skip
+# A request travels as its place in this table and a plain tuple. Pickling its class by name would
+# add a third to a tiny launch.
+REQUEST_KINDS: tuple[Any, ...] = Request.__args__
 
 
-class StrayWrite(NamedTuple):
-    argument: int
-    offset: int  # in bytes, from the argument's start
-    undone: bool  # False if the writes went on past what was watched
-    contained: bool  # False if they may have reached other arrays
-    maybe_earlier: bool  # True if launches since the last look could have made it
-
-
-class Ran(NamedTuple):
-    stray: StrayWrite | None
-    timings: list[Span]
-
-
-class QueueFailure(NamedTuple):
-    cause: StrayWrite | Exception
-    suspects: list[int]  # by serial number. A `StrayWrite` counts the first one's arguments
+# Failures. Each passes all its fields to `Exception`, because pickle builds it again from those.
 
 
 class DriverFailure(Exception):
@@ -231,6 +246,14 @@ class DriverFailure(Exception):
     def __init__(self, routine: str, code: int, notices: list[str], running: bool) -> None:
         super().__init__(routine, code, notices, running)
         self.routine, self.code, self.notices, self.running = routine, code, notices, running
+
+
+class DriverComplaint(Exception):
+    """The driver logged a mistake in a kernel, and went on as if there had been none."""
+
+    def __init__(self, what: str, log: str) -> None:
+        super().__init__(what, log)
+        self.what, self.log = what, log
 
 
 class KernelFault(Exception):
@@ -244,75 +267,20 @@ class KernelFault(Exception):
         self.what, self.cure, self.line, self.who, self.timed_out = what, cure, line, who, timed_out
 
 
-class Reply(NamedTuple):
-    number: int  # of the request that it answers
-    marked: bool
-    # The request that failed, and how. It may be an earlier one that wanted no reply: all between
-    # them were skipped.
-    failure: tuple[int, Exception] | None
-    result: Any
+class StrayWrite(Exception):
+    """A kernel wrote just outside the array that is its argument number `argument`."""
+
+    def __init__(
+        self, argument: int, offset: int, undone: bool, contained: bool, maybe_earlier: bool
+    ) -> None:
+        super().__init__(argument, offset, undone, contained, maybe_earlier)
+        self.argument = argument
+        self.offset = offset  # in bytes, from the argument's start
+        self.undone = undone  # False if the writes went on past what was watched
+        self.contained = contained  # False if they may have reached other arrays
+        self.maybe_earlier = maybe_earlier  # launches since the last look could have done it
 
 
-def is_scalar(argument: KernelArgument) -> bool:
-    return type(argument) is Value and argument.packed is not None
-
-
-def without_scalars(request: RunKernel) -> tuple[Hashable, list[bytes]]:
-    """What the launches of a loop have in common, and this one's scalars."""
-    common: list[Any] = [request[1:6]]
-    scalars = []
-    for argument in request.arguments:
-        if type(argument) is Value and argument.packed is not None:
-            scalars.append(argument.packed)
-        else:
-            common.append(argument)
-    return tuple(common), scalars
-
-
-# Pickling classes by name would add a third to a tiny launch, so they travel as numbered tuples.
-_KINDS: tuple[Any, ...] = (*Request.__args__, *KernelArgument.__args__)
-_CODES = {kind: code for code, kind in enumerate(_KINDS)}
-_AGAIN = -1  # the code for the last launch once more
-_make: Callable[..., Any] = tuple.__new__
-
-
-class Packer:
-    """Each end of a channel has one, as a launch that equals the last travels as just that.
-
-    It comes out as the very same object, so that a backend can see a repeat with `is`.
-    """
-
-    _launch: Any = None
-
-    def pack(self, number: int, wants_reply: bool, marked: bool, request: Request) -> Any:
-        fields: tuple[Any, ...] = request[:]
-        if type(request) is RunKernel:
-            if request == self._launch:
-                return number, wants_reply, marked, _AGAIN, None
-            self._launch = request
-            fields = [(_CODES[type(a)], a[:]) for a in request.arguments], *fields[1:]
-        return number, wants_reply, marked, _CODES[type(request)], fields
-
-    def unpack(self, packed: Any) -> tuple[int, bool, bool, Request]:
-        """The request's number, whether it wants a reply and its output marked, and itself."""
-        number, wants_reply, marked, code, fields = packed
-        if code == _AGAIN:
-            request = self._launch
-        elif _KINDS[code] is RunKernel:
-            arguments = [_make(_KINDS[kind], parts) for kind, parts in fields[0]]
-            request = self._launch = _make(RunKernel, (arguments, *fields[1:]))
-        else:
-            request = _make(_KINDS[code], fields)
-        return number, wants_reply, marked, request
-
-
-def pack_reply(
-    number: int, marked: bool, failure: tuple[int, Exception] | None, result: Any
-) -> Any:
-    ran = type(result) is Ran
-    return number, marked, failure, result[:] if ran else result, ran
-
-
-def unpack_reply(packed: Any) -> Reply:
-    number, marked, failure, result, ran = packed
-    return _make(Reply, (number, marked, failure, _make(Ran, result) if ran else result))
+class QueueFailure(NamedTuple):
+    cause: Exception
+    suspects: list[int]  # by serial number. A `StrayWrite` counts the first one's arguments

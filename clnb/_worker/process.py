@@ -1,12 +1,13 @@
 """Start and end a worker's process, and hold the pipes and sockets that lead to it."""
 
+import atexit
 import contextlib
 import os
+import pickle
 import signal
 import socket
 import subprocess
 import sys
-import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,9 @@ if sys.platform == "win32":
 
 _MESSAGE_BYTES = 8 << 20
 _START = str(Path(__file__).with_name("start.py"))
-_processes: "weakref.WeakSet[Process]" = weakref.WeakSet()
+_running: "set[Process]" = set()
+# Never freed, because Popen's finalizer is Python code, which could swallow a Stop.
+_popens: "list[subprocess.Popen[bytes]]" = []
 
 
 class Process:
@@ -29,11 +32,11 @@ class Process:
             # Descriptors travel apart: a read that took several messages at once would drop them.
             pairs = [
                 (ours.enter_context(near), theirs.enter_context(far))
-                for near, far in (socket.socketpair() for _ in range(2))
+                for near, far in (socket.socketpair() for _ in range(3))
             ]
-            (connection, self.descriptors), far_ends = zip(*pairs, strict=True)
+            (connection, self.descriptors, self.rescue), far_ends = zip(*pairs, strict=True)
             self._popen = _start(module, environment.for_worker(env), far_ends, ours)
-            self._end = weakref.finalize(self, ours.pop_all().close)
+            self._ending = ours.pop_all()
         assert self._popen.stdout and self._popen.stderr
         self.stdout = Capture(self._popen.stdout, 0)
         self.stderr = Capture(self._popen.stderr, _MESSAGE_BYTES)
@@ -41,14 +44,17 @@ class Process:
         self.pid = self._popen.pid
         self.killed = False
         self.ending = "the driver's process ended"  # shown by the arrays that it took with it
-        _processes.add(self)
+        _running.add(self)
+        _popens.append(self._popen)
 
     def has_exited(self) -> bool:
         return self._popen.poll() is not None
 
     def kill(self) -> None:
         self.killed = True
-        self._end()
+        with contextlib.suppress(KeyError):  # an earlier call, or another thread, has done it
+            _running.remove(self)
+            self._ending.close()
 
     def cause_of_death(self) -> str:
         """A signal's name, Windows's reason, or the exit status."""
@@ -60,10 +66,10 @@ class Process:
     def disown(self) -> None:
         """A forked child must not talk to its parent's workers, end them or keep them alive."""
         self.killed = True
-        if self._end.detach() and self._popen.stdin:
-            self.ending = "this process was forked from the one that made it"
-            self._popen.stdin.close()
-            self.channel.socket.close()
+        self.ending = "this process was forked from the one that made it"
+        assert self._popen.stdin
+        self._popen.stdin.close()
+        self.channel.socket.close()
 
 
 def _start(
@@ -87,7 +93,7 @@ def _start(
         ending.callback(Job(process.pid).close)
         assert process.stdin
         with process.stdin:
-            process.stdin.write(sockets[0].share(process.pid))
+            process.stdin.write(pickle.dumps([one.share(process.pid) for one in sockets]))
     else:
         numbers = [connection.fileno() for connection in sockets]
         process = subprocess.Popen(
@@ -116,9 +122,15 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
         process.wait(5)
 
 
+@atexit.register
+def _kill_all() -> None:
+    for process in list(_running):
+        process.kill()
+
+
 def _disown_all() -> None:
-    for process in _processes:
-        process.disown()
+    while _running:
+        _running.pop().disown()
 
 
 if hasattr(os, "register_at_fork"):

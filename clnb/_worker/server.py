@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import functools
 import os
+import pickle
 import socket
 import sys
 import threading
@@ -14,10 +15,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from . import messages as m
-from . import shared_memory, system_errors
-from .backend import Backend
-from .board import Board
+from . import rescue, shared_memory, system_errors
+from .backend import Backend, Driver
 from .channel import OUTPUT_MARK, Channel
+from .queue_progress import QueueProgress
 from .scheduler import Scheduler
 
 _PAUSE_SHARE, _SHORTEST_PAUSE, _LONGEST_PAUSE = 1 / 16, 20e-6, 1e-3
@@ -26,11 +27,15 @@ _libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
 def run(load_backend: Callable[[], Backend]) -> NoReturn:
     """The whole life of a worker's process."""
-    for_messages, for_descriptors = _connect()
+    for_messages, for_descriptors, for_rescue = _connect()
     _end_with_parent()
     _be_expendable()
+    backend = load_backend()
+    threading.Thread(
+        target=rescue.serve, args=(for_rescue, backend.host_bytes), daemon=True
+    ).start()
     with contextlib.suppress(EOFError, ConnectionError):
-        _Server(Channel(for_messages), for_descriptors, load_backend()).serve()
+        _Server(Channel(for_messages), for_descriptors, backend).serve()
     os._exit(0)
 
 
@@ -41,39 +46,44 @@ class _Server:
         self._awaited: tuple[int, m.Await] | None = None
 
     def serve(self) -> None:
-        channel, backend, packer = self._channel, self._backend, m.Packer()
-        handlers = _handlers(backend)
-        handlers[m.Attach] = self._attach
-        failure: tuple[int, Exception] | None = None
+        channel, backend = self._channel, self._backend
+        handlers = {**_handlers(backend), m.Attach: self._attach}
+        tidy = backend.tidy if isinstance(backend, Driver) else None
+        # A request that wants no reply may fail. Those after it are skipped, and the next reply
+        # tells of that failure.
+        failure: Exception | None = None
         while True:
             if scheduler := self._scheduler:
                 self._run_queues(scheduler)
             channel.spin()
-            number, wants_reply, marked, request = packer.unpack(channel.receive())
-            if type(request) is m.Forget:
+            number, wants_reply, marks_output, kind_code, fields = channel.receive()
+            kind = m.REQUEST_KINDS[kind_code]
+            request = kind._make(fields)
+            if kind is m.Forget:
                 with contextlib.suppress(Exception):  # a broken driver fails the next request too
                     (scheduler or backend).forget(request)
                 continue
-            if scheduler and type(request) is m.Enqueue:
+            if scheduler and kind is m.Enqueue:
                 scheduler.add(request)
                 continue
-            if type(request) is m.Await:
+            if kind is m.Await:
                 self._awaited = number, request
                 continue
             result = None
             try:
-                if failure is None or type(request) is m.Attach:  # which has a descriptor to take
-                    result = handlers[type(request)](request)
+                if failure is None or kind is m.Attach:  # which has a descriptor to take
+                    result = handlers[kind](request)
             except Exception as error:
-                failure = failure or (number, _described(error, backend))
-            if marked:
+                failure = failure or _described(error, backend)
+            if marks_output:
                 _libc.fflush(None)
                 os.write(1, OUTPUT_MARK)
                 os.write(2, OUTPUT_MARK)
             if wants_reply:
-                channel.send(m.pack_reply(number, marked, failure, result))
+                channel.send((number, marks_output, failure, result))
                 failure = None
-            backend.tidy()
+            if tidy:
+                tidy()
 
     def _run_queues(self, scheduler: Scheduler) -> None:
         """Until they are empty, or a request comes."""
@@ -82,7 +92,7 @@ class _Server:
             moved = scheduler.busy and scheduler.advance()
             if self._awaited and scheduler.has_reached(self._awaited[1]):
                 number, self._awaited = self._awaited[0], None
-                self._channel.send(m.pack_reply(number, False, None, scheduler.take_failure()))
+                self._channel.send((number, False, None, scheduler.take_failures()))
             if not scheduler.busy or self._channel.wait(0):
                 return
             now = time.perf_counter()
@@ -95,32 +105,37 @@ class _Server:
 
     def _attach(self, request: m.Attach) -> None:
         segment = shared_memory.attach(self._descriptors, request.capacity, request.name)
-        if request.is_board:
+        if request.is_for_progress:
             describe = functools.partial(_described, backend=self._backend)
-            self._scheduler = Scheduler(self._backend, Board(segment), describe)
+            self._scheduler = Scheduler(self._backend, QueueProgress(segment), describe)
         else:
             self._backend.attach(request.identifier, segment)
 
 
 def _handlers(backend: Backend) -> dict[type, Callable[[Any], Any]]:
-    return {
-        m.ListPlatforms: backend.list_platforms,
-        m.ChosenByPyOpenCL: backend.chosen_by_pyopencl,
-        m.Open: backend.open,
-        m.Properties: backend.properties,
-        m.ImageFormats: backend.image_formats,
-        m.Divide: backend.divide,
+    handlers: dict[type, Callable[[Any], Any]] = {
+        m.OpenDevice: backend.open_device,
+        m.ListProperties: backend.list_properties,
+        m.ListImageFormats: backend.list_image_formats,
         m.Compile: backend.compile,
         m.Evaluate: backend.evaluate,
-        m.Binary: backend.binary,
         m.ReadVariables: backend.read_variables,
         m.NewBuffer: backend.new_buffer,
         m.NewImage: backend.new_image,
         m.Copy: backend.copy,
-        m.Upload: backend.upload,
         m.RunKernel: backend.run_kernel,
-        m.Finish: backend.finish,
+        m.Finish: lambda request: None,  # only a driver goes on working after a request
     }
+    if isinstance(backend, Driver):
+        handlers |= {
+            m.ListPlatforms: backend.list_platforms,
+            m.ChosenByPyOpenCL: backend.chosen_by_pyopencl,
+            m.Divide: backend.divide,
+            m.Binary: backend.binary,
+            m.Upload: backend.upload,
+            m.Finish: backend.finish,
+        }
+    return handlers
 
 
 def _described(error: Exception, backend: Backend) -> Exception:
@@ -132,10 +147,11 @@ def _described(error: Exception, backend: Backend) -> Exception:
 
 
 def _connect() -> list[socket.socket]:
-    """The sockets for messages and for descriptors. Windows shares memory by name instead."""
+    """The sockets for messages, for descriptors and for a rescue."""
     if sys.platform == "win32":
-        return [socket.fromshare(sys.stdin.buffer.read())] * 2
-    connections = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
+        connections = [socket.fromshare(share) for share in pickle.load(sys.stdin.buffer)]
+    else:
+        connections = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
     for connection in connections:
         connection.setblocking(True)
         connection.set_inheritable(False)  # or a linker could hide our death from the parent

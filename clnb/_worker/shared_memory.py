@@ -10,6 +10,7 @@ import mmap
 import os
 import socket
 import sys
+import tempfile
 import uuid
 import weakref
 from typing import NamedTuple
@@ -117,8 +118,11 @@ def private(nbytes: int, after: int = MARGIN) -> Block:
 def _nameless_file() -> int:
     if hasattr(os, "memfd_create"):
         return os.memfd_create("clnb")
-    import _posixshmem  # for macOS, where Python would sync a temporary file to disk to map it
-
+    try:
+        import _posixshmem  # for macOS, where Python would sync a temporary file to disk to map it
+    except ImportError:  # it is not public
+        with tempfile.TemporaryFile() as file:
+            return os.dup(file.fileno())
     name = f"/clnb-{uuid.uuid4().hex[:24]}"  # macOS allows 31 letters
     descriptor: int = _posixshmem.shm_open(name, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
     _posixshmem.shm_unlink(name)

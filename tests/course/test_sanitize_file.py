@@ -31,7 +31,7 @@ def sanitized(text):
 def test_another_processor_reads_the_same(name):
     here = clnb.devices(type="cpu")[0]
     limits = {"max_compute_units": 96, "local_mem_size": 1 << 15, "global_mem_size": 10**12}
-    there = replace(here, name=name, _facts=here._facts | limits)
+    there = replace(here, name=name, _facts=here._facts._replace(**limits))
     for kind, shown in here._repr_mimebundle_().items():
         assert sanitized(shown) == sanitized(there._repr_mimebundle_()[kind])
     assert sanitized(f"It ran on {name}. Use 50.") == "It ran on DEVICE. Use 50."

@@ -166,7 +166,9 @@ def test_kernels_and_devices_side_by_side(program):
 
 def test_local_memory_that_the_driver_does_not_count_is_not_shown_as_none(program):
     columns = program["tiled"].info(program["plain"], devices="cpu").columns.values()
-    info = KernelInfo([replace(c, facts=c.facts | {"local_mem_size": 0}) for c in columns])
+    info = KernelInfo(
+        [replace(c, description=c.description._replace(local_mem_size=0)) for c in columns]
+    )
     assert re.search(r"Local memory +none counted by the driver .* 0 bytes of", repr(info))
 
 
@@ -182,7 +184,9 @@ ptxas         .     48 bytes stack frame, 44 bytes spill stores, 60 bytes spill 
 ptxas info    : Used 255 registers, used 1 barriers, 192 bytes smem
 """
     columns = program["tiled"].info(program["plain"]).columns.values()
-    info = KernelInfo([replace(c, log=log, facts=c.facts | {"local_mem_size": 1}) for c in columns])
+    info = KernelInfo(
+        [replace(c, log=log, description=c.description._replace(local_mem_size=1)) for c in columns]
+    )
     assert (info.registers, info.spill_stores, info.spill_loads) == (255, 44, 60)
     assert info.to_dict()["plain"].items() >= {"registers": 8, "local_mem_size": 0}.items()
     assert "44 bytes stored, 60 loaded" in html(info)

@@ -71,7 +71,7 @@ def test_a_repeated_call_sees_what_has_changed_since(cpu):
 
 
 def test_zeros_of_two_gibibytes(hardware):
-    count = min(1 << 29, hardware._facts["max_mem_alloc_size"] // 4)
+    count = min(1 << 29, hardware._facts.max_mem_alloc_size // 4)
     x = clnb.zeros(count)
     assert not any(x[start : start + 99].get().any() for start in range(0, count, count // 20))
     assert not x[-64:].get().any()

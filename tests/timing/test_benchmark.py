@@ -112,7 +112,7 @@ def test_rates_and_ceilings(k):
     assert timing.name == "mine"
     assert timing.bandwidth == 8 * timing.flop_rate == (8 << 16) / timing.kernel_time
     # Wide enough for any machine, but not for a loop that the compiler threw away.
-    units = timing.device._facts["max_compute_units"]
+    units = timing.device._facts.max_compute_units
     assert 1e8 < timing.ceilings.bandwidth < 1e11 * units
     assert 1e8 < timing.ceilings.flop_rate < 1e12 * units
     assert [event.name for event in p.events] == ["twice"]  # not the repeats, nor the ceilings

@@ -13,7 +13,7 @@ from test_stop import stopped_at
 
 import clnb
 from clnb._devices.device import session_for
-from clnb._worker.board import MOST_COMMANDS
+from clnb._worker.queue_progress import MOST_COMMANDS
 
 SOURCE = """
 kernel void mix_in(global const uint *a, global uint *b, uint k) {
@@ -307,7 +307,7 @@ def test_a_long_loop_holds_bounded_memory(hardware, k):
             assert sum(entry.nbytes for entry in session.backlog.entries) < 300 << 20
     assert x[1] == 3 * MOST_COMMANDS
     q.finish()
-    assert not session.backlog.busy
+    assert not session.has_queued_work
 
 
 def test_the_tools_work_inside_a_queue(k):

@@ -25,15 +25,13 @@ def printed_by(script, **environment):
     return run_python("-c", script, **environment).stdout.splitlines()
 
 
-def test_each_reply_finds_its_request(cpu):
-    probe = "kernel void clnb_probe(global ulong *out) {{ out[0] = {}; }}"
+def test_the_failure_of_a_request_with_no_reply_comes_with_the_next(cpu):
+    probe = Evaluate("kernel void clnb_probe(global ulong *out) { out[0] = 7; }", "", 1)
     with session_for(cpu) as worker:
-        numbers = [worker.send(Evaluate(probe.format(n), "", 1)) for n in range(3)]
-        assert [worker.wait(number) for number in reversed(numbers)] == [[2], [1], [0]]
-        bad = worker.post(NewImage(worker.new_id(), (0, 0), (1, 1), 16))
+        worker.post(NewImage(worker.new_id(), (0, 0), (1, 1), 16))
         with pytest.raises(DriverFailure):
             worker.call(Finish())
-        assert worker.failed_request == bad
+        assert worker.call(probe) == [7]
 
 
 def test_the_failure_of_abandoned_work_reaches_no_later_call(cpu):

@@ -222,7 +222,7 @@ def test_stop_shows_one_sentence_in_a_notebook(notebook):
     shown("bind", "k(x)")
     assert "before k ran" in shown("DeviceArgument.send", "k(x)")
     notebook.run("assert x[0] == 0")
-    assert "finished" in shown("Session.run_kernel", "k(x)")
+    assert "finished" in shown("Session.wait_for_kernel", "k(x)")
     notebook.run("assert x[0] == 1")
     for where in "Job.write", "View.like":
         shown(where, "x[:] = 2")

@@ -20,23 +20,31 @@ class Argument:
 
     shape: tuple[int, ...] | None = None
     nbytes = 0
-    allocations: tuple[Allocation, ...] = ()
+    is_passed_again = False  # a later argument is an `Alias` of it
+    allocations: tuple[Allocation, ...] = ()  # the device memory that the launch must hold
+    can_queue = False  # Python needs no result from it at once
+    can_repeat = False  # the same value would bind in the same way again, so it may be cached
+    was_copied = True  # the last `send` gave the kernel a copy, and so must be made for each launch
 
     def __init__(self, parameter: Parameter, value: Any) -> None:
-        self.parameter, self.value = parameter, value
+        self.parameter, self._value = parameter, value
         self.written = parameter.writable  # or passed again for a parameter that is
+
+    @property
+    def value(self) -> Any:
+        return self._value
 
     def send(self, job: Job) -> KernelArgument:
         raise NotImplementedError
 
     def expect_result(self, job: Job) -> None:
-        """Called, if `written`, just before the kernel runs."""
+        """Called, if `written` and `was_copied`, just before the kernel runs."""
 
     def check_result(self) -> None:
         """Raise if the result cannot be stored. Nothing has been written back yet."""
 
     def collect(self, job: Job) -> None:
-        """Called, if `written`, once the kernel has run well."""
+        """Called as `expect_result` is, once the kernel has run well or has been queued."""
 
     def contents(self) -> np.ndarray:
         """A new array of an array's or an image's elements, laid out as on the device.
@@ -83,6 +91,8 @@ def _boxes(shape: tuple[int, ...], first: int, end: int) -> Iterator[tuple[slice
 class Plain(Argument):
     """Something that travels in the message itself."""
 
+    can_queue, can_repeat, was_copied = True, True, False
+
     def __init__(self, parameter: Parameter, value: Any, message: KernelArgument) -> None:
         super().__init__(parameter, value)
         self.message = message
@@ -91,11 +101,16 @@ class Plain(Argument):
         return self.message
 
 
-def same_as(index: int, argument: Argument) -> Argument:
-    """`argument`, sharing the memory object of the one at `index`."""
-    alias = Plain(argument.parameter, argument.value, SameAs(index))
-    alias.shape = argument.shape
-    return alias
+class Alias(Plain):
+    """An array that is passed `again`. It shares the memory object of `first`, at `place`."""
+
+    def __init__(self, again: Argument, first: Argument, place: int) -> None:
+        super().__init__(again.parameter, None, SameAs(place))
+        self._first, self.shape = first, again.shape
+
+    @property
+    def value(self) -> Any:
+        return self._first.value
 
 
 @dataclass(frozen=True)

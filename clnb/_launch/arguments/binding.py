@@ -11,12 +11,12 @@ from ..._building.builds import BuiltKernel
 from ..._building.parameters import Parameter
 from ..._devices.device import require_allocatable
 from ..._memory.device_array import DeviceArray, OtherDeviceMemory
-from ..._worker.messages import LocalBytes, Value
-from .argument import Argument, Local, Plain, same_as
+from ..._worker.messages import LocalBytes, NullPointer
+from .argument import Alias, Argument, Local, Plain
 from .device_arrays import DeviceArgument
 from .host_memory import as_numpy, located
 from .numpy_arrays import NumpyArgument
-from .values import pack
+from .values import ScalarArgument
 
 _OPTIONS = ("global_size", "local_size", "global_offset", "timeout")
 _OVERLAP_EFFORT = 100_000
@@ -67,6 +67,9 @@ def bind(kernel: BuiltKernel, values: Sequence[Any]) -> tuple[Argument, ...]:
             owners.add(owner)
     if may_share:
         _share_buffers(arguments)
+    for argument in arguments:
+        if isinstance(argument, NumpyArgument):
+            argument.check_values(kernel)
     if kernel.takes_images:
         from .images import reconcile
 
@@ -87,11 +90,11 @@ def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument
     if type(value) is Local:
         raise ArgumentError(f'clnb.local() is for a local pointer, not "{parameter.declaration}".')
     if parameter.space == "private":
-        return Plain(parameter, value, Value(pack(value, ctype, name)))
+        return ScalarArgument(parameter, value)
     if type(value) is DeviceArray:
         return DeviceArgument(parameter, value)
     if value is None:
-        return Plain(parameter, value, Value(None))
+        return Plain(parameter, value, NullPointer())
     if isinstance(value, OtherDeviceMemory):
         raise ArgumentError(
             f'{name} is an Image, but "{parameter.declaration}" takes an array. Declare it as '
@@ -99,7 +102,6 @@ def _bind_one(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argument
         )
     argument = NumpyArgument(parameter, as_numpy(value, parameter))
     require_allocatable(kernel.device, argument.nbytes, name)
-    argument.check_values()
     return argument
 
 
@@ -133,8 +135,9 @@ def _share_buffers(arguments: list[Argument]) -> None:
         ]
         for place, other, theirs in overlapping:
             if _same_elements(memory, theirs) and _same_on_device(argument, other):
-                arguments[index] = same_as(place, argument)
+                arguments[index] = Alias(argument, other, place)
                 other.written |= argument.written
+                other.is_passed_again = True
             elif argument.written or other.written:
                 first, second = other.parameter.name, argument.parameter.name
                 raise ArgumentError(

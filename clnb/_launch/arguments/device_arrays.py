@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import weakref
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,19 +15,20 @@ from ..._memory.buffers import View
 from ..._memory.device_array import DeviceArray, view_of
 from ..._memory.transfers import Job
 from ..._worker.margins import reach
-from ..._worker.messages import InMemory, KernelArgument, Value
+from ..._worker.messages import InMemory, KernelArgument, NullPointer
 from ..._worker.shared_memory import MARGIN
 from .argument import Argument
 from .repacking import element_shape, has_device_layout
 
 
 class DeviceArgument(Argument):
-    value: DeviceArray
+    can_queue = can_repeat = True
     needs_stand_in = False
     _stand_in: View | None = None
 
     def __init__(self, parameter: Parameter, value: DeviceArray) -> None:
-        self.parameter, self.value, self.written = parameter, value, parameter.writable
+        # Held weakly, so that a cached launch lets the array go. A launch in progress holds it.
+        super().__init__(parameter, weakref.ref(value))
         self.view = view = view_of(value)
         self.nbytes, self.allocations = view.nbytes, (view.storage,)
         view.storage.label.parameter = view.storage.label.parameter or parameter.name
@@ -38,19 +41,23 @@ class DeviceArgument(Argument):
         self.shape = known[1]
         self.itemsize = self.nbytes and self.nbytes // math.prod(known[1])
 
+    @property
+    def value(self) -> Any:
+        return self._value()
+
     def send(self, job: Job) -> KernelArgument:
+        view, self._stand_in, self.was_copied = self.view, None, False
         if not self.nbytes:
-            return Value(None)
-        view, self._stand_in = self.view, None
+            return NullPointer()
         try:
             identifier = view.storage.on(job)
         except DeviceError as error:
             raise DeviceError(f"{self.parameter.name} cannot be used. {error}") from None
         offset, itemsize = view.layout.offset, self.itemsize if self.written else 0
-        aligned = not (offset and offset * 8 % facts_of(job.device)["mem_base_addr_align"])
+        aligned = not (offset and offset * 8 % facts_of(job.device).mem_base_addr_align)
         if aligned and view.contiguous and not self.needs_stand_in:
             return InMemory(identifier, offset, self.nbytes, itemsize)
-        self._stand_in = view.stand_in()
+        self._stand_in, self.was_copied = view.stand_in(), True
         self._stand_in.copy_from(job, view)
         return InMemory(self._stand_in.storage.on(job), 0, self.nbytes, itemsize)
 

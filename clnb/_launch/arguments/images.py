@@ -26,6 +26,7 @@ from ..._memory.transfers import Job
 from ..._worker.messages import InMemory, KernelArgument, SamplerCodes
 from .argument import Argument, Plain
 from .channel_types import channel_type_for
+from .leftovers import Leftovers
 
 
 class ImageArgument(Argument):
@@ -36,7 +37,7 @@ class ImageArgument(Argument):
         self.image, self.channel_type = image, channel_type
         self.region = region = region_of(image)
         self.shape, self.nbytes = pixel_shape(image), region.nbytes
-        self.allocations = (region.storage,)
+        self.allocations, self.can_queue = (region.storage,), isinstance(value, Image | DeviceArray)
         region.storage.label.parameter = region.storage.label.parameter or parameter.name
         self.needs_stand_in = not region.is_whole or image.is_volume != region.storage.volume
 
@@ -83,6 +84,8 @@ class ImageArgument(Argument):
 class _FromHost(ImageArgument):
     """A NumPy array or a Pillow image, which gets the result."""
 
+    leftovers: Leftovers | None = None
+
     def collect(self, job: Job) -> None:
         layout = self.region.storage.layout
         result = layout.given(self._sent.read(job)).reshape(self.image.shape)
@@ -94,13 +97,14 @@ class _FromHost(ImageArgument):
         target = as_numbers(self.value)
         changed: Any = True
         if layout.dtype != layout.stored_dtype:  # a pixel that was left alone keeps every bit
-            changed = target.astype(layout.stored_dtype) != result
+            with np.errstate(all="ignore"):
+                changed = target.astype(layout.stored_dtype) != result
+        if self.leftovers:
+            changed = self.leftovers.changed(result, changed)
         np.copyto(target, result, where=changed)
 
 
 class _FromDevice(ImageArgument):
-    value: DeviceArray
-
     def send(self, job: Job) -> KernelArgument:
         self.region.storage.channel_type = self.channel_type
         self.region.copy_from_array(job, view_of(self.value))
@@ -126,6 +130,7 @@ def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argumen
             "PyOpenCL's own images with kernel.to_pyopencl(context)."
         )
     kind: type[ImageArgument] = ImageArgument
+    leftovers = None
     if isinstance(value, Image):
         image = value
         if image.is_volume != volume:
@@ -137,10 +142,16 @@ def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argumen
     elif isinstance(value, DeviceArray):
         kind, image = _FromDevice, unfilled_like(value, volume, None, name)
     else:
-        kind, image = _FromHost, image_of(_host_pixels(parameter, value), volume, name)
+        pixels = _host_pixels(parameter, value)
+        if parameter.access == "write_only" and pixels.dtype.kind in "fiu" and pixels.itemsize == 8:
+            leftovers = Leftovers(pixels, np.dtype(f"{pixels.dtype.kind}4"))
+            pixels = np.where(leftovers.where, leftovers.marker, pixels)
+        kind, image = _FromHost, image_of(pixels, volume, name)
     storage = region_of(image).storage
     argument = kind(parameter, value, image, channel_type_for(kernel, parameter, storage.layout))
-    if kind is _FromDevice:
+    if isinstance(argument, _FromHost):
+        argument.leftovers = leftovers
+    elif kind is _FromDevice:
         argument.allocations = (view_of(value).storage,)
     elif parameter.access == "write_only" and storage.lost and not argument.needs_stand_in:
         # The kernel cannot read it, and to refuse would keep a fixed kernel from running.
@@ -154,7 +165,9 @@ def bind_sampler(parameter: Parameter, value: Any) -> Argument:
         raise ArgumentError(
             f'"{parameter.declaration}" takes clnb.sampler(), not {type(value).__name__}.'
         )
-    return Plain(parameter, value, SamplerCodes(*value.codes()))
+    argument = Plain(parameter, value, SamplerCodes(*value.codes()))
+    argument.can_repeat = False  # a cached call does not tell one sampler from another
+    return argument
 
 
 def reconcile(arguments: list[Argument]) -> None:

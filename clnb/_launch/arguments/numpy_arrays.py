@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import ArgumentError
+from ..._building.builds import BuiltKernel
 from ..._building.c_types import VOID
 from ..._building.parameters import Parameter
+from ..._building.write_only import ignores_old_contents
 from ..._devices.staging import copy_array
-from ..._memory.conversion import first_misfit, range_text, require_convertible
+from ..._memory.conversion import first_misfit, range_text, require_fit, require_suitable_kind
 from ..._memory.transfers import Job
-from ..._worker.messages import KernelArgument, Staged, Upload, Value
+from ..._worker.messages import KernelArgument, NullPointer, Staged, Upload
 from .argument import Argument
+from .leftovers import Leftovers
 from .repacking import Pair, element_shape, has_device_layout, pairs
 
 
@@ -30,43 +33,49 @@ class NumpyArgument(Argument):
         self.nbytes = math.prod(self.shape) * self._dtype.itemsize
         self.exact = has_device_layout(array.shape, array.dtype, ctype)
         self._pairs = pairs(array, ctype, name) if self.nbytes else []
+        self._leftovers: dict[str, Leftovers] = {}  # by the name of their pair
 
-    def check_values(self) -> None:
+    def check_values(self, kernel: BuiltKernel) -> None:
         """Separate, because it reads every element: the size is checked first."""
-        declared = f'"{self.parameter.declaration}"'
         for pair in self._pairs:
             if pair.theirs.dtype == pair.dtype:
                 continue
-            require_convertible(pair.theirs, pair.dtype, pair.name, declared)
+            declared = f'"{self.parameter.declaration}"'
+            require_suitable_kind(pair.theirs, pair.dtype, pair.name, declared)
             if self.written and pair.dtype.kind == "f" and pair.theirs.dtype.kind != "f":
                 raise ArgumentError(
                     f"{pair.name} holds {pair.theirs.dtype}, which cannot take the fractions that "
                     f"{declared} may write. Pass {self.parameter.name}.astype(np.{pair.dtype}), "
                     "or declare the parameter const if the kernel only reads it."
                 )
+            leftovers = Leftovers(pair.theirs, pair.dtype)
+            if not leftovers.where.any():
+                continue
+            is_output = self.parameter.writable and not self.is_passed_again
+            if not (is_output and ignores_old_contents(kernel, self.parameter.name)):
+                self._refuse_misfit(pair)
+            self._leftovers[pair.name] = leftovers
 
     def send(self, job: Job) -> KernelArgument:
         if not self.nbytes:
-            return Value(None)
+            return NullPointer()
         self._segment, memory = job.session.staging.take(self.nbytes)
         self._staged = np.ndarray(self._elements, self._dtype, memory.data)
 
         def fill() -> None:
             if sum(p.theirs.size * p.dtype.itemsize for p in self._pairs) < self.nbytes:
                 memory[:] = 0  # padding
-            for pair in self._pairs:
-                copy_array(pair.pick(self._staged), pair.theirs)
+            self._convert_into(self._staged)
 
         remote = not job.session.in_host_memory
-        job.command("upload", self.parameter.name, self.nbytes, remote).copy_on_host(fill)
+        job.event("upload", self.parameter.name, self.nbytes, remote).copy_on_host(fill)
         if remote:
             job.worker.post(Upload(self._segment, self.nbytes))
         return Staged(self._segment, self.nbytes, self._dtype.itemsize if self.written else 0)
 
     def contents(self) -> np.ndarray:
         elements = np.zeros(self._elements, self._dtype)
-        for pair in self._pairs:
-            copy_array(pair.pick(elements), pair.theirs)
+        self._convert_into(elements)
         return elements
 
     @property
@@ -94,12 +103,14 @@ class NumpyArgument(Argument):
     def expect_result(self, job: Job) -> None:
         if self.nbytes:
             remote = not job.session.in_host_memory
-            self._download = job.command("download", self.parameter.name, self.nbytes, remote)
-            job.downloads += [(self._segment, self.nbytes)] if remote else []
+            self._download = job.event("download", self.parameter.name, self.nbytes, remote)
 
     def check_result(self) -> None:
         for pair in self._pairs:
-            if misfit := first_misfit(pair.pick(self._staged), pair.theirs.dtype):
+            result, leftovers = pair.pick(self._staged), self._leftovers.get(pair.name)
+            if leftovers and leftovers.is_unclear(result):
+                self._refuse_misfit(pair)
+            if misfit := first_misfit(result, pair.theirs.dtype):
                 raise ArgumentError(
                     f"The kernel set {pair.name}{misfit[0]} to {misfit[1]}, but an array of "
                     f"{pair.theirs.dtype} takes {range_text(pair.theirs.dtype)}. No NumPy array "
@@ -110,15 +121,27 @@ class NumpyArgument(Argument):
         if self.nbytes:
             self._download.copy_on_host(lambda: list(map(self._write_back, self._pairs)))
 
+    def _refuse_misfit(self, pair: Pair) -> None:
+        cure = " If it came from np.empty, use np.zeros." if self.written else ""
+        require_fit(pair.theirs, pair.dtype, pair.name, f'"{self.parameter.declaration}"', cure)
+
+    def _convert_into(self, elements: np.ndarray) -> None:
+        for pair in self._pairs:
+            copy_array(pair.pick(elements), pair.theirs)
+            if leftovers := self._leftovers.get(pair.name):
+                pair.pick(elements)[leftovers.where] = leftovers.marker
+
     def _write_back(self, pair: Pair) -> None:
-        result = pair.pick(self._staged)
-        if pair.dtype.kind != "f" or pair.dtype == pair.theirs.dtype:
+        result, leftovers = pair.pick(self._staged), self._leftovers.pop(pair.name, None)
+        if pair.dtype == pair.theirs.dtype or (pair.dtype.kind != "f" and not leftovers):
             copy_array(pair.theirs, result)
             return
         # What the kernel left alone keeps the bits that the device's type has no room for.
         bits = f"u{pair.dtype.itemsize}"
-        changed = result.view(bits) != pair.theirs.astype(pair.dtype).view(bits)
-        np.copyto(pair.theirs, result, casting="unsafe", where=changed)
+        with np.errstate(all="ignore"):
+            changed = result.view(bits) != pair.theirs.astype(pair.dtype).view(bits)
+            changed = leftovers.changed(result, changed) if leftovers else changed
+            np.copyto(pair.theirs, result, casting="unsafe", where=changed)
 
 
 def _as_array(parameter: Parameter, value: Any) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Turn a Python value into the bytes of a scalar, a vector or a struct passed by value."""
 
 import contextlib
+import copy
 import dataclasses
+import functools
 import numbers
 import reprlib
 import struct
@@ -13,14 +15,32 @@ import numpy as np
 from ..._base.errors import ArgumentError
 from ..._base.words import listed
 from ..._building.c_types import CType
+from ..._building.parameters import Parameter
 from ..._memory.conversion import bounds, range_text
+from ..._worker.messages import Scalar
+from .argument import Plain
 from .repacking import has_device_layout, sharing_bytes, union_conflict
 
 _FLOAT_CODES, _INTEGER_CODES = {2: "e", 4: "f", 8: "d"}, {1: "b", 2: "h", 4: "i", 8: "q"}
 _USUAL_TYPES = frozenset([int, float, np.int32, np.int64, np.uint32, np.float32, np.float64])
 
 
-def packer(ctype: CType, name: str) -> Callable[[Any], bytes]:
+class ScalarArgument(Plain):
+    """Anything that is passed by value. Its bytes are not in the message, but go with each run."""
+
+    def __init__(self, parameter: Parameter, value: Any) -> None:
+        super().__init__(parameter, value, Scalar())
+        self.pack = _packer(parameter.ctype, parameter.name)
+        self.packed = self.pack(value)
+
+    def with_value(self, value: Any, packed: bytes) -> "ScalarArgument":
+        other = copy.copy(self)
+        other._value, other.packed = value, packed
+        return other
+
+
+@functools.lru_cache(256)
+def _packer(ctype: CType, name: str) -> Callable[[Any], bytes]:
     """`pack` for one parameter, several times faster for an ordinary number that fits."""
     base = ctype.base
     if ctype.fields or base is None or ctype.lanes != 1 or base.kind not in "fiu":

@@ -4,7 +4,6 @@ import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ..._base import stop
 from ..._base.errors import DeviceError
 from ..._devices import image_formats
 from ..._devices.device import Device, facts_of, require_allocatable
-from ..._worker.messages import NewImage
+from ..._worker.messages import CopyEnd, NewImage
 from ..allocation import Allocation
 from ..buffers import View
 from ..conversion import require_convertible
@@ -60,11 +59,11 @@ class ImageStorage(Allocation):
         require_room(job.device, self.layout, self.size, self.volume)
         self.layout.require_support(job.device, self.channel_type, self.volume)
         codes = image_formats.ORDERS[self.layout.order], image_formats.TYPES[self.channel_type]
-        sizes = self.size[::-1][: 2 + self.volume]
+        sizes = self.size[::-1][: 3 if self.volume else 2]
         job.worker.call(NewImage(identifier, codes, sizes, self.nbytes))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
-        job.write(identifier, contents, self.label, **Region.of(self).where)
+        job.write(Region.of(self).end(identifier), contents, self.label, self.size[::-1])
 
     def download(self, job: Job, identifier: int) -> np.ndarray:
         return Region.of(self).read(job)
@@ -97,9 +96,8 @@ class Region:
     def nbytes(self) -> int:
         return math.prod(self.size) * self.storage.layout.pixel_bytes
 
-    @property
-    def where(self) -> dict[str, Any]:
-        return {"origin": self.start[::-1], "region": self.size[::-1]}
+    def end(self, identifier: int) -> CopyEnd:
+        return CopyEnd(identifier, origin=self.start[::-1])
 
     def stored(self) -> np.ndarray:
         """As `read`, from wherever the image is."""
@@ -115,7 +113,7 @@ class Region:
             return host[self.slices].copy()
         assert job
         stored = np.empty((*self.size, layout.stored_channels), layout.stored_dtype)
-        job.read(storage.on(job), stored, self.storage.label, **self.where)
+        job.read(self.end(storage.on(job)), stored, storage.label, self.size[::-1])
         return stored
 
     def write(self, job: Job | None, stored: np.ndarray) -> None:
@@ -128,7 +126,7 @@ class Region:
             if storage.host is not None:
                 storage.host[self.slices] = stored
         if job and storage.resident:
-            job.write(storage.on(job), stored, self.storage.label, **self.where)
+            job.write(self.end(storage.on(job)), stored, storage.label, self.size[::-1])
 
     def copy_from(self, job: Job, source: "Region") -> None:
         """On the device. Both ends have one layout."""
@@ -136,17 +134,9 @@ class Region:
             between = Region.fresh(self.storage.layout, self.size, self.storage.volume)
             between.copy_from(job, source)
             source = between
-        origin = source.storage.on(job)
+        origin = source.end(source.storage.on(job))
         self.storage.store_as(job, source.storage.channel_type)
-        ends = {"src_origin": source.start[::-1], "dest_origin": self.start[::-1]}
-        job.copy(
-            self._as_target(job),
-            origin,
-            self.storage.label,
-            self.nbytes,
-            region=self.size[::-1],
-            **ends,
-        )
+        job.copy(self._as_target(job), origin, self.storage.label, self.nbytes, self.size[::-1])
 
     def copy_from_array(self, job: Job, source: View) -> None:
         layout = self.storage.layout
@@ -157,16 +147,17 @@ class Region:
         packed = self._packed(source)
         if packed is not source:
             packed.copy_from(job, source)
-        origin, where = packed.storage.on(job), {"offset": packed.layout.offset, **self.where}
-        job.copy(self._as_target(job), origin, self.storage.label, self.nbytes, **where)
+        origin = CopyEnd(packed.storage.on(job), packed.layout.offset)
+        job.copy(self._as_target(job), origin, self.storage.label, self.nbytes, self.size[::-1])
 
     def copy_to_array(self, job: Job, target: View) -> None:
         layout = self.storage.layout
         if not (layout.is_as_given and self.storage.resident):
             return target.write(job, layout.given(self.read(job)).reshape(target.shape))
         packed = self._packed(target)
-        origin, where = self.storage.on(job), {"offset": packed.layout.offset, **self.where}
-        job.copy(packed.as_target(job), origin, self.storage.label, self.nbytes, **where)
+        origin = self.end(self.storage.on(job))
+        end = CopyEnd(packed.as_target(job), packed.layout.offset)
+        job.copy(end, origin, packed.storage.label, self.nbytes, self.size[::-1])
         if packed is not target:
             target.copy_from(job, packed)
 
@@ -176,21 +167,21 @@ class Region:
 
     def _packed(self, view: View) -> View:
         """`view` if it is a run of whole pixels, as OpenCL needs, or else a go-between."""
-        between = View.fresh(view.shape, view.dtype, view.nbytes)
+        between = view.stand_in()
         is_aligned = not view.layout.offset % self.storage.layout.pixel_bytes
         return view if is_aligned and view.layout.strides == between.layout.strides else between
 
-    def _as_target(self, job: Job) -> int:
+    def _as_target(self, job: Job) -> CopyEnd:
         identifier = self.storage.on(job, overwrite=self.is_whole)
         self.storage.written()
-        return identifier
+        return self.end(identifier)
 
 
 def require_room(device: Device, layout: PixelLayout, size: Size, volume: bool) -> None:
-    if not facts_of(device)["image_support"]:
+    if not facts_of(device).image_support:
         raise DeviceError(f"{device.name} has no images. Use arrays, or another device.")
-    axes = ("width", "height", "depth")[: 2 + volume]
-    limits = [facts_of(device)[f"image{len(axes)}d_max_{axis}"] for axis in axes]
+    axes = ("width", "height", "depth")[: 3 if volume else 2]
+    limits = [getattr(facts_of(device), f"image{len(axes)}d_max_{axis}") for axis in axes]
     sizes = size[::-1][: len(axes)]
     wanted = "×".join(map(str, sizes))
     if any(length > limit for length, limit in zip(sizes, limits, strict=True)):

@@ -11,6 +11,8 @@ import numpy as np
 import pyopencl as cl
 from pyopencl import invoker
 
+from ..descriptions import Compiled, KernelDescription, ParameterDescription
+
 POCL_PREFIX = "_cl_"  # PoCL renames whatever is named like a built-in function
 # Asked to name the parameters of a kernel that has none, NVIDIA writes PTX that it cannot read.
 _NVIDIA_NO_PARAMETERS = "Parsing error near '}'"
@@ -57,16 +59,14 @@ def evaluate(queue: Any, text: str, options: str, count: int) -> list[int] | str
     return [int(answer) for answer in answers]
 
 
-def build_kernels(
-    context: Any, text: str, options: str
-) -> tuple[str, dict[str, Any], dict[str, Any] | None]:
-    """The log, the kernels, and their descriptions if it built."""
+def build_kernels(context: Any, text: str, options: str) -> tuple[Compiled, dict[str, Any]]:
+    """The answer for the parent, and the driver's kernels."""
     program, log = compile_program(context, text, f"{options} -cl-kernel-arg-info")
     unnamed = program is None and _NVIDIA_NO_PARAMETERS in log
     if unnamed:
         program, log = compile_program(context, text, options)
     if program is None:
-        return log, {}, None
+        return Compiled(log, None), {}
     kernels = named = kernels_of(program)
     if unnamed and any(kernel.num_args for kernel in kernels.values()):
         # The others' parameters are read from a twin in which every kernel has one.
@@ -74,18 +74,19 @@ def build_kernels(
         macros = "".join(f"#define {name}(...) {name}(int clnb_unused)\n" for name in bare)
         twin, twin_log = compile_program(context, macros + text, f"{options} -cl-kernel-arg-info")
         if twin is None:
-            return twin_log, {}, None
+            return Compiled(twin_log, None), {}
         named = kernels_of(twin)
     device = context.devices[0]
-    return log, kernels, {n: describe_kernel(k, named[n], device) for n, k in kernels.items()}
+    described = {name: describe_kernel(one, named[name], device) for name, one in kernels.items()}
+    return Compiled(log, described), kernels
 
 
 def kernels_of(program: Any) -> dict[str, Any]:
     if not program.get_info(cl.program_info.NUM_KERNELS):
         return {}
     # PyOpenCL writes a Python function named after each kernel, and Python changes some letters,
-    # such as µ, as it reads a name.
-    generate: Any = invoker.generate_enqueue_and_set_args
+    # such as µ, as it reads a name. This function is not public, so a later PyOpenCL may lack it.
+    generate: Any = getattr(invoker, "generate_enqueue_and_set_args", None)
 
     def plainly_named(name: str, *rest: Any, **named: Any) -> Any:
         return generate(re.sub(r"\W", "_", name, flags=re.ASCII), *rest, **named)
@@ -97,22 +98,22 @@ def kernels_of(program: Any) -> dict[str, Any]:
         invoker.generate_enqueue_and_set_args = generate
 
 
-def describe_kernel(kernel: Any, named: Any, device: Any) -> dict[str, Any]:
+def describe_kernel(kernel: Any, named: Any, device: Any) -> KernelDescription:
     def query(what: Any) -> Any:
         return kernel.get_work_group_info(what, device)
 
     required = tuple(query(_GROUP.COMPILE_WORK_GROUP_SIZE))
-    return {
-        "max_work_group_size": query(_GROUP.WORK_GROUP_SIZE),
-        "preferred_multiple": query(_GROUP.PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
-        "local_mem_size": query(_GROUP.LOCAL_MEM_SIZE),
-        "private_mem_size": query(_GROUP.PRIVATE_MEM_SIZE),
-        "required_size": required if any(required) else None,
-        "parameters": [_describe_parameter(named, i) for i in range(kernel.num_args)],
-    }
+    return KernelDescription(
+        max_work_group_size=query(_GROUP.WORK_GROUP_SIZE),
+        preferred_multiple=query(_GROUP.PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
+        local_mem_size=query(_GROUP.LOCAL_MEM_SIZE),
+        private_mem_size=query(_GROUP.PRIVATE_MEM_SIZE),
+        required_size=required if any(required) else None,
+        parameters=[_describe_parameter(named, i) for i in range(kernel.num_args)],
+    )
 
 
-def _describe_parameter(kernel: Any, index: int) -> dict[str, Any]:
+def _describe_parameter(kernel: Any, index: int) -> ParameterDescription:
     def query(what: Any) -> Any:
         return kernel.get_arg_info(index, what)
 
@@ -120,10 +121,10 @@ def _describe_parameter(kernel: Any, index: int) -> dict[str, Any]:
     with contextlib.suppress(ValueError):
         access = cl.kernel_arg_access_qualifier.to_string(query(_ARGUMENT.ACCESS_QUALIFIER))
     space = cl.kernel_arg_address_qualifier.to_string(query(_ARGUMENT.ADDRESS_QUALIFIER))
-    return {
-        "name": query(_ARGUMENT.NAME).removeprefix(POCL_PREFIX),
-        "type_name": query(_ARGUMENT.TYPE_NAME).replace(POCL_PREFIX, ""),
-        "space": space.lower(),
-        "const": bool(query(_ARGUMENT.TYPE_QUALIFIER) & cl.kernel_arg_type_qualifier.CONST),
-        "access": None if access == "NONE" else access.lower(),
-    }
+    return ParameterDescription(
+        name=query(_ARGUMENT.NAME).removeprefix(POCL_PREFIX),
+        type_name=query(_ARGUMENT.TYPE_NAME).replace(POCL_PREFIX, ""),
+        space=space.lower(),
+        const=bool(query(_ARGUMENT.TYPE_QUALIFIER) & cl.kernel_arg_type_qualifier.CONST),
+        access=None if access == "NONE" else access.lower(),
+    )

@@ -1,6 +1,7 @@
 """Find a device and make a context on it that keeps what the driver reports."""
 
 import ctypes
+import inspect
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +26,8 @@ def find_device(platform: Any, index: int, partitions: Sequence[Partition]) -> A
 def _loader() -> ctypes.CDLL:
     """The library that PyOpenCL calls."""
     if sys.platform != "win32":
-        return ctypes.CDLL(cl._cl.__file__)  # a search in it goes on to the libraries that it needs
+        # A search in its extension module goes on to the libraries that this needs.
+        return ctypes.CDLL(inspect.getfile(cl.Context))
     # Its wheel has a renamed copy. A build from conda or from source has loaded OpenCL.dll.
     bundled = Path(cl.__file__).parents[1].glob("pyopencl.libs/opencl*.dll")
     return ctypes.CDLL(str(next(bundled, "OpenCL.dll")))

@@ -6,14 +6,15 @@ from typing import Any
 
 import pyopencl as cl
 
-from ..messages import Identity
-
-_LIMITS = (
-    "max_compute_units max_clock_frequency max_work_group_size max_work_item_sizes "
-    "global_mem_size max_mem_alloc_size local_mem_size max_constant_buffer_size "
-    "mem_base_addr_align host_unified_memory image_support image2d_max_width "
-    "image2d_max_height image3d_max_width image3d_max_height image3d_max_depth"
+from ..descriptions import (
+    QUERIED_FACTS,
+    DeviceDescription,
+    DeviceFacts,
+    PlatformDescription,
+    PlatformIdentity,
 )
+from .oclgrind import is_oclgrind
+
 # Handles and counts that mean nothing outside the process.
 _NOT_PROPERTIES = {"PLATFORM", "PARENT_DEVICE", "REFERENCE_COUNT", "EXT_MEM_PADDING_IN_BYTES_QCOM"}
 _BIT_FIELDS = {
@@ -35,18 +36,18 @@ _ENUMS = {
 }
 
 
-def list_platforms() -> list[dict[str, Any]]:
+def list_platforms() -> list[PlatformDescription]:
     listing = []
     with contextlib.suppress(cl.Error):
         for platform in cl.get_platforms():
             found = []
             with contextlib.suppress(cl.Error):
                 found = [describe_device(device) for device in platform.get_devices()]
-            listing.append({"identity": identity_of(platform), "devices": found})
+            listing.append(PlatformDescription(identity_of(platform), found))
     return listing
 
 
-def identity_of(platform: Any) -> Identity:
+def identity_of(platform: Any) -> PlatformIdentity:
     """Intel lists each GPU under a platform of its own, and all of them under one name."""
 
     def looks(one: Any) -> tuple[str, str, tuple[str, ...]]:
@@ -57,34 +58,31 @@ def identity_of(platform: Any) -> Identity:
 
     everyone = list(dict.fromkeys(cl.get_platforms()))  # a loader can list one twice
     earlier = everyone[: everyone.index(platform)]
-    return *looks(platform), sum(looks(other) == looks(platform) for other in earlier)
+    return PlatformIdentity(*looks(platform), [*map(looks, earlier)].count(looks(platform)))
 
 
-def describe_device(device: Any) -> dict[str, Any]:
-    if device.platform.name == "Oclgrind":  # which claims to be every type at once
+def describe_device(device: Any) -> DeviceDescription:
+    if is_oclgrind(device):  # which claims to be every type at once
         kind = "simulator"
     elif device.type & cl.device_type.GPU:
         kind = "gpu"
     else:
         kind = "cpu" if device.type & cl.device_type.CPU else "accelerator"
-    facts = {name: getattr(device, name) for name in _LIMITS.split()}
-    return {
-        "name": device.name.strip(),
-        "type": kind,
-        "extensions": frozenset(device.extensions.split()),
-        "facts": facts | {"compute_capability": compute_capability(device)},
-    }
+    facts = DeviceFacts(
+        **{name: getattr(device, name) for name in QUERIED_FACTS},
+        compute_capability=compute_capability(device),
+        has_queues=kind != "simulator",  # it runs a kernel only while the worker waits for it
+    )
+    return DeviceDescription(device.name.strip(), kind, frozenset(device.extensions.split()), facts)
 
 
 def compute_capability(device: Any) -> int:
-    """NVIDIA's number for a generation of GPUs, as 90 for 9.0. Other devices have 0."""
     if "cl_nv_compiler_options" not in device.extensions.split():
         return 0
     return int(10 * device.compute_capability_major_nv + device.compute_capability_minor_nv)
 
 
-def chosen_by_pyopencl() -> tuple[Identity, int] | str:
-    """The platform and the device that PYOPENCL_CTX names, or why it names none."""
+def chosen_by_pyopencl() -> tuple[PlatformIdentity, int] | str:
     try:
         device = cl.choose_devices(interactive=False)[0]
     except (RuntimeError, cl.Error) as error:
@@ -106,7 +104,6 @@ def all_properties(device: Any) -> dict[str, Any]:
 
 
 def image_formats(context: Any) -> list[tuple[int, str, int, int]]:
-    """Dimensions, access, channel order and channel type."""
     if not context.devices[0].image_support:
         return []
     kinds = {2: cl.mem_object_type.IMAGE2D, 3: cl.mem_object_type.IMAGE3D}

@@ -1,57 +1,44 @@
 """One of clnb's queues, as a command queue of the driver."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyopencl as cl
 
 from .. import margins
 from .. import messages as m
-from ..backend import Template
-from .binding import Binder, Bound
+from ..templates import Template
+from .binding import Binder, BoundLaunch
 from .clock import Clock, Sent
+from .copies import Copier
 
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
 
 
 class OpenCLQueue:
-    def __init__(
-        self, context: Any, binder: Binder, clock: Clock, copy_ends: Callable[[Any], Any]
-    ) -> None:
-        self._context, self._binder, self._copy_ends = context, binder, copy_ends
+    def __init__(self, context: Any, binder: Binder, copier: Copier, clock: Clock) -> None:
+        self._context, self._binder, self._copier, self._clock = context, binder, copier, clock
         self._queue: Any = None
         self._timed: bool | None = None
-        self._unchecked: dict[Template, tuple[Bound, list[bytes]]] = {}
-        self._clock = clock
+        self._unchecked: dict[Template, tuple[BoundLaunch, list[bytes]]] = {}
         self._last_end = 0.0
 
     def can_follow(self, template: Template, timed: bool) -> bool:
         if timed != self._timed:
             return False
-        if type(template.request) is not m.RunKernel:  # a segment is wanted back as soon as can be
-            return not any(isinstance(end, m.Staged) for end in template.request[:2])
+        if not template.is_launch:  # a segment is wanted back as soon as can be
+            return not template.is_staged
         # Binding may paint the margins again, and the neighbours of a slice must be saved.
         bound = self._binder.kept.get(template)
         return bound is not None and bound.saved is not None
 
-    def start(self, template: Template, scalars: Sequence[bytes], timed: bool) -> Any:
-        request = template.request
-        if timed != self._timed:  # profiling slows a GPU's short launches
-            properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
+    def start(self, template: Template, command: m.QueuedCommand) -> Any:
+        if command.timed != self._timed:  # profiling slows a GPU's short launches
+            properties = cl.command_queue_properties.PROFILING_ENABLE if command.timed else 0
             self._queue = cl.CommandQueue(self._context, properties=properties)
-            self._timed = timed
-        if type(request) is not m.RunKernel:
-            return self._copy(request)
-        bound = self._binder.kept.get(template) or self._binder.bind(request, template)
-        saved = margins.save(bound.watches) if bound.saved is None else bound.saved
-        bound.set_arguments(scalars)
-        arguments = bound.kernel, request.global_size, request.local_size, request.global_offset
-        if timed:
-            event = self._enqueue(cl.enqueue_nd_range_kernel, *arguments)
-        else:
-            event = cl.enqueue_nd_range_kernel(self._queue, *arguments)
-        self._unchecked[template] = bound, saved
-        return event
+            self._timed = command.timed
+        if command.timed:
+            return self._clock.enqueue(self._enqueue, template, command)
+        return self._enqueue(template, command)
 
     def flush(self) -> None:
         if self._queue is not None:
@@ -82,15 +69,13 @@ class OpenCLQueue:
         self._last_end = spans[-1][1] + shift
         return [(start + shift, end + shift) for start, end in spans]
 
-    def _copy(self, request: m.Copy | m.Fill) -> Any:
-        target, source, where = self._copy_ends(request)
-        if isinstance(request, m.Fill):
-            return self._enqueue(cl.enqueue_fill_buffer, target, source, **where)
-        if any(isinstance(end, m.Staged) for end in request[:2]):
-            where["is_blocking"] = False
-        return self._enqueue(cl.enqueue_copy, target, source, **where)
-
-    def _enqueue(self, command: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        if self._timed:
-            return self._clock.enqueue(command, self._queue, *arguments, **options)
-        return command(self._queue, *arguments, **options)
+    def _enqueue(self, template: Template, command: m.QueuedCommand) -> Any:
+        if template.is_launch:
+            bound = self._binder.bind(template)
+            saved = margins.save(bound.watches) if bound.saved is None else bound.saved
+            event = bound.enqueue(self._queue, command.scalars, command.timed)
+            self._unchecked[template] = bound, saved
+            return event
+        if isinstance(template.work, m.Fill):
+            return self._copier.fill(self._queue, template.work)
+        return self._copier.copy(self._queue, template.work, is_blocking=False)

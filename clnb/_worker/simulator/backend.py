@@ -14,7 +14,9 @@ from ..._simulator.builtins.sampling import sampler_bits
 from ..._simulator.lanes import Grid
 from .. import messages as m
 from .. import shared_memory
-from . import copies, description, programs
+from ..descriptions import Compiled
+from ..templates import Template, template_of
+from . import description, programs
 from .faults import first_fault
 from .queues import SimulatorQueue
 
@@ -29,22 +31,18 @@ _FILTERS = {0x1140: "nearest", 0x1141: "linear"}
 
 
 class SimulatorBackend:
+    timeout_slack = description.FACTS.timeout_slack
+
     def __init__(self) -> None:
         self._objects: dict[int, Any] = {}
 
-    def list_platforms(self, request: m.ListPlatforms) -> list[dict[str, Any]]:
-        return description.listing()
-
-    def chosen_by_pyopencl(self, request: m.ChosenByPyOpenCL) -> str:
-        return "PyOpenCL does not know the simulator"
-
-    def open(self, request: m.Open) -> bool:
+    def open_device(self, request: m.OpenDevice) -> bool:
         return True
 
-    def properties(self, request: m.Properties) -> dict[str, Any]:
+    def list_properties(self, request: m.ListProperties) -> dict[str, Any]:
         return description.properties()
 
-    def image_formats(self, request: m.ImageFormats) -> list[tuple[int, str, int, int]]:
+    def list_image_formats(self, request: m.ListImageFormats) -> list[tuple[int, str, int, int]]:
         return [
             (dimensions, access, pixel_formats.ORDERS[order][0], pixel_formats.TYPES[type][0])
             for dimensions in (2, 3)
@@ -52,15 +50,12 @@ class SimulatorBackend:
             for order, type in pixel_formats.FORMATS
         ]
 
-    def divide(self, request: m.Divide) -> list[dict[str, Any]]:
-        return []
-
-    def compile(self, request: m.Compile) -> tuple[str, dict[str, Any] | None]:
+    def compile(self, request: m.Compile) -> Compiled:
         program, log = programs.build(request.text, request.options)
         if program is None:
-            return log, None
+            return Compiled(log, None)
         self._objects[request.identifier] = program
-        return log, program.describe_kernels()
+        return Compiled(log, program.describe_kernels())
 
     def evaluate(self, request: m.Evaluate) -> list[int] | str:
         program, log = programs.build(request.text, request.options)
@@ -70,9 +65,6 @@ class SimulatorBackend:
         result = engine.run(program.module, "clnb_probe", Grid((1,), (1,)), [answers])
         fault = first_fault(result, None)
         return f"error: the probe {fault.what}" if fault else answers.tolist()
-
-    def binary(self, request: m.Binary) -> bytes:
-        return b""
 
     def read_variables(self, request: m.ReadVariables) -> dict[str, bytes] | None:
         kept = self._objects[request.program].variables
@@ -95,83 +87,88 @@ class SimulatorBackend:
             type=_TYPES[type],
         )
 
-    def copy(self, request: m.Copy) -> list[m.Span]:
-        target, source = (
-            self._objects[end] if isinstance(end, int) else self._staged(end)
-            for end in (request.target, request.source)
-        )
-        start = time.perf_counter()
-        copies.copy(target, source, request.where, isinstance(request.target, m.Staged))
-        return [(start, time.perf_counter())] if request.timed else []
-
-    def upload(self, request: m.Upload) -> None:
-        """Kernels work in the shared segments themselves."""
-
-    def run_kernel(self, request: m.RunKernel) -> m.Ran:
-        program = self._objects[request.program]
-        arguments: list[Any] = []
-        for argument in request.arguments:
-            arguments.append(self._value(argument, arguments))
-        grid = Grid(request.global_size, request.local_size, request.global_offset or ())
-        seconds, start = request.seconds or math.inf, time.perf_counter()
-        limits = engine.Limits(seconds, printed_bytes=_PRINTED_BYTES, clock=time.perf_counter)
-        result = engine.run(
-            program.module,
-            request.name,
-            grid,
-            arguments,
-            limits=limits,
-            variables=program.variables,
-        )
-        span = start, time.perf_counter()
-        sys.stdout.buffer.write(result.printed.encode(errors="replace"))
-        sys.stdout.buffer.flush()
-        if fault := first_fault(result, request.seconds):
-            raise fault
-        return m.Ran(None, [span] if request.timed else [])
-
-    def new_queue(self) -> SimulatorQueue:
-        return SimulatorQueue(self._run_queued)
-
-    def finish(self, request: m.Finish) -> None:
-        """Each request has ended before the next is read."""
+    def host_bytes(self, identifier: int) -> np.ndarray | None:
+        found = self._objects.get(identifier)
+        return found if isinstance(found, np.ndarray) else None
 
     def forget(self, request: m.Forget) -> None:
         for identifier in request.identifiers:
             self._objects.pop(identifier, None)
 
+    def copy(self, request: m.Copy) -> list[m.Span]:
+        start, region = time.perf_counter(), request.region
+        for end in request.target, request.source:
+            if end.origin:  # so far, the region counts pixels
+                width, *others = request.region
+                region = width * self._memory(end.memory).format.size, *others
+        self._box(request.target, region)[...] = self._box(request.source, region)
+        return [(start, time.perf_counter())] if request.timed else []
+
+    def run_kernel(self, request: m.RunKernel) -> list[m.Span]:
+        launch: m.KernelLaunch = template_of(request.pickled).work
+        program, scalars = self._objects[launch.program], iter(request.scalars)
+        arguments: list[Any] = []
+        for argument in launch.arguments:
+            is_scalar = isinstance(argument, m.Scalar)
+            arguments.append(next(scalars) if is_scalar else self._value(argument, arguments))
+        grid = Grid(launch.global_size, launch.local_size, launch.global_offset)
+        seconds, start = request.timeout or math.inf, time.perf_counter()
+        limits = engine.Limits(seconds, printed_bytes=_PRINTED_BYTES, clock=time.perf_counter)
+        result = engine.run(
+            program.module, launch.name, grid, arguments, limits=limits, variables=program.variables
+        )
+        span = start, time.perf_counter()
+        sys.stdout.buffer.write(result.printed.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+        if fault := first_fault(result, request.timeout):
+            raise fault
+        return [span] if request.timed else []
+
+    def new_queue(self) -> SimulatorQueue:
+        return SimulatorQueue(self._run_queued)
+
     def describe(self, error: Exception) -> Exception | None:
         return error if isinstance(error, m.KernelFault) else None
 
-    def tidy(self) -> None:
-        """Nothing is put off."""
-
-    def _run_queued(self, request: m.RunKernel | m.Copy | m.Fill) -> None:
-        if isinstance(request, m.RunKernel):
-            self.run_kernel(request)
-        elif isinstance(request, m.Copy):
-            self.copy(request)
+    def _run_queued(self, template: Template, command: m.QueuedCommand) -> None:
+        work = template.work
+        if isinstance(work, m.KernelLaunch):
+            self.run_kernel(m.RunKernel(command.pickled, command.scalars, command.timeout, False))
+        elif isinstance(work, m.Copy):
+            self.copy(work)
         else:
-            filled = self._objects[request.target][request.offset :][: request.nbytes]
-            filled.reshape(-1, len(request.pattern))[:] = np.frombuffer(request.pattern, np.uint8)
+            filled = self._objects[work.target][work.offset :][: work.nbytes]
+            filled.reshape(-1, len(work.pattern))[:] = np.frombuffer(work.pattern, np.uint8)
 
-    def _staged(self, staged: m.Staged) -> np.ndarray:
-        segment: np.ndarray = self._objects[staged.segment]
-        return segment[shared_memory.offset_in(segment.nbytes, staged.nbytes) :][: staged.nbytes]
+    def _memory(self, memory: int | m.Staged) -> Any:
+        """An `Image`, or an array of bytes."""
+        if isinstance(memory, int):
+            return self._objects[memory]
+        segment = self._objects[memory.segment]
+        return segment[shared_memory.offset_in(segment.nbytes, memory.nbytes) :][: memory.nbytes]
+
+    def _box(self, end: m.CopyEnd, region: m.Size) -> np.ndarray:
+        """The bytes at one end of a copy. The first axis of `region` counts bytes."""
+        memory, offset, pitches = self._memory(end.memory), end.offset, end.pitches
+        if isinstance(memory, Image):
+            pixel, (width, height, *_) = memory.format.size, memory.size
+            pitches = width * pixel, width * pixel * height
+            offset = int(np.dot(end.origin, (pixel, *pitches)))
+            memory = memory.data
+        strides = (1, *pitches)[::-1] if pitches else None
+        return np.ndarray(region[::-1], np.uint8, memory.data, offset, strides)
 
     def _value(self, argument: m.KernelArgument, earlier: list[Any]) -> Any:
-        if isinstance(argument, m.Staged):
-            return self._staged(argument)
-        if isinstance(argument, m.InMemory):
-            whole = self._objects[argument.identifier]
-            return (
-                whole if isinstance(whole, Image) else whole[argument.offset :][: argument.nbytes]
-            )
-        if isinstance(argument, m.Value):
-            return argument.packed
-        if isinstance(argument, m.LocalBytes):
-            return argument.nbytes
-        if isinstance(argument, m.SameAs):
-            return earlier[argument.place]
-        normalized, addressing, filter = argument
-        return sampler_bits(normalized, _ADDRESSING[addressing], _FILTERS[filter])
+        match argument:
+            case m.Staged():
+                return self._memory(argument)
+            case m.InMemory(identifier, offset, nbytes):
+                whole = self._objects[identifier]
+                return whole if isinstance(whole, Image) else whole[offset : offset + nbytes]
+            case m.LocalBytes(nbytes):
+                return nbytes
+            case m.SameAs(place):
+                return earlier[place]
+            case m.SamplerCodes(normalized, addressing, filter):
+                return sampler_bits(normalized, _ADDRESSING[addressing], _FILTERS[filter])
+        return None  # a null pointer

@@ -1,7 +1,6 @@
 """Build a program for the simulator, and describe its kernels as a driver does."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from ..._clang.ir_types import SPACE_NAMES
 from ..._clang.modules import language_options, module_of
 from ..._simulator import builtins
 from ..._simulator.lanes import SUB_GROUP_SIZE
-from .description import LIMITS
+from ..descriptions import KernelDescription, ParameterDescription
+from .description import FACTS
 
 # The specification's options that only allow a compiler something, or ask it for more facts.
 _WITHOUT_EFFECT = {
@@ -35,17 +35,17 @@ class Program:
     module: ir.Module
     variables: dict[str, np.ndarray] = field(default_factory=dict)  # those at program scope
 
-    def describe_kernels(self) -> dict[str, Any]:
+    def describe_kernels(self) -> dict[str, KernelDescription]:
         facts = read_facts(self.module).kernels
         return {
-            name: {
-                "max_work_group_size": LIMITS["max_work_group_size"],
-                "preferred_multiple": SUB_GROUP_SIZE,
-                "local_mem_size": facts[name].local_bytes,
-                "private_mem_size": _private_bytes(self.module, kernel),
-                "required_size": kernel.required_size,
-                "parameters": [_describe_parameter(each) for each in kernel.parameters],
-            }
+            name: KernelDescription(
+                max_work_group_size=FACTS.max_work_group_size,
+                preferred_multiple=SUB_GROUP_SIZE,
+                local_mem_size=facts[name].local_bytes,
+                private_mem_size=_private_bytes(self.module, kernel),
+                required_size=kernel.required_size,
+                parameters=[_describe_parameter(each) for each in kernel.parameters],
+            )
             for name, kernel in self.module.kernels.items()
         }
 
@@ -91,11 +91,11 @@ def _private_bytes(module: ir.Module, kernel: ir.Kernel) -> int:
     )
 
 
-def _describe_parameter(parameter: ir.KernelParameter) -> dict[str, Any]:
-    return {
-        "name": parameter.name,
-        "type_name": parameter.type_name,
-        "space": SPACE_NAMES[parameter.space],
-        "const": "const" in parameter.qualifiers.split(),
-        "access": None if parameter.access == "none" else parameter.access,
-    }
+def _describe_parameter(parameter: ir.KernelParameter) -> ParameterDescription:
+    return ParameterDescription(
+        name=parameter.name,
+        type_name=parameter.type_name,
+        space=SPACE_NAMES[parameter.space],
+        const="const" in parameter.qualifiers.split(),
+        access=None if parameter.access == "none" else parameter.access,
+    )
