@@ -17,6 +17,7 @@ from .._devices.session import Session
 from .._worker.client import WorkerEnded
 from .._worker.descriptions import Compiled, KernelDescription
 from .._worker.messages import VARIABLE_READER
+from . import stopwatch
 from .amending import clang_builds, compile_amended
 from .c_types import BUILT_IN, VOID, CType
 from .cpu_barriers import may_be_affected, with_working_barriers
@@ -46,6 +47,7 @@ _remembering = threading.Lock()
 class Build:
     """A source that has built for a device."""
 
+    @stopwatch.paused()
     def __init__(self, source: Source, options: str, device: Device) -> None:
         source = source.settled(macros_of(device, options).view, options)
         options = with_needed_version(options, source, device)
@@ -90,6 +92,7 @@ class Build:
         return built.prelude, built.epilogue, Compiled(log, facts)
 
     @cached_property
+    @stopwatch.paused()
     def found(self) -> ProgramFacts:
         """What clang finds in the source. It runs only when something is asked."""
         return facts_of_source(self.device, self.source.text, self.options)
@@ -109,6 +112,7 @@ class Build:
             self._types[name] = self._measured(name, element, parameter.declaration)
         return replace(parameter, ctype=self._types[name])
 
+    @stopwatch.paused()
     def _measured(self, name: str, declared: debug_info.CType | None, declaration: str) -> CType:
         def after_source(probe: str, count: int) -> Any:
             return evaluate(self.device, self.options, f"{self._before_probe.text}\n{probe}", count)
