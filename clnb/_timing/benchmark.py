@@ -14,8 +14,8 @@ from .._base.plots import Illustrated
 from .._base.words import listed
 from .._devices.device import Device
 from .ceilings import Ceilings, ceilings_of, highest
-from .runs import Effort, Run, first_run, median_and_spread, repeat
-from .snapshot import Snapshot
+from .launch_repeats import timed_in_one_call
+from .runs import Effort, Run, median_and_spread, repeat, timed
 
 MOST_COMPARED = 40
 _EFFORT = Effort(warm_up_seconds=0.05, seconds=0.3, fewest_repeats=5)
@@ -23,7 +23,7 @@ _EFFORT = Effort(warm_up_seconds=0.05, seconds=0.3, fewest_repeats=5)
 
 @dataclass(frozen=True, repr=False)
 class Timing(Shown):
-    """Medians over `repeats` calls, in seconds."""
+    """Medians over `repeats` runs, in seconds. Things are as `calls` whole calls leave them."""
 
     name: str
     kernel_time: float | None
@@ -36,6 +36,7 @@ class Timing(Shown):
     flops: float | None
     ceilings: Ceilings | None
     devices: tuple[Device, ...]
+    calls: int = 1
 
     @property
     def device(self) -> Device | None:
@@ -75,11 +76,14 @@ def benchmark(
     flops: float | None = None,
     name: str | None = None,
     repeats: int | None = None,
+    whole_calls: bool = False,
 ) -> Timing:
     """Time `fn()`, with kernels, transfers and Python apart, and compilation left out.
 
-    The arrays that it uses end as one call would leave them. `bytes` and `flops` are
-    the work of one call; they give rates, as a share of the device's measured ceilings.
+    `fn` is called once, and only its launches are repeated, so things end as one call leaves them.
+    If it launches no kernel, or with `whole_calls`, it is called `.calls` times, and nothing is put
+    back. `bytes` and `flops` are the work of one call; they give rates, as a share of the device's
+    measured ceilings.
     """
     if not callable(fn):
         raise ArgumentError(
@@ -90,33 +94,33 @@ def benchmark(
     if repeats is not None and (not isinstance(repeats, numbers.Integral) or repeats < 1):
         raise ArgumentError(f"repeats must be a whole number from 1 up, not {repeats!r}.")
 
-    snapshot = Snapshot()
-    snapshot.keep_reachable(fn)
-    runs = [first_run(fn, snapshot)]
-    if not runs[0].simulated:
-        after_one_call = snapshot.again()
-        try:
-            runs = repeat(fn, snapshot, _EFFORT, repeats)
-        finally:
-            after_one_call.restore()
-    last = runs[-1]
-    kernel_time, spread = median_and_spread([run.kernel_time for run in runs])
-    wall_time, wall_spread = median_and_spread([run.wall_time for run in runs])
+    effort, calls = replace(_EFFORT, exact_repeats=repeats), 1
+    if whole_calls:
+        first = timed(fn)
+        runs = [first.times]
+    else:
+        first, runs = timed_in_one_call(fn, effort)
+    if not first.simulated and (whole_calls or not first.launches):
+        runs, more_calls = repeat(lambda: timed(fn), effort)
+        calls += more_calls
+    kernel_time, spread = median_and_spread([run.kernel for run in runs])
+    wall_time, wall_spread = median_and_spread([run.wall for run in runs])
     ceilings = None
-    if (bytes or flops) and kernel_time and len(last.devices) == 1 and not last.simulated:
-        ceilings = ceilings_of(last.devices[0], (flops or 0) / kernel_time)
+    if (bytes or flops) and kernel_time and len(first.devices) == 1 and not first.simulated:
+        ceilings = ceilings_of(first.devices[0], (flops or 0) / kernel_time)
     return Timing(
-        name=_name_of(fn, last) if name is None else str(name),
-        kernel_time=kernel_time if last.launches else None,
-        transfer_time=median(run.transfer_time for run in runs),
-        python_time=median(run.python_time for run in runs),
+        name=_name_of(fn, first) if name is None else str(name),
+        kernel_time=kernel_time if first.launches else None,
+        transfer_time=median(run.transfer for run in runs),
+        python_time=median(run.python for run in runs),
         wall_time=wall_time,
-        spread=spread if last.launches else wall_spread,
+        spread=spread if first.launches else wall_spread,
         repeats=len(runs),
         bytes=bytes,
         flops=flops,
         ceilings=ceilings,
-        devices=tuple(last.devices),
+        devices=tuple(first.devices),
+        calls=calls,
     )
 
 

@@ -1,4 +1,4 @@
-"""Call a function again and again, and split each call's time by the device's events."""
+"""Run something again and again, and split each run's time by the device's events."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .._building import stopwatch
 from .._devices.device import Device
 from .._launch.listeners import Listener, listening, unobserved
 from .._memory.events import Event
 from .._memory.queues import finish_all
-from .snapshot import Snapshot
 
 _MOST_REPEATS, _FEWEST_SLOW_REPEATS = 200, 3
 _SLOW_SECONDS = 1.0
@@ -24,11 +24,28 @@ class Effort:
     warm_up_seconds: float
     seconds: float
     fewest_repeats: int
+    exact_repeats: int | None = None
+
+
+@dataclass(frozen=True)
+class Times:
+    kernel: float = 0.0
+    transfer: float = 0.0
+    wall: float = 0.0
+
+    def __add__(self, other: Times) -> Times:
+        return Times(
+            self.kernel + other.kernel, self.transfer + other.transfer, self.wall + other.wall
+        )
+
+    @property
+    def python(self) -> float:
+        return max(self.wall - self.kernel - self.transfer, 0.0)
 
 
 @dataclass
 class Run(Listener):
-    """One call."""
+    """One call, or one launch."""
 
     follows_launches = False
     events: list[Event] = field(default_factory=list)
@@ -42,16 +59,10 @@ class Run(Listener):
         return [event for event in self.events if event.kind == "launch"]
 
     @property
-    def kernel_time(self) -> float:
-        return math.fsum(event.duration for event in self.launches)
-
-    @property
-    def transfer_time(self) -> float:
-        return busy_time(event for event in self.events if event.kind != "launch")
-
-    @property
-    def python_time(self) -> float:
-        return max(self.wall_time - self.kernel_time - self.transfer_time, 0.0)
+    def times(self) -> Times:
+        kernel = math.fsum(event.duration for event in self.launches)
+        transfer = busy_time(event for event in self.events if event.kind != "launch")
+        return Times(kernel, transfer, self.wall_time)
 
     @property
     def devices(self) -> list[Device]:
@@ -62,37 +73,34 @@ class Run(Listener):
         return any(device.type == "simulator" for device in self.devices)
 
 
-def first_run(fn: Callable[[], object], snapshot: Snapshot) -> Run:
-    """The call that compiles, and that shows the snapshot which arrays `fn` uses."""
-    try:
-        with listening(snapshot):
-            return _timed(fn)
-    finally:
-        snapshot.settle()
+def timed(fn: Callable[[], object]) -> Run:
+    run = Run()
+    with listening(run):
+        start = stopwatch.now()
+        fn()
+        finish_all()
+        run.wall_time = stopwatch.now() - start
+    return run
 
 
-def repeat(
-    fn: Callable[[], object], snapshot: Snapshot, effort: Effort, repeats: int | None = None
-) -> list[Run]:
-    """Timed calls, each from the snapshot's start, and hidden from any other tool."""
-
-    def again() -> Run:
-        snapshot.restore()
-        with unobserved():
-            return _timed(fn)
-
-    warm = time.perf_counter() + effort.warm_up_seconds
-    run = again()
-    # A call as long as the whole warm-up needs none.
-    runs = [run] if run.wall_time >= effort.warm_up_seconds else []
-    while time.perf_counter() < warm and not runs:
-        again()
-    fewest = _FEWEST_SLOW_REPEATS if run.wall_time >= _SLOW_SECONDS else effort.fewest_repeats
-    fewest, most = (repeats, repeats) if repeats else (fewest, _MOST_REPEATS)
-    enough = time.perf_counter() + effort.seconds
-    while len(runs) < fewest or (len(runs) < most and time.perf_counter() < enough):
-        runs.append(again())
-    return runs
+def repeat(once: Callable[[], Run], effort: Effort) -> tuple[list[Times], int]:
+    """The times of the runs that count, and the number of all runs. No other tool hears them."""
+    with unobserved():
+        warm = time.perf_counter() + effort.warm_up_seconds
+        first = once().times
+        # A run as long as the whole warm-up needs none.
+        runs, warm_ups = ([first], 0) if first.wall >= effort.warm_up_seconds else ([], 1)
+        while not runs and time.perf_counter() < warm:
+            once()
+            warm_ups += 1
+        fewest = _FEWEST_SLOW_REPEATS if first.wall >= _SLOW_SECONDS else effort.fewest_repeats
+        most = _MOST_REPEATS
+        if effort.exact_repeats:
+            fewest = most = effort.exact_repeats
+        enough = time.perf_counter() + effort.seconds
+        while len(runs) < fewest or (len(runs) < most and time.perf_counter() < enough):
+            runs.append(once().times)
+    return runs, warm_ups + len(runs)
 
 
 def median_and_spread(times: Sequence[float]) -> tuple[float, float]:
@@ -100,24 +108,15 @@ def median_and_spread(times: Sequence[float]) -> tuple[float, float]:
     return float(median), float(high - low) / 2
 
 
-def spans_of(event: Event) -> list[tuple[float, float]]:
-    return [(event.start, event.end), *([event.staging] if event.staging else [])]
-
-
 def busy_time(events: Iterable[Event]) -> float:
     """Overlaps count once: on a GPU, one array uploads while the host stages the next."""
+    spans = []
+    for event in events:
+        spans.append((event.start, event.end))
+        if event.staging:
+            spans.append(event.staging)
     total, reached = 0.0, -math.inf
-    for start, end in sorted(span for event in events for span in spans_of(event)):
+    for start, end in sorted(spans):
         total += max(end - max(start, reached), 0.0)
         reached = max(reached, end)
     return total
-
-
-def _timed(fn: Callable[[], object]) -> Run:
-    run = Run()
-    with listening(run):
-        start = time.perf_counter()
-        fn()
-        finish_all()
-        run.wall_time = time.perf_counter() - start
-    return run

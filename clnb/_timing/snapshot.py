@@ -1,167 +1,94 @@
-"""What arrays held before a function ran, so that it can run again from the same start."""
+"""What things held before a sweep, kept on the host, where a crash cannot reach it."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import DeviceError
-from .._devices.staging import copy_array
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, unobserved
-from .._memory.events import Event
-from .variables import Variable, reachable
+from .._memory import allocation
+from .variables import Variables
 from .weak_arrays import Array, all_of, handle_of, owner_of, storage_of
 
-_REACHABLE_BYTES = 1 << 30
+_MOST_BYTES = 1 << 30  # of the arrays that the function names, and again of the bystanders
 
 
 @dataclass
 class _Saved:
     find: Callable[[], Any]
-    on_host: np.ndarray | None = None
-    on_device: Any = None
-    passed: bool = False  # the function names it, or a kernel has taken it
-    early: bool = False  # it was saved before the function began
-    changes: bool = False  # it has to be restored before every call
+    contents: np.ndarray
+    in_use: bool = False  # if not, only a crash can change it
 
 
 class Snapshot(Listener):
-    """Saves the arrays that a function names, and any other just before a launch first takes it.
+    """Saves what a function names, and any other array just before a launch first takes it."""
 
-    A durable snapshot keeps device memory on the host too, where a crash cannot reach it.
-    """
-
-    def __init__(self, durable: bool = False) -> None:
-        self._durable = durable
+    def __init__(self, fn: object) -> None:
         self._saved: dict[Hashable, _Saved] = {}
         self._bytes_by_owner: Counter[int] = Counter()
-        self._launching = False
-        self._assigned = False
-        self._variables: list[tuple[Variable, Any]] = []
-        self._untouched: set[int] = set()  # restored, and not yet launched on
-        self.drifting: set[str] = set()  # parameters whose arrays Python changed out of our sight
-
-    def keep_reachable(self, fn: object) -> None:
-        """Before the first call: Python may change an array, or swap two, ahead of any launch."""
-        arrays, variables = reachable(fn)
-        self._variables = [(variable, variable.get()) for variable in variables]
-        room = _REACHABLE_BYTES
-        for array in arrays:
-            if isinstance(array, np.ndarray):
-                usable, size = array.flags.writeable and not array.dtype.hasobject, array.nbytes
-            else:
-                usable, size = not storage_of(array).lost, storage_of(array).nbytes
-            if usable and size <= room:
-                room -= size
-                saved = self.keep(array)
-                saved.passed = saved.early = True
-
-    def again(self) -> Snapshot:
-        """A snapshot of what the changing arrays and the variables hold now."""
-        later = Snapshot(self._durable)
-        later._variables = [(variable, variable.get()) for variable, _ in self._variables]
-        for saved in self._saved.values():
-            if saved.changes and (array := saved.find()) is not None:
-                later.keep(array).changes = True
-        return later
+        self._variables = Variables(fn)
+        # Python may change an array ahead of any launch.
+        for array in _first_that_fit(self._variables.arrays):
+            self._keep(array).in_use = True
+        # A crash also takes arrays that no launch has shown yet, such as a second kernel's.
+        bystanders = sorted(allocation.live(), key=lambda storage: storage.nbytes)
+        for array in _first_that_fit(map(all_of, bystanders)):
+            self._keep(array)
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         for argument in launch.arguments:
-            if isinstance(argument.value, Array):
-                saved = self.keep(argument.value)
-                if id(saved) in self._untouched and not saved.early:
-                    self._untouched.discard(id(saved))
-                    array = saved.find()
-                    if isinstance(array, np.ndarray) and not same_bits(array, saved.on_host):
-                        self.drifting.add(argument.parameter.name)
-                saved.passed = True
-                saved.changes |= argument.parameter.writable
-        self._launching = True
-        try:
-            proceed()
-        finally:
-            self._launching = False
-
-    def on_event(self, event: Event) -> None:
-        self._assigned |= event.kind in ("upload", "copy") and not self._launching
-
-    def keep(self, array: Array) -> _Saved:
-        if not isinstance(array, np.ndarray):
-            array = all_of(storage_of(array))
-        elif self._bytes_by_owner[id(owner := owner_of(array))] >= owner.nbytes:
-            array = owner  # views that shrink step by step would add up to many times the whole
-        handle = handle_of(array)
-        key = handle.owner, handle.place
-        if key in self._saved and self._saved[key].find() is not None:  # ids are used again
-            return self._saved[key]
-        saved = _Saved(handle.find)
-        if isinstance(array, np.ndarray):
-            saved.on_host = np.array(array)
-            self._bytes_by_owner[handle.owner] += array.nbytes
-        else:
-            with unobserved():
-                saved.on_device = None if self._durable else _copy_if_room(array)
-                saved.on_host = array.get() if saved.on_device is None else None
-        self._saved.pop(key, None)
-        self._saved[key] = saved
-        return saved
-
-    def settle(self) -> None:
-        """After a call that was listened to: find the inputs that changed, as in `a[:] = b`.
-
-        The others are left alone from now on, since restoring them would only disturb the caches.
-        """
-        for key, saved in list(self._saved.items()):
-            array = saved.find()
-            saved.changes |= saved.passed and not saved.early  # it may have changed before that
-            if isinstance(array, np.ndarray):
-                saved.changes = saved.changes or not same_bits(array, saved.on_host)
-            else:
-                saved.changes |= saved.passed and self._assigned
-            if array is None or not (saved.changes or self._durable):
-                del self._saved[key]
-        self._bytes_by_owner.clear()
-        self._assigned = False
+            if isinstance(argument.value, Array) and _can_be_saved(argument.value):
+                self._keep(argument.value).in_use = True
+        proceed()
 
     def restore(self) -> None:
-        for variable, value in self._variables:
-            variable.set(value)
-        self._untouched = set(map(id, self._saved.values()))
+        self._variables.restore()
         # Latest first: where views overlap, only the earliest copy is sure to be untouched.
         with unobserved():
-            for saved in reversed(self._saved.values()):
+            for key, saved in reversed(list(self._saved.items())):
                 array = saved.find()
-                if isinstance(array, np.ndarray):
-                    if saved.changes and array.flags.writeable and saved.on_host is not None:
-                        copy_array(array, saved.on_host)
-                elif array is not None and (saved.changes or storage_of(array).lost):
-                    _restore_device_memory(array, saved)
+                if array is None:
+                    del self._saved[key]
+                elif isinstance(array, np.ndarray):
+                    if array.flags.writeable:
+                        array[...] = saved.contents
+                elif saved.in_use or storage_of(array).lost:
+                    array[...] = saved.contents
+        self._bytes_by_owner.clear()
+
+    def _keep(self, array: Array) -> _Saved:
+        if not isinstance(array, np.ndarray):
+            array = all_of(storage_of(array))
+        else:
+            owner = owner_of(array)
+            if self._bytes_by_owner[id(owner)] >= owner.nbytes and _can_be_saved(owner):
+                array = owner  # views that shrink step by step would add up to many times the whole
+        handle = handle_of(array)
+        key = handle.owner, handle.place
+        if key not in self._saved or self._saved[key].find() is None:  # ids are used again
+            self._saved.pop(key, None)
+            with unobserved():
+                contents = np.array(array) if isinstance(array, np.ndarray) else array.get()
+            self._saved[key] = _Saved(handle.find, contents)
+            self._bytes_by_owner[handle.owner] += contents.nbytes
+        return self._saved[key]
 
 
-def same_bits(first: np.ndarray, second: Any) -> bool:
-    """Unlike ==, true of NaN and itself."""
-    if first.dtype.names:
-        return all(same_bits(first[field], second[field]) for field in first.dtype.names)
-    size = first.dtype.itemsize
-    bits = f"u{size}" if size in (1, 2, 4, 8) else f"V{size}"
-    return np.array_equal(first.view(bits), second.view(bits))
+def _can_be_saved(array: Array) -> bool:
+    if isinstance(array, np.ndarray):
+        return array.flags.writeable and not array.dtype.hasobject
+    return not storage_of(array).lost
 
 
-def _copy_if_room(array: Any) -> Any:
-    try:
-        return array.copy()
-    except DeviceError:
-        return None
-
-
-def _restore_device_memory(array: Any, saved: _Saved) -> None:
-    if saved.on_device is not None and not storage_of(saved.on_device).lost:
-        array[...] = saved.on_device
-    elif saved.on_host is not None:
-        array[...] = saved.on_host
-        saved.on_device = _copy_if_room(array) if saved.changes else None
+def _first_that_fit(arrays: Iterable[Array]) -> Iterable[Array]:
+    room = _MOST_BYTES
+    for array in filter(_can_be_saved, arrays):
+        size = array.nbytes if isinstance(array, np.ndarray) else storage_of(array).nbytes
+        if size <= room:
+            room -= size
+            yield array

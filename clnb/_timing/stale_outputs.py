@@ -11,7 +11,6 @@ import numpy as np
 from .._base.errors import KernelError
 from .._launch.launch import Launch
 from .._launch.listeners import Listener
-from .snapshot import same_bits
 from .weak_arrays import Array, Handle, handle_of
 
 
@@ -31,7 +30,7 @@ class _Target:
 
     def holds(self, contents: list[np.ndarray]) -> bool:
         now = self.contents()
-        return len(now) == len(contents) and all(map(same_bits, now, contents))
+        return len(now) == len(contents) and all(map(_same_bits, now, contents))
 
 
 class Outputs(Listener):
@@ -79,6 +78,13 @@ class Outputs(Listener):
             if target.is_output or not target.holds(spoilt) or all(t.holds(r) for t, r in others):
                 return target.name
         return None
+
+
+def _same_bits(first: np.ndarray, second: np.ndarray) -> bool:
+    """Unlike ==, true of NaN and itself."""
+    if first.dtype.names:  # the padding between fields does not count
+        return all(_same_bits(first[name], second[name]) for name in first.dtype.names)
+    return first.tobytes() == second.tobytes()
 
 
 def _spoilt(values: np.ndarray) -> np.ndarray:

@@ -5,26 +5,23 @@ from __future__ import annotations
 import functools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import ArgumentError, BuildError, KernelError, LaunchError
-from .._base.words import listed
 from .._devices.device import Device
 from .._devices.selection import current_device
 from .._launch.launch import Launch
-from .._launch.listeners import Listener, listening, unobserved
-from .._memory import allocation
+from .._launch.listeners import Listener, default_timeout, listening, unobserved
 from .idle_macros import Launched
-from .runs import Effort, first_run, median_and_spread, repeat
+from .launch_repeats import timed_in_one_call
+from .runs import Effort, median_and_spread, timed
 from .snapshot import Snapshot
 from .stale_outputs import Outputs
-from .weak_arrays import all_of
 
 _EFFORT = Effort(warm_up_seconds=0.02, seconds=0.1, fewest_repeats=3)
-_BYSTANDER_BYTES = 1 << 30
 _LONGEST_REASON = 1000
 
 
@@ -43,19 +40,13 @@ class Trial:
 
 
 class Bench:
-    """Runs trials in this process. Each starts from the arrays as they are now, and ends so."""
+    """Runs trials in this process. Each starts from things as they are now, and ends so."""
 
     def __init__(
         self, fn: Callable[..., object], verify: Callable[[], object] | None, timeout: float | None
     ) -> None:
         self._fn, self._verify, self._timeout = fn, verify, timeout
-        self._snapshot, self._outputs = Snapshot(durable=True), Outputs()
-        # A crash also takes arrays that no launch has shown yet, such as a second kernel's.
-        room = _BYSTANDER_BYTES
-        for storage in sorted(allocation.live(), key=lambda storage: storage.nbytes):
-            if not storage.lost and (room := room - storage.nbytes) >= 0:
-                self._snapshot.keep(all_of(storage))
-        self._snapshot.keep_reachable(fn)
+        self._snapshot, self._outputs = Snapshot(fn), Outputs()
         self._answer_is_there = verify is not None and self._complaint() is None
 
     def restore(self) -> None:
@@ -63,36 +54,40 @@ class Bench:
 
     def run(self, params: dict[str, Any]) -> Trial:
         limit, launched = _Limit(self._timeout), Launched()
-        call = functools.partial(limit.call, self._fn, params)
         try:
-            with unobserved():
-                status, reason, times = self._judge(call, launched)
+            with unobserved(), listening(self._snapshot):
+                trial = self._judge(params, limit, launched)
         except Exception as error:
-            status, reason, times = *_failure(error), []
+            trial = Trial(params, *_failure(error))
         finally:
             self.restore()
-        kernel_time, spread = median_and_spread(times) if times else (None, None)
-        reason = reason and reason[:_LONGEST_REASON]
-        ran = limit.device or current_device(), launched.fingerprint, launched.unused_macros
-        return Trial(params, status, reason, kernel_time, spread, *ran)
+        return replace(
+            trial,
+            reason=trial.reason and trial.reason[:_LONGEST_REASON],
+            device=limit.device or current_device(),
+            fingerprint=launched.fingerprint,
+            unused_macros=launched.unused_macros,
+        )
 
-    def _judge(
-        self, call: Callable[[], None], launched: Launched
-    ) -> tuple[str, str | None, list[float]]:
+    def _judge(self, params: dict[str, Any], limit: _Limit, launched: Launched) -> Trial:
+        call = functools.partial(limit.call, self._fn, params)
         with listening(self._outputs), listening(launched):
-            first = first_run(call, self._snapshot)
+            first = timed(call)
         if complaint := self._complaint():
-            if drifting := listed(sorted(self._snapshot.drifting)):
-                complaint = _DRIFTED.format(names=drifting) + complaint
-            return "wrong", complaint, []
+            return Trial(params, "wrong", complaint)
         if not first.launches:
-            return "error", "It launched no kernel, so it has no kernel time.", []
+            return Trial(params, "error", "It launched no kernel, so it has no kernel time.")
         if self._answer_is_there and (
             name := self._outputs.unwritten(call, lambda: not self._complaint(), self.restore)
         ):
-            return "wrong", _LEANED_ON_THE_ANSWER.format(name=name), []
-        runs = [first] if first.simulated else repeat(call, self._snapshot, _EFFORT)
-        return "ok", None, [run.kernel_time for run in runs]
+            return Trial(params, "wrong", _LEANED_ON_THE_ANSWER.format(name=name))
+        runs = [first.times]
+        if not first.simulated:
+            self.restore()
+            with default_timeout(self._timeout):  # `limit` would add the repeats together
+                _, runs = timed_in_one_call(lambda: self._fn(**params), _EFFORT)
+        kernel_time, spread = median_and_spread([run.kernel for run in runs])
+        return Trial(params, "ok", kernel_time=kernel_time, spread=spread)
 
     def _complaint(self) -> str | None:
         if self._verify is None:
@@ -105,10 +100,6 @@ class Bench:
             return f"verify() raised {described(error)}"
 
 
-_DRIFTED = (
-    "fn changes the array for {names} before it launches, and tune() cannot undo that, so this "
-    "may be right. Change the array before you call tune(). "
-)
 _LEANED_ON_THE_ANSWER = (
     "It passes only on the answer that {name} held before the sweep. If it is meant to read "
     "{name}, or to leave part of it alone, reset {name} before you call tune()."

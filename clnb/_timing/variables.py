@@ -1,13 +1,12 @@
-"""The variables through which a function can reach arrays, found before it runs."""
+"""The variables that a function names, and the arrays in them, so that a sweep can start alike."""
 
 from __future__ import annotations
 
-import dis
+import contextlib
 import functools
 import itertools
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -15,93 +14,68 @@ from .._base.errors import is_library
 from .weak_arrays import Array
 
 _MOST_OBJECTS = 20_000
-_MOST_ITEMS = 256  # of one list or dict
-_UNSET = object()
+_MOST_ITEMS = 256  # that are looked into, of one list or dict
 
 
-@dataclass(frozen=True, eq=False)
-class Variable:
-    """A name in a namespace, an attribute, an item of a list or a dict, or a closure's cell."""
+class Variables:
+    def __init__(self, fn: object) -> None:
+        self.arrays: list[Array] = []
+        self._cells: list[tuple[CellType, Any]] = []
+        self._lists: list[tuple[list[Any], list[Any]]] = []
+        self._dicts: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
+        seen: dict[int, object] = {}
+        waiting = deque([fn])
+        while waiting and len(seen) < _MOST_OBJECTS:
+            value = waiting.popleft()
+            if id(value) not in seen:
+                seen[id(value)] = value
+                waiting.extend(itertools.islice(self._save(value), _MOST_ITEMS))
 
-    holder: Any
-    key: Any = None
+    def restore(self) -> None:
+        """What has been added to a list or a dict stays, since that is how a log is kept."""
+        for cell, value in self._cells:
+            cell.cell_contents = value
+        for items, old_items in self._lists:
+            if len(items) <= len(old_items):
+                items[:] = old_items
+        for entries, old_entries in self._dicts:
+            for key, value in old_entries.items():
+                if key not in entries or entries[key] is not value:
+                    entries[key] = value
 
-    def get(self) -> Any:
-        try:
-            is_cell = isinstance(self.holder, CellType)
-            return self.holder.cell_contents if is_cell else self.holder[self.key]
-        except (LookupError, ValueError):
-            return _UNSET
-
-    def set(self, value: Any) -> None:
-        """One that has been deleted stays so."""
-        if (now := self.get()) is value or now is _UNSET or value is _UNSET:
-            return
-        if isinstance(self.holder, CellType):
-            self.holder.cell_contents = value
-        else:
-            self.holder[self.key] = value
-
-
-def reachable(fn: object) -> tuple[list[Array], list[Variable]]:
-    """The arrays, and the variables that hold them. For a cell, also all that it assigns to."""
-    arrays: list[Array] = []
-    variables = list(_assigned_by_cell(fn))
-    seen: dict[int, object] = {}
-    waiting = deque([fn])
-    while waiting and len(seen) < _MOST_OBJECTS:
-        value = waiting.popleft()
-        if id(value) in seen:
-            continue
-        seen[id(value)] = value
+    def _save(self, value: Any) -> Iterable[Any]:
+        """Returns what `value` leads to."""
         if isinstance(value, Array):
-            arrays.append(value)
-            continue
-        for part in _parts(value):
-            if isinstance(part, Variable):
-                variables += [part] * _holds_arrays(part.get())
-                part = part.get()
-            waiting.append(part)
-    return arrays, variables
-
-
-def _holds_arrays(value: object) -> bool:
-    items = value[:_MOST_ITEMS] if isinstance(value, tuple | list) else [value]
-    return any(isinstance(item, Array) for item in items)
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    if isinstance(value, FunctionType):
-        if not is_library(value.__code__.co_filename):
-            yield from (Variable(value.__globals__, name) for name in _names(value.__code__))
-        yield from map(Variable, value.__closure__ or ())
-        yield from (value.__defaults__, value.__kwdefaults__)
-    elif isinstance(value, MethodType):
-        yield from (value.__self__, value.__func__)
-    elif isinstance(value, functools.partial):
-        yield from (value.func, value.args, value.keywords)
-    elif isinstance(value, tuple):
-        yield from value[:_MOST_ITEMS]
-    elif isinstance(value, list | dict):
-        keys = value if isinstance(value, dict) else range(len(value))
-        yield from [Variable(value, key) for key in itertools.islice(keys, _MOST_ITEMS)]
-    elif not isinstance(value, ModuleType | type) and _is_users(type(value)):
-        yield getattr(value, "__dict__", None)
-        yield from (v for v in vars(type(value)).values() if isinstance(v, FunctionType))
-
-
-def _is_users(kind: type) -> bool:
-    functions = [value for value in vars(kind).values() if isinstance(value, FunctionType)]
-    return not functions or not all(is_library(f.__code__.co_filename) for f in functions)
+            self.arrays.append(value)
+        elif isinstance(value, CellType):
+            with contextlib.suppress(ValueError):  # it has no value yet
+                self._cells.append((value, value.cell_contents))
+                return [value.cell_contents]
+        elif isinstance(value, list):
+            self._lists.append((value, list(value)))
+            return value
+        elif isinstance(value, dict):
+            self._dicts.append((value, dict(value)))
+            return value.values()
+        elif isinstance(value, tuple):
+            return value
+        elif isinstance(value, FunctionType):
+            scope, code = value.__globals__, value.__code__
+            names = set() if is_library(code.co_filename) else _names(code)
+            named = {name: scope[name] for name in names if name in scope}
+            self._dicts.append((scope, named))
+            return [*named.values(), value.__closure__, value.__defaults__, value.__kwdefaults__]
+        elif isinstance(value, MethodType):
+            return [value.__self__, value.__func__]
+        elif isinstance(value, functools.partial):
+            return [value.func, value.args, value.keywords]
+        elif not isinstance(value, ModuleType | type):
+            methods = [v for v in vars(type(value)).values() if isinstance(v, FunctionType)]
+            if not methods or not all(is_library(m.__code__.co_filename) for m in methods):
+                return [getattr(value, "__dict__", None), *methods]
+        return []
 
 
 def _names(code: CodeType) -> set[str]:
     inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
     return set(code.co_names).union(*inner)
-
-
-def _assigned_by_cell(fn: object) -> Iterator[Variable]:
-    if isinstance(fn, FunctionType):
-        steps = dis.get_instructions(fn)
-        for name in {step.argval for step in steps if step.opname == "STORE_NAME"}:
-            yield Variable(fn.__globals__, name)

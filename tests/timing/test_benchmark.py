@@ -6,6 +6,7 @@ import time
 import tracemalloc
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import clnb
@@ -61,37 +62,50 @@ def test_sleep_counts_as_python(k):
     assert timing.kernel_time < 0.05 <= timing.python_time < timing.wall_time
 
 
-def test_kernel_time_is_the_sum_of_the_launches(k):
+def test_kernel_time_is_the_sum_of_the_launches(k, monkeypatch):
+    monkeypatch.setattr(Event, "duration", property(lambda e: {"spin": 3, "twice": 4}[e.name]))
+    x = clnb.array(ones())
+    timing = clnb.benchmark(lambda: (k["spin"](x, 1), k["twice"](x), k["twice"](x)), repeats=5)
+    assert (timing.kernel_time, timing.spread, timing.repeats) == (11, 0, 5)
+    assert timing.name == "spin and twice"
+
+
+def test_transfers_between_the_launches_count(k):
+    x = clnb.array(ones())
+    with clnb.profile() as p:
+        timing = clnb.benchmark(lambda: (k["twice"](x), x.get()), repeats=3)
+    assert [event.kind for event in p.events] == ["launch", "download"]
+    assert timing.transfer_time == pytest.approx(busy_time(p.events[1:]))
+
+
+def test_whole_calls_give_medians_over_whole_calls(k):
     x, profiles = clnb.array(ones()), []
 
     def fn():
-        with clnb.profile() as p:
+        with clnb.profile() as p, clnb.queue():
             k["spin"](x, 100_000, global_size=1)
             k["twice"](x)
         profiles.append(p)
 
-    timing = clnb.benchmark(fn, repeats=5)
+    timing = clnb.benchmark(fn, repeats=5, whole_calls=True)
     sums = [sum(event.duration for event in p.events) for p in profiles[-5:]]
     low, median, high = np.percentile(sums, [25, 50, 75])
     assert timing.kernel_time == pytest.approx(median)
     assert timing.spread == pytest.approx((high - low) / 2)
-    assert timing.name == "spin and twice"
+    assert all(event.queue for event in profiles[-1].events)
 
 
 def test_compiling_is_left_out():
     x, took = ones(), []
     fresh = f"kernel void k(global float *x) {{ x[get_global_id(0)] = {time.time_ns()}.0f; }}"
-    kernels = []
 
     def fn():
         start = time.perf_counter()
-        kernels[:] = kernels or [clnb.build(fresh)["k"]]
-        kernels[0](x, local_size=16)
+        kernel = clnb.build(fresh)["k"]
         took.append(time.perf_counter() - start)
+        kernel(x, local_size=16)
 
-    timing = clnb.benchmark(fn, repeats=1)
-    assert timing.wall_time == pytest.approx(took[-1], abs=took[0] / 4)
-    assert len(took) > 1
+    assert clnb.benchmark(fn, repeats=3).wall_time < took[0] / 2
 
 
 def test_a_function_with_no_kernel():
@@ -172,11 +186,43 @@ def test_images(k):
     assert (first.get() == 2).all() and (second.get() == 1).all()
 
 
+@pytest.mark.parametrize("make", [PIL.Image.fromarray, np.array, clnb.array, clnb.image])
+def test_an_image_that_is_changed_in_place_and_a_null_pointer(make):
+    source = """kernel void k(read_write image2d_t image, global int *unused) {
+        write_imagef(image, (int2)(0), read_imagef(image, (int2)(0)) + 0.2f);
+    }"""
+    brighten = clnb.build(source, options="-cl-std=CL3.0")["k"]
+    picture = make(np.zeros((1, 1, 4), np.uint8))
+    clnb.benchmark(lambda: brighten(picture, None), repeats=3)
+    assert (np.asarray(picture) == 51).all()
+
+
+def test_a_numpy_array_for_an_image_is_uploaded_in_each_repeat(k):
+    source, target = np.ones((3, 5, 4), np.float32), clnb.image(np.zeros((3, 5, 4), np.float32))
+    assert clnb.benchmark(lambda: k["brighten"](source, target), repeats=3).transfer_time > 0
+
+
+def test_a_device_with_no_room_for_a_copy(k, monkeypatch):
+    def refuse(array):
+        raise clnb.DeviceError("Out of memory.")
+
+    x = clnb.array(ones())
+    monkeypatch.setattr(type(x), "copy", refuse)
+    clnb.benchmark(lambda: k["twice"](x), repeats=3)
+    assert (x.get() == 2).all()
+
+
 def test_shrinking_views_do_not_cost_a_copy_each(k):
     x = ones(1 << 16)
     k["twice"](x, global_size=1)
     tracemalloc.start()
-    clnb.benchmark(lambda: [k["twice"](x[i:], global_size=1) for i in range(1, 61)], repeats=1)
+
+    def fn(count=60):
+        for start in range(1, count + 1):
+            k["twice"](x[start:], global_size=1)
+
+    clnb.tune(fn, {"count": [60]})
+    clnb.benchmark(fn, repeats=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 15 * x.nbytes

@@ -9,10 +9,11 @@ from . import units as words
 
 _COLOURS = {"kernel": markup.BLUE, "transfers": markup.AMBER, "Python": markup.MUTED}
 _METHOD = (
-    "Each time is a median, and ± is half the distance between the quartiles. The first call, "
+    "Each time is a median, and ± is half the distance between the quartiles. The first run, "
     "which compiles, is left out. Kernel time comes from the device's own events. Transfers move "
     "arrays to and from the device: clnb.array() keeps one there. Python is all the rest."
 )
+_ONE_CALL = " Only the launches are repeated, so the time between them is measured once."
 _CEILINGS = (
     " The ceilings were measured on this device, with kernels that only move bytes or only "
     "multiply and add."
@@ -26,6 +27,7 @@ def _text(timing: Timing) -> str:
     rows = [[part, time] for part, time, _ in _parts(timing)]
     rows += [[title, f"{rate} ({part})" if part else rate] for title, rate, part in _rates(timing)]
     lines = markup.text_table(rows).splitlines()
+    lines += _calls(timing)
     return "\n".join([f"{timing.name}{_setting(timing)}", *(f"  {line}" for line in lines)])
 
 
@@ -40,13 +42,25 @@ def _html(timing: Timing) -> str:
     ]
     rows += map(list, _rates(timing))
     name = markup.code(words.shortened(timing.name, 120))
-    method = escape(_METHOD + _CEILINGS * bool(timing.ceilings))
+    notes, method = _calls(timing), _METHOD
+    if timing.calls == 1:
+        method += _ONE_CALL
+    if timing.ceilings:
+        method += _CEILINGS
+        if timing.bytes:
+            notes.append(words.CACHES)
     return markup.block(
         f"<div>{name}{markup.muted(_setting(timing))}</div>"
         + markup.table([], rows)
-        + f"<div>{markup.muted(words.CACHES)}</div>" * bool(timing.bytes and timing.ceilings)
-        + markup.details(markup.muted("How this was measured"), method)
+        + "".join(f"<div>{markup.muted(note)}</div>" for note in notes)
+        + markup.details(markup.muted("How this was measured"), escape(method))
     )
+
+
+def _calls(timing: Timing) -> list[str]:
+    if timing.calls == 1:
+        return []
+    return [f"Arrays and variables are as {counted(timing.calls, 'run')} leave them."]
 
 
 def _setting(timing: Timing) -> str:
@@ -57,7 +71,9 @@ def _setting(timing: Timing) -> str:
 
 def _parts(timing: Timing) -> list[tuple[str, str, float]]:
     def part(title: str, seconds: float, spread: bool = False) -> tuple[str, str, float]:
-        text = words.duration(seconds) + f" ± {words.duration(timing.spread)}" * spread
+        text = words.duration(seconds)
+        if spread:
+            text += f" ± {words.duration(timing.spread)}"
         return title, text, seconds
 
     total = part("total", timing.wall_time, spread=timing.kernel_time is None)
