@@ -24,12 +24,14 @@ class ArrayNames:
 
     def look_for(self, labels: Iterable[Label], last_chance: bool = False) -> None:
         """Among the variables of the code that is running now."""
-        wanted = {x for x in labels if x not in self._names}
-        if not (wanted := {x for x in wanted if last_chance or self._looks[x] < _MOST_LOOKS}):
+        wanted = {label for label in labels if label not in self._names}
+        if not last_chance:
+            wanted = {label for label in wanted if self._looks[label] < _MOST_LOOKS}
+        if not wanted:
             return
         self._looks.update(wanted)
         # A variable for all of an array comes before one for a slice of it.
-        for name, array in sorted(_variables(), key=lambda v: _is_slice(v[1])):
+        for name, array in sorted(_variables(), key=_is_for_a_slice):
             if (label := storage_of(array).label) in wanted:
                 self._names.setdefault(label, name)
 
@@ -39,7 +41,8 @@ class ArrayNames:
         return self._names[label]
 
 
-def _is_slice(array: DeviceArray | Image) -> bool:
+def _is_for_a_slice(variable: tuple[str, DeviceArray | Image]) -> bool:
+    _, array = variable
     return isinstance(array, DeviceArray) and array.nbytes < storage_of(array).nbytes
 
 
@@ -47,7 +50,8 @@ def _variables() -> Iterator[tuple[str, DeviceArray | Image]]:
     """The outermost code's first: a function's parameter is a second name for its array."""
     frames, frame = [], inspect.currentframe()
     while frame:
-        frames += [] if is_library(frame.f_code.co_filename) else [frame]
+        if not is_library(frame.f_code.co_filename):
+            frames.append(frame)
         frame = frame.f_back
     for frame in reversed(frames):
         for name, value in [*frame.f_globals.items(), *frame.f_locals.items()]:

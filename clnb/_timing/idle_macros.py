@@ -28,7 +28,7 @@ class Launched(Listener):
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         build = launch.kernel.build
         defines, unused = build.source.defines, unused_macros(build)
-        used = sorted(item for item in defines.items() if item[0] not in unused)
+        used = sorted((name, text) for name, text in defines.items() if name not in unused)
         self._given.update(defines)
         self._used.update(name for name, _ in used)
         written = [text for text, place in build.source.lines if place]  # not our own #defines

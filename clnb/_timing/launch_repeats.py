@@ -70,7 +70,8 @@ class _Repeater(Listener):
         try:
             first = timed(proceed)  # it may compile, and it is the one that other tools hear
             self.event_ids.update(map(id, first.events))
-            return repeat(again, self._next_effort())[0]
+            runs, _ = repeat(again, self._next_effort())
+            return runs
         except KeyboardInterrupt:
             if _has_lost_arrays(launch):
                 raise

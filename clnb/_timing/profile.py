@@ -35,7 +35,7 @@ class Row(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"queue {self.queue}: " * bool(self.queue) + LANES[self.lane]
+        return f"queue {self.queue}: {LANES[self.lane]}" if self.queue else LANES[self.lane]
 
 
 class Profile(Illustrated):
@@ -75,7 +75,9 @@ class Profile(Illustrated):
         spans = list(self.spans())
         devices = list(dict.fromkeys(event.device for event in self.events))
         for pid, device in enumerate(devices, start=1):
-            name = device.name + " (its times mean nothing)" * (device.type == "simulator")
+            name = device.name
+            if device.type == "simulator":
+                name += " (its times mean nothing)"
             yield {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}
         # Perfetto takes a thread whose id is a process's for that process's main thread.
         places = {

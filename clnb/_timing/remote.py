@@ -64,7 +64,9 @@ def _packed(fn: object, verify: object, grid: object) -> bytes:
     """One pickle, so that `fn` and `verify` share their arrays at the other end too."""
     # Sent by name, a module's function would use the worker's globals, and a lambda our copies.
     modules = {inspect.getmodule(f) for f in (fn, verify) if inspect.isfunction(f)}
-    already = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    # cloudpickle does not promise this function. It only spares the user's own registrations.
+    registered = getattr(cloudpickle, "list_registry_pickle_by_value", set)
+    already = {"__main__", *registered()}
     with contextlib.ExitStack() as undo:
         for module in modules:
             if module is not None and module.__name__ not in already:

@@ -58,7 +58,8 @@ class Bench:
             with unobserved(), listening(self._snapshot):
                 trial = self._judge(params, limit, launched)
         except Exception as error:
-            trial = Trial(params, *_failure(error))
+            status, reason = _failure(error)
+            trial = Trial(params, status, reason)
         finally:
             self.restore()
         return replace(
@@ -147,11 +148,13 @@ def described(error: BaseException) -> str:
 
 def _failure(error: Exception) -> tuple[str, str]:
     if isinstance(error, BuildError):
-        errors = [d for d in error.diagnostics if d.severity == "error"]
-        place = f"line {errors[0].line}: " if errors and errors[0].line else ""
-        return "build failed", place + errors[0].message if errors else str(error)
+        first = next((d for d in error.diagnostics if d.severity == "error"), None)
+        if first is None:
+            return "build failed", str(error)
+        place = f"line {first.line}: " if first.line else ""
+        return "build failed", place + first.message
     if isinstance(error, KernelError):
-        return "timed out" if error.timed_out else "crashed", str(error)
+        return ("timed out" if error.timed_out else "crashed"), str(error)
     if isinstance(error, LaunchError | ArgumentError):
         return "refused", str(error)
     return "error", described(error)

@@ -171,7 +171,9 @@ def _values_of(space: object) -> dict[str, list[Any]]:
 
 def _check_functions(fn: object, names: Iterable[str], verify: object) -> None:
     """A slip here would otherwise fail every trial, one after another."""
-    calls = [("fn", fn, list(names))] + [("verify", verify, [])] * (verify is not None)
+    calls = [("fn", fn, list(names))]
+    if verify is not None:
+        calls.append(("verify", verify, []))
     for role, function, keywords in calls:
         call = f"{role}({', '.join(f'{keyword}=...' for keyword in keywords)})"
         if not callable(function):

@@ -31,11 +31,11 @@ class Handle:
 
 def handle_of(array: Array) -> Handle:
     if isinstance(array, DeviceArray):
-        place: Any = (array.shape, array.dtype, view_of(array).layout, array.nbytes)
-        return _weakly(storage_of(array), place, lambda storage: DeviceArray(View(storage, *place)))
+        part = array.shape, array.dtype, view_of(array).layout, array.nbytes
+        return _weakly(storage_of(array), part, lambda storage: DeviceArray(View(storage, *part)))
     if isinstance(array, Image):
-        place, volume = (region_of(array).start, region_of(array).size), array.is_volume
-        return _weakly(storage_of(array), place, lambda s: Image(Region(s, *place), volume, True))
+        box, volume = (region_of(array).start, region_of(array).size), array.is_volume
+        return _weakly(storage_of(array), box, lambda s: Image(Region(s, *box), volume, True))
     view, owner = np.asarray(array), owner_of(array)
     shape, dtype, strides = view.shape, view.dtype, view.strides
     offset = view.ctypes.data - owner.ctypes.data

@@ -33,7 +33,9 @@ def _html(comparison: Comparison) -> str:
 
 @caption.register
 def _caption(comparison: Comparison) -> str:
-    return "A ladder of the results" + ", and a roofline" * _has_roofline(comparison.timings)
+    if _has_roofline(comparison.timings):
+        return "A ladder of the results, and a roofline"
+    return "A ladder of the results"
 
 
 @draw.register(Comparison)
@@ -77,8 +79,12 @@ def _note(timings: Sequence[Timing]) -> str:
     note = f"Kernel times on {words.device_names(timing.device for timing in timings)}"
     if any(timing.kernel_time is None for timing in timings):
         note += "; the whole call where there is no kernel"
-    shares = " Shares are of the measured ceilings." * any(t.ceilings for t in timings)
-    return f"{note}.{shares}" + f" {words.CACHES}" * any(t.ceilings and t.bytes for t in timings)
+    sentences = [f"{note}."]
+    if any(timing.ceilings for timing in timings):
+        sentences.append("Shares are of the measured ceilings.")
+    if any(timing.ceilings and timing.bytes for timing in timings):
+        sentences.append(words.CACHES)
+    return " ".join(sentences)
 
 
 def _has_roofline(timings: Sequence[Timing]) -> bool:
@@ -119,7 +125,8 @@ def _ladder(axes: Axes, timings: Sequence[Timing], numbered: bool) -> None:
     )
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(0, max(lengths) * 1.5), xlabel=unit, title="Longer is faster")
-    axes.set_ylim(max(len(timings), 5 * numbered) - 0.4, -0.6)
+    rows = max(len(timings), 5) if numbered else len(timings)  # a roofline makes the figure tall
+    axes.set_ylim(rows - 0.4, -0.6)
 
 
 def _bound_by_memory(timing: Timing) -> bool:
@@ -159,12 +166,10 @@ def _roofline(axes: Axes, timings: Sequence[Timing]) -> None:
     # Steps of one ladder share an intensity, so numbers that would collide go on along the row.
     placed: list[tuple[float, float]] = []
     for number, x, y, colour in points:
-        spot = math.log(x, right / left), math.log(y, top / bottom)
+        along, up = math.log(x, right / left), math.log(y, top / bottom)
         shift = 0
-        while any(
-            abs(spot[0] + shift / 280 - a) < 0.04 and abs(spot[1] - b) < 0.045 for a, b in placed
-        ):
+        while any(abs(along + shift / 280 - a) < 0.04 and abs(up - b) < 0.045 for a, b in placed):
             shift += 6
-        placed.append((spot[0] + shift / 280, spot[1]))
+        placed.append((along + shift / 280, up))
         axes.plot(x, y, "o", color=colour, markeredgecolor="white", markersize=7)
         axes.annotate(str(number), (x, y), (6 + shift, 0), textcoords="offset points", va="center")

@@ -27,7 +27,7 @@ _LETTERS_ACROSS = 110
 def _text(profile: Profile) -> str:
     if not profile.events:
         return _NOTHING
-    warning = [words.SIMULATED] * _simulated(profile)
+    warning = [words.SIMULATED] if _simulated(profile) else []
     return "\n".join([*warning, _heading(profile), words.text_table(_rows(profile))])
 
 
@@ -36,8 +36,9 @@ def _html(profile: Profile) -> str:
     if not profile.events:
         return markup.block(markup.muted(_NOTHING))
     header, *rows = _rows(profile)
+    warning = words.warning_html(words.SIMULATED) if _simulated(profile) else ""
     return markup.block(
-        words.warning_html(words.SIMULATED) * _simulated(profile)
+        warning
         + f"<div>{escape(_heading(profile))}</div>"
         + markup.table(header, ([escape(cell) for cell in row] for row in rows))
     )
@@ -75,18 +76,18 @@ def _draw(profile: Profile, figure: Figure) -> None:
                 axes.text(middle, y, label, ha="center", va="center", color="white")
             elif (following - start - length) / whole * _LETTERS_ACROSS > len(name) + 2:
                 axes.text((start + length) * scale, y, f" {name}", va="center", color=INK)
-    titles = [
-        row.title.replace(":", " and later:" if row.queue == _MOST_QUEUES else ":")
-        + f"\n{words.shortened(row.device.name, 24)}" * (len(devices) > 1)
-        for row in rows
-    ]
-    axes.set_yticks(range(len(rows)), titles)
+    axes.set_yticks(range(len(rows)), [_title(row, len(devices) > 1) for row in rows])
     axes.tick_params(axis="y", length=0)
     axes.set(xlim=(0, whole * scale), ylim=(len(rows) - 0.5, -0.5))
     axes.set_xlabel(f"{unit} from the start of the block. The gaps are Python and the compiler.")
-    remark = " (its times mean nothing)" * _simulated(profile)
+    remark = " (its times mean nothing)" if _simulated(profile) else ""
     axes.set_title(words.shortened(words.device_names(devices), 90) + remark)
     axes.grid(axis="x")
+
+
+def _title(row: Row, with_device: bool) -> str:
+    title = row.title.replace(":", " and later:") if row.queue == _MOST_QUEUES else row.title
+    return f"{title}\n{words.shortened(row.device.name, 24)}" if with_device else title
 
 
 def _simulated(profile: Profile) -> bool:
@@ -102,7 +103,9 @@ def _rows(profile: Profile) -> list[list[str]]:
     groups: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in profile.events:
         key = event.kind, title_of(event)
-        groups[key if key in groups or len(groups) < _MOST_ROWS else ("others", "")].append(event)
+        if key not in groups and len(groups) >= _MOST_ROWS:
+            key = "others", ""
+        groups[key].append(event)
 
     def timed(seconds: float) -> list[str]:
         return [words.duration(seconds), words.share(seconds / profile.wall_time)]

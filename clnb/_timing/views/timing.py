@@ -92,9 +92,11 @@ def _rates(timing: Timing) -> list[tuple[str, str, str]]:
         ("arithmetic", "flop_rate", words.flop_rate),
     ]:
         if rate := getattr(timing, name):
-            ceiling = timing.ceilings and getattr(timing.ceilings, name)
-            part = ceiling and f"{words.share(rate / ceiling)} of the ceiling, {shown(ceiling)}"
-            rows.append((title, shown(rate), part or ""))
+            part = ""
+            if timing.ceilings:
+                ceiling = getattr(timing.ceilings, name)
+                part = f"{words.share(rate / ceiling)} of the ceiling, {shown(ceiling)}"
+            rows.append((title, shown(rate), part))
     return rows
 
 

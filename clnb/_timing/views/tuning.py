@@ -97,7 +97,7 @@ def _draw(tuning: Tuning, figure: Figure) -> None:
             figure.set_figheight(figure.get_figheight() + 0.07 * max(map(len, labels)))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    axes.set_title("Kernel time" + " (grey: failed or not tried)" * (not roomy))
+    axes.set_title("Kernel time" if roomy else "Kernel time (grey: failed or not tried)")
 
 
 def _split(space: Mapping[str, list[Any]]) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
@@ -110,7 +110,11 @@ def _split(space: Mapping[str, list[Any]]) -> tuple[dict[str, list[Any]], dict[s
         )
         return max(rows, 2 * columns)  # a cell is wider than it is tall
 
-    cut = min(range(1, len(entries)), key=awkwardness, default=int(len(entries[0][1]) > 10))
+    if len(entries) == 1:
+        [values] = space.values()
+        cut = 1 if len(values) > 10 else 0
+    else:
+        cut = min(range(1, len(entries)), key=awkwardness)
     return dict(entries[:cut]), dict(entries[cut:])
 
 
@@ -134,9 +138,8 @@ def _winner(tuning: Tuning) -> str:
 def _tally(tuning: Tuning) -> str:
     trials, timed = tuning.trials, len(tuning.ranked())
     devices = words.device_names(trial.device for trial in trials)
-    return (
-        f" {timed} timed and {len(trials) - timed} failed" + f" on {devices}" * bool(devices) + "."
-    )
+    where = f" on {devices}" if devices else ""
+    return f" {timed} timed and {len(trials) - timed} failed{where}."
 
 
 def _is_mixed(tuning: Tuning) -> bool:
@@ -144,13 +147,17 @@ def _is_mixed(tuning: Tuning) -> bool:
 
 
 def _warnings(tuning: Tuning) -> list[str]:
-    stopped = f"Stopped after {len(tuning.trials)} of {counted(tuning.size, 'configuration')}."
-    return (
-        [words.SIMULATED] * tuning.simulated
-        + [_MIXED] * _is_mixed(tuning)
-        + [tuning.warning] * bool(tuning.warning)
-        + [stopped] * tuning.stopped
-    )
+    warnings = []
+    if tuning.simulated:
+        warnings.append(words.SIMULATED)
+    if _is_mixed(tuning):
+        warnings.append(_MIXED)
+    if tuning.warning:
+        warnings.append(tuning.warning)
+    if tuning.stopped:
+        whole = counted(tuning.size, "configuration")
+        warnings.append(f"Stopped after {len(tuning.trials)} of {whole}.")
+    return warnings
 
 
 def _timed_rows(tuning: Tuning) -> list[list[str]]:
@@ -175,15 +182,16 @@ def _table(
     tuning: Tuning, trials: Sequence[Trial], titles: list[str], cells: list[list[str]]
 ) -> list[list[str]]:
     mixed = _is_mixed(tuning)
-    return [[*tuning.space, *["device"] * mixed, *titles]] + [
-        [*map(_value, trial.params.values()), *[words.device_names([trial.device])] * mixed, *row]
-        for trial, row in zip(trials, cells, strict=True)
-    ]
+    rows = [[*tuning.space, "device", *titles] if mixed else [*tuning.space, *titles]]
+    for trial, own_cells in zip(trials, cells, strict=True):
+        device = [words.device_names([trial.device])] if mixed else []
+        rows.append([*map(_value, trial.params.values()), *device, *own_cells])
+    return rows
 
 
 def _left_out(rows: Sequence[object]) -> list[str]:
     count = len(rows) - 1 - _MOST_ROWS
-    return [f"{count} more are in .trials."] * (count > 0)
+    return [f"{count} more are in .trials."] if count > 0 else []
 
 
 def _folded(rows: list[list[str]], shown: int, others: str) -> str:

@@ -19,8 +19,10 @@ _WIDTHS = {"time": 8, "speed-up": 11, "kernel time": 18, "bandwidth": 26, "arith
 def figure(value: float) -> str:
     """Three significant digits, and never an exponent."""
     rounded = float(f"{value:.3g}")
-    decimals = 0 if rounded >= 100 or not rounded else 1 if rounded >= 10 else 2
-    return f"{rounded:,.{decimals if rounded >= 0.1 or not rounded else 4}f}"
+    for least, decimals in (100, 0), (10, 1), (0.1, 2):
+        if rounded >= least:
+            return f"{rounded:,.{decimals}f}"
+    return f"{rounded:.4f}" if rounded else "0"
 
 
 def duration(seconds: float) -> str:
@@ -72,7 +74,8 @@ def told_apart(texts: Sequence[str], length: int) -> list[str]:
 
 
 def text_table(rows: Sequence[Sequence[str]]) -> str:
-    return markup.text_table([[title.ljust(_WIDTHS.get(title, 0)) for title in rows[0]], *rows[1:]])
+    header, *body = rows
+    return markup.text_table([[title.ljust(_WIDTHS.get(title, 0)) for title in header], *body])
 
 
 def warning_html(text: str) -> str:
