@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from .._base import stopwatch
 from .._base.diagnostic import Diagnostic
 from .._base.errors import ArgumentError, BuildError
 from .._base.words import counted
@@ -17,7 +18,6 @@ from .._devices.session import Session
 from .._worker.client import WorkerEnded
 from .._worker.descriptions import Compiled, KernelDescription
 from .._worker.messages import VARIABLE_READER
-from . import stopwatch
 from .amending import clang_builds, compile_amended
 from .c_types import BUILT_IN, VOID, CType
 from .cpu_barriers import may_be_affected, with_working_barriers
@@ -92,7 +92,6 @@ class Build:
         return built.prelude, built.epilogue, Compiled(log, facts)
 
     @cached_property
-    @stopwatch.paused()
     def found(self) -> ProgramFacts:
         """What clang finds in the source. It runs only when something is asked."""
         return facts_of_source(self.device, self.source.text, self.options)
@@ -112,7 +111,6 @@ class Build:
             self._types[name] = self._measured(name, element, parameter.declaration)
         return replace(parameter, ctype=self._types[name])
 
-    @stopwatch.paused()
     def _measured(self, name: str, declared: debug_info.CType | None, declaration: str) -> CType:
         def after_source(probe: str, count: int) -> Any:
             return evaluate(self.device, self.options, f"{self._before_probe.text}\n{probe}", count)
@@ -146,6 +144,7 @@ class BuiltKernel:
         return self.build.device
 
     @cached_property
+    @stopwatch.paused()
     def parameters(self) -> tuple[Parameter, ...]:
         return tuple(self.build.typed(Parameter(*p), self) for p in self.description.parameters)
 

@@ -3,7 +3,7 @@
 import numbers
 from typing import Any
 
-from .._base import stop
+from .._base import stop, stopwatch
 from .._base.errors import LaunchError
 from .._building.builds import BuiltKernel
 from .._building.program_builds import ProgramBuilds
@@ -31,20 +31,32 @@ def call(
             timeout = fallback_timeout.get()
         elif not (isinstance(timeout, numbers.Real) and timeout > 0):
             raise LaunchError(f"timeout is {timeout!r}, but it takes seconds above 0, or None.")
-        prepared = call_cache.recall(kernel, values, sizes)
-        if prepared is None:
-            prepared = _prepare(kernel, values, *sizes)
-            call_cache.remember(prepared, values, sizes)
-        scalars = []
-        for place, scalar in prepared.scalars:
-            scalars.append(scalar.pack(values[place]))
-        if not prepared.is_empty:
-            run(Launch(prepared, values, scalars, timeout))
+        _launch(kernel, values, sizes, timeout)
     except KeyboardInterrupt as error:
         stop.explained(error, f"The call of {name} was stopped.")
         raise
 
 
+def call_again(launch: Launch) -> None:
+    """With all the work that a call takes, so that it can be timed."""
+    geometry = launch.geometry
+    sizes = geometry.global_size, geometry.local_size, geometry.global_offset
+    _launch(launch.kernel, launch.values, sizes, launch.timeout)
+
+
+def _launch(
+    kernel: BuiltKernel, values: tuple[Any, ...], sizes: call_cache.Sizes, timeout: float | None
+) -> None:
+    prepared = call_cache.recall(kernel, values, sizes)
+    if prepared is None:
+        prepared = _prepare(kernel, values, *sizes)
+        call_cache.remember(prepared, values, sizes)
+    scalars = [scalar.pack(values[place]) for place, scalar in prepared.scalars]
+    if not prepared.is_empty:
+        run(Launch(prepared, values, scalars, timeout))
+
+
+@stopwatch.paused()
 def _prepare(
     kernel: BuiltKernel, values: tuple[Any, ...], global_size: Any, local_size: Any, offset: Any
 ) -> PreparedLaunch:

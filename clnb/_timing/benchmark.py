@@ -14,7 +14,7 @@ from .._base.plots import Illustrated
 from .._base.words import listed
 from .._devices.device import Device
 from .ceilings import Ceilings, ceilings_of, highest
-from .launch_repeats import timed_in_one_call
+from .launch_repeats import LaunchRepeater
 from .runs import Effort, Run, median_and_spread, repeat, timed
 
 MOST_COMPARED = 40
@@ -76,12 +76,11 @@ def benchmark(
     flops: float | None = None,
     name: str | None = None,
     repeats: int | None = None,
-    whole_calls: bool = False,
 ) -> Timing:
     """Time `fn()`, with kernels, transfers and Python apart, and compilation left out.
 
     `fn` is called once, and only its launches are repeated, so things end as one call leaves them.
-    If it launches no kernel, or with `whole_calls`, it is called `.calls` times, and nothing is put
+    If it launches no kernel, or uses a queue, it is called `.calls` times, and nothing is put
     back. `bytes` and `flops` are the work of one call; they give rates, as a share of the device's
     measured ceilings.
     """
@@ -95,12 +94,10 @@ def benchmark(
         raise ArgumentError(f"repeats must be a whole number from 1 up, not {repeats!r}.")
 
     effort, calls = replace(_EFFORT, exact_repeats=repeats), 1
-    if whole_calls:
-        first = timed(fn)
-        runs = [first.times]
-    else:
-        first, runs = timed_in_one_call(fn, effort)
-    if not first.simulated and (whole_calls or not first.launches):
+    repeater = LaunchRepeater(effort)
+    first, runs = repeater.time(fn)
+    # A launch that is repeated has to be waited for, which would hide what a queue saves.
+    if not first.simulated and (repeater.has_seen_a_queue or not first.launches):
         runs, more_calls = repeat(lambda: timed(fn), effort)
         calls += more_calls
     kernel_time, spread = median_and_spread([run.kernel for run in runs])

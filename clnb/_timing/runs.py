@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .._building import stopwatch
 from .._devices.device import Device
 from .._launch.listeners import Listener, listening, unobserved
 from .._memory.events import Event
@@ -76,10 +75,10 @@ class Run(Listener):
 def timed(fn: Callable[[], object]) -> Run:
     run = Run()
     with listening(run):
-        start = stopwatch.now()
+        start = time.perf_counter()
         fn()
         finish_all()
-        run.wall_time = stopwatch.now() - start
+        run.wall_time = time.perf_counter() - start
     return run
 
 

@@ -16,7 +16,7 @@ from .._devices.selection import current_device
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, default_timeout, listening, unobserved
 from .idle_macros import Launched
-from .launch_repeats import timed_in_one_call
+from .launch_repeats import LaunchRepeater
 from .runs import Effort, median_and_spread, timed
 from .snapshot import Snapshot
 from .stale_outputs import Outputs
@@ -86,7 +86,7 @@ class Bench:
         if not first.simulated:
             self.restore()
             with default_timeout(self._timeout):  # `limit` would add the repeats together
-                _, runs = timed_in_one_call(lambda: self._fn(**params), _EFFORT)
+                _, runs = LaunchRepeater(_EFFORT).time(lambda: self._fn(**params))
         kernel_time, spread = median_and_spread([run.kernel for run in runs])
         return Trial(params, "ok", kernel_time=kernel_time, spread=spread)
 

@@ -78,7 +78,7 @@ def test_transfers_between_the_launches_count(k):
     assert timing.transfer_time == pytest.approx(busy_time(p.events[1:]))
 
 
-def test_whole_calls_give_medians_over_whole_calls(k):
+def test_a_queue_gives_medians_over_whole_calls(k):
     x, profiles = clnb.array(ones()), []
 
     def fn():
@@ -87,7 +87,7 @@ def test_whole_calls_give_medians_over_whole_calls(k):
             k["twice"](x)
         profiles.append(p)
 
-    timing = clnb.benchmark(fn, repeats=5, whole_calls=True)
+    timing = clnb.benchmark(fn, repeats=5)
     sums = [sum(event.duration for event in p.events) for p in profiles[-5:]]
     low, median, high = np.percentile(sums, [25, 50, 75])
     assert timing.kernel_time == pytest.approx(median)

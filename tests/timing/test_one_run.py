@@ -176,9 +176,14 @@ def test_images_that_are_flipped_by_an_index():
 
 
 @pytest.mark.parametrize("make", [np.array, clnb.array])
-def test_whole_calls_are_counted(step, make):
+def test_a_function_with_a_queue_is_called_many_times(step, make):
     buffers, flip = pair(make), by_a_generator()
-    timing = clnb.benchmark(flipping(step, buffers, flip), repeats=2, whole_calls=True)
+
+    def queued():
+        with clnb.queue():
+            flipping(step, buffers, flip)()
+
+    timing = clnb.benchmark(queued, repeats=2)
     now = flip()
     assert timing.calls > 2 and now == timing.calls % 2
     assert (buffers[now][0], buffers[1 - now][0]) == (100 + timing.calls, 99 + timing.calls)

@@ -1,4 +1,4 @@
-"""A clock that stands still while this thread compiles, so that a timing can leave builds out."""
+"""A clock that stands still while this thread builds or prepares a launch, for a timed call."""
 
 import contextlib
 import threading
