@@ -1,4 +1,4 @@
-"""Queued and waited launches beside plain PyOpenCL, and an upload that overlaps a kernel.
+"""Queued and waited launches beside PyOpenCL at its fastest, and an upload that overlaps a kernel.
 
 python benchmarks/queues.py [--ladders] [--picture FILE]
 """
@@ -29,7 +29,7 @@ CHURN = """kernel void churn(global float *x, int rounds) {
 
 def row(work: str, ours: float, theirs: float, target: str) -> None:
     times = f"clnb {ours * 1e6:6.1f} µs, PyOpenCL {theirs * 1e6:5.1f} µs"
-    print(f"  {work:52} {times}: {ours / theirs:.2f}×{target and ', target '}{target}")
+    print(f"  {work:52} {times}: {ours / theirs:.2f}×, target {target}")
 
 
 def stencil(n: int, target: str) -> None:
@@ -41,9 +41,7 @@ def stencil(n: int, target: str) -> None:
     plain = cl.Program(context, STENCIL).build().heat
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
     buffers = [cl.Buffer(context, flags, hostbuf=start) for _ in range(2)]
-    # A second kernel object: PyOpenCL is fastest when it is told the scalar's type.
-    told = cl.Kernel(plain.program, "heat")
-    told.set_scalar_arg_dtypes([None, None, np.float32])
+    plain.set_scalar_arg_dtypes([None, None, np.float32])  # which makes PyOpenCL much faster
 
     def ours() -> None:
         u, v = arrays
@@ -53,26 +51,21 @@ def stencil(n: int, target: str) -> None:
                 u, v = v, u
         q.finish()
 
-    def theirs(kernel: cl.Kernel, scalar: type) -> None:
+    def theirs() -> None:
         u, v = buffers
         for step in range(STEPS):
-            kernel(queue, (n, n), (32, 8), u, v, scalar(0.1 + step * 1e-5))
+            plain(queue, (n, n), (32, 8), u, v, 0.1 + step * 1e-5)
             u, v = v, u
         queue.finish()
 
     ours()
-    theirs(plain, np.float32)
+    theirs()
     expected = np.empty_like(start)
     cl.enqueue_copy(queue, expected, buffers[0])
     assert np.allclose(arrays[0].get(), expected, atol=1e-5)
-    contenders = {
-        "clnb": ours,
-        "usual": lambda: theirs(plain, np.float32),
-        "told": lambda: theirs(told, float),
-    }
-    queued, usual, fastest = (t / STEPS for t in medians(contenders, rounds=9).values())
-    row(f"A step of {STEPS:,} queued, {n}², changing scalar", queued, usual, target)
-    row("  beside PyOpenCL with set_scalar_arg_dtypes", queued, fastest, "")
+    times = medians({"clnb": ours, "plain": theirs}, rounds=15)
+    work = f"A step of {STEPS:,} queued, {n}², changing scalar"
+    row(work, times["clnb"] / STEPS, times["plain"] / STEPS, target)
 
 
 def waited(target: str) -> None:
@@ -82,6 +75,7 @@ def waited(target: str) -> None:
     add, arrays = clnb.build(ADD)["add"], [clnb.zeros(64) for _ in range(3)]
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
     buffers = [cl.Buffer(context, flags, hostbuf=np.zeros(64, np.float32)) for _ in range(3)]
+    plain.set_scalar_arg_dtypes([None] * 3)
     n = 64
     contenders = {
         "clnb": lambda: add(*arrays, global_size=(n,), local_size=(n,)),
@@ -128,12 +122,12 @@ def main() -> None:
     for device in gpus[:1]:
         print(clnb.use(device).name)
         stencil(1024, "1.3×")
-        waited("3×")
+        waited("2.5×")
         overlap(options.picture)
     for device in cpus[:1]:
         print(clnb.use(device).name)
-        stencil(64, "2×")
-        waited("")
+        stencil(64, "3×")
+        waited("3.5×")
     if options.ladders:
         subprocess.run([sys.executable, Path(__file__).with_name("ladders.py")], check=True)
 

@@ -1,6 +1,7 @@
 """What import-linter cannot see: private names, and imports by string."""
 
 import ast
+import re
 from pathlib import Path
 
 import clnb
@@ -9,8 +10,8 @@ MODULES = {
     path: ast.parse(path.read_text(encoding="utf-8"))
     for path in Path(clnb.__file__).parent.rglob("*.py")
 }
-# Names in Python, the C library and PyOpenCL, which have an underscore for other reasons.
-FOREIGN = {"_exit", "_replace", "_asdict", "_fields", "_make", "_getframe", "_cl"}
+# Names in Python and the C library, which have an underscore for other reasons.
+FOREIGN = {"_exit", "_replace", "_asdict", "_fields", "_make", "_getframe", "_field_defaults"}
 FOREIGN |= {"_SubParsersAction", "_set_abort_behavior"}
 
 
@@ -36,8 +37,16 @@ def borrowed(tree):
 def test_no_module_uses_the_private_names_of_another():
     assert borrowed(ast.parse("from x import _a\nself._b = y._b + y._c")) == ["_a", "_c"]
     found = {path.name: names for path, tree in MODULES.items() if (names := borrowed(tree))}
-    # The one exception is PyOpenCL's: its public set_arg takes 21 µs for a scalar, and this 0.15.
-    assert found == {"binding.py": ["_set_arg_buf"]}
+    assert found == {}
+
+
+def test_no_finalizer_runs_python_code_in_the_notebooks_process():
+    """Python drops an exception that is raised in one, and so would drop a Stop."""
+    python_callbacks = r"Weak(Key|Value)Dictionary\b|WeakSet\b|WeakMethod\b|finalize\(|def __del__"
+    users = {
+        p.name for p, tree in MODULES.items() if re.search(python_callbacks, ast.unparse(tree))
+    }
+    assert users == {"shared_memory.py", "memory.py"}  # these parts run only in a worker
 
 
 def test_nothing_is_imported_by_string():

@@ -57,6 +57,7 @@ def raise_unseen(
     labels, thread = {array.label for array in arrays}, threading.get_ident()
     if any(failure.searcher == thread for failure in unseen):
         return
+    unrelated = None
     for failure in list(unseen):
         is_own = any(entry.thread == thread for entry in failure.suspects)
         in_queues = any(entry.queue in queues for entry in failure.suspects)
@@ -66,7 +67,9 @@ def raise_unseen(
         elif labels & failure.outputs or in_queues or (all_own and is_own):
             failure.raise_error(counts_as_seen=True)
         elif is_own and not failure.was_raised:
-            failure.raise_error(counts_as_seen=False)
+            unrelated = unrelated or failure
+    if unrelated:
+        unrelated.raise_error(counts_as_seen=False)
 
 
 def _where_queued(suspects: Sequence[BacklogEntry]) -> str:

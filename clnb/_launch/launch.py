@@ -60,7 +60,7 @@ class Launch:
     def arguments(self) -> tuple[Argument, ...]:
         arguments = list(self.prepared.arguments)
         for (place, scalar), packed in zip(self.prepared.scalars, self.scalars, strict=True):
-            arguments[place] = scalar.with_value(self.values[place], packed)
+            arguments[place] = ScalarArgument(scalar.parameter, self.values[place], packed)
         return tuple(arguments)
 
     def without_arguments(self) -> "Launch":

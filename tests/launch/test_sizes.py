@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 from kernels import add, kernel
+from systems import run_python
 
 import clnb
+from clnb._worker.messages import KernelLaunch
+from clnb._worker.opencl.pocl_sizes import CompiledSizes
 
 REPORT = (
     "for (int d = 0; d < 3; d++) { out[d] = get_global_size(d); out[3 + d] = get_local_size(d); }"
@@ -106,3 +109,37 @@ def test_the_size_is_never_guessed():
         two_dimensional(flat)
     kernel("global float *x", "x[i] = 1; /* get_global_id(1) */")(flat)
     assert flat.all()
+
+
+def test_changing_sizes_share_what_pocl_has_compiled():
+    sizes = CompiledSizes()
+
+    def chosen(n, timed=False):
+        return sizes.choose(KernelLaunch(0, "k", [], (n,), (min(n, 256),), (0,), True), timed)[0]
+
+    assert [chosen(n) for n in (64, 7, 30, 128, 64)] == [64, 1, 1, 64, 64]
+    assert chosen(1 << 24) == 256  # large enough to pay for compiling
+    assert [chosen(9, timed=True) for _ in range(2)] == [1, 9]
+    assert [chosen(11) for _ in range(2000)][-1] == 11
+
+
+@pytest.mark.parametrize("value", ["get_global_size(0)", "get_local_size(0)"])
+def test_changing_sizes_give_the_same_results(device, value):
+    k, x = kernel("global int *x", f"x[i] += {value};"), clnb.zeros(4, np.int32)
+    for n in 4, 3, 2:
+        k(x, global_size=n)
+    assert x.get().tolist() == [9, 9, 7, 4]
+
+
+def test_pocl_compiles_twice_for_thirty_sizes(cpu, tmp_path):
+    script = """
+import clnb, numpy as np
+clnb.use("cpu")
+k = clnb.build("kernel void grow(global int *x) { x[get_global_id(0)] += 1; }")["grow"]
+x = np.zeros(30, np.int32)
+for n in range(30, 0, -1):
+    k(x, global_size=n)
+print(x.sum())
+"""
+    assert run_python("-c", script, POCL_CACHE_DIR=str(tmp_path)).stdout == "465\n"
+    assert len(list(tmp_path.rglob("grow.so"))) == (2 if "Portable" in cpu.platform else 0)

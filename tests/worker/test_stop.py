@@ -140,6 +140,24 @@ def test_stop_at_every_moment_of_a_download(any_memory):
     assert moment > 50
 
 
+def test_stop_is_not_lost_while_something_is_freed(cpu):
+    def things():
+        k, x = kernel("global int *x", "x[i] = 1;"), clnb.zeros(4, np.int32)
+        with clnb.queue() as q:
+            k(x)
+        q.finish()
+        session_for(cpu).close()
+        clnb.zeros(4)  # now only `x` holds the old worker
+        return [k, x, q]
+
+    gc.collect()
+    doomed, python_calls = things(), []
+    sys.setprofile(lambda frame, event, _: event == "call" and python_calls.append(frame.f_code))
+    doomed.clear()
+    sys.setprofile(None)
+    assert python_calls == []  # Python drops a Stop that lands in a finalizer
+
+
 @unix_only("alarm signal")
 def test_an_alarm_that_raises_is_held_back_as_stop_is(cpu):
     x, before = clnb.zeros(4), signal.signal(signal.SIGALRM, signal.default_int_handler)

@@ -1,7 +1,6 @@
 """Turn a Python value into the bytes of a scalar, a vector or a struct passed by value."""
 
 import contextlib
-import copy
 import dataclasses
 import functools
 import numbers
@@ -28,15 +27,10 @@ _USUAL_TYPES = frozenset([int, float, np.int32, np.int64, np.uint32, np.float32,
 class ScalarArgument(Plain):
     """Anything that is passed by value. Its bytes are not in the message, but go with each run."""
 
-    def __init__(self, parameter: Parameter, value: Any) -> None:
+    def __init__(self, parameter: Parameter, value: Any, packed: bytes | None = None) -> None:
         super().__init__(parameter, value, Scalar())
         self.pack = _packer(parameter.ctype, parameter.name)
-        self.packed = self.pack(value)
-
-    def with_value(self, value: Any, packed: bytes) -> "ScalarArgument":
-        other = copy.copy(self)
-        other._value, other.packed = value, packed
-        return other
+        self.packed = self.pack(value) if packed is None else packed
 
 
 @functools.lru_cache(256)
