@@ -30,7 +30,7 @@ def may_be_affected(source: Source, on_pocl: bool) -> bool:
 
 def with_working_barriers(source: Source, found: ProgramFacts, on_pocl: bool) -> Source:
     """Gives each `local` variable a second function that uses it, and drops `restrict`."""
-    kernels = [kernel for kernel in found.kernels.values() if kernel.has_barrier]
+    kernels = [kernel for kernel in found.kernels.values() or [found.others] if kernel.has_barrier]
     if any(kernel.has_writable_restrict for kernel in kernels):
         words = [word for word in _RESTRICT if word not in source.macro_names]
         source = source.with_prelude("\n".join(f"#define {word}" for word in words))

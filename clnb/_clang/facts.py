@@ -8,7 +8,7 @@ from .debug_info import Variable
 from .ir_types import GLOBAL, LOCAL, VOID, PointerType
 from .mangling import demangle
 
-TAKE_A_DIMENSION = frozenset(
+_TAKE_A_DIMENSION = frozenset(
     f"get_{name}"
     for name in (
         *("global_id", "global_size", "global_offset", "group_id", "num_groups"),
@@ -20,20 +20,22 @@ IMAGE_FUNCTIONS = frozenset(
 )
 _GROUP_WORDS = ("group", "local", "barrier")  # one is in the name of each built-in about groups
 _BARRIERS = frozenset({"barrier", "work_group_barrier", "sub_group_barrier", "wait_group_events"})
+UNREAD = "clnb_unread"  # a call of this stands for code that clang cannot compile
 
 
 @dataclass(frozen=True)
 class KernelFacts:
     """The defaults are what is safe to believe of a kernel that could not be read."""
 
+    was_read: bool = False
     dimensions: int = 3  # how many it may ask about, counting from dimension 0
     prints: bool = True
-    declares_local: bool = False
+    declares_local: bool = True
     local_bytes: int = 0
     local_symbols: tuple[str, ...] = ()  # such as "my_kernel.tile"
     has_barrier: bool = True
     uses_groups: bool = True  # it may ask about its group, or work together with it
-    has_writable_restrict: bool = False  # among its parameters, or those of a function it calls
+    has_writable_restrict: bool = True  # among its parameters, or those of a function it calls
     parameters: tuple[ir.KernelParameter, ...] = ()
     image_functions: frozenset[str] = IMAGE_FUNCTIONS  # all that it may call
     # Those that get each image, by the parameter's place. One that is left out was not followed.
@@ -93,6 +95,8 @@ def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
     code = [i for function in module.reachable(kernel.function) for i in function.instructions()]
     calls = [(demangle(i.callee).name, i) for i in code if i.callee and not _body(module, i)]
     called = {name for name, _ in calls}
+    if UNREAD in called:
+        return KernelFacts(parameters=tuple(kernel.parameters))
     unread = " ".join(i.text for i in code if i.opcode == "unknown" or i.assembly)
     used = {name for instruction in code for name in _addresses(instruction.operands)}
     local = [g for name, g in module.globals.items() if g.space == LOCAL and name in used]
@@ -101,9 +105,10 @@ def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
         for place, parameter in enumerate(kernel.parameters)
         if parameter.access != "none"
     }
-    asked = [_dimension_asked(i) for name, i in calls if name in TAKE_A_DIMENSION]
-    asked += [2 for name in TAKE_A_DIMENSION if name in unread]
+    asked = [_dimension_asked(i) for name, i in calls if name in _TAKE_A_DIMENSION]
+    asked += [2 for name in _TAKE_A_DIMENSION if name in unread]
     return KernelFacts(
+        was_read=True,
         dimensions=max(asked, default=0) + 1,
         # A GPU's own target renames it, as to "vprintf".
         prints=any("printf" in name for name in (*called, unread)),

@@ -75,7 +75,8 @@ def _no_implied_size(kernel: BuiltKernel, arguments: Sequence[Argument], flat: b
     if not likely:
         return LaunchError(f"{start} For example, global_size=8.")
     if flat:
-        start += " It uses more than dimension 0, so the arrays' length does not say."
+        uses = "uses" if kernel.found.was_read else "may use"
+        start += f" It {uses} more than dimension 0, so the arrays' length does not say."
     lines = [
         f"    global_size={size_text(size)} is one for each element of {listed(names)}"
         for size, names in likely.items()
@@ -106,8 +107,9 @@ def plan(
         local_size = _required(kernel.name, required, len(global_size), local_size)
     elif local_size is None:
         if shares and all(global_size):
+            uses = "uses" if kernel.found.was_read else "may use"
             raise LaunchError(
-                f"{kernel.name} uses local memory, so its result depends on the size of a "
+                f"{kernel.name} {uses} local memory, so its result depends on the size of a "
                 "work-group. Pass the local_size= that it was written for."
             )
         local_size = _default_local_size(kernel, global_size)

@@ -148,7 +148,6 @@ def test_each_image_is_followed_on_its_own():
     [
         'asm("mov.f32 %0, %1;" : "=f"(x) : "f"(x));',
         "x = __builtin_amdgcn_fractf(x);",
-        "x = vendor_shuffle(x, (vendor_mask)1).s0;",
     ],
 )
 def test_code_for_one_vendor_still_has_facts(statement):
@@ -165,8 +164,21 @@ def test_code_for_one_vendor_still_has_facts(statement):
     assert (k.one_dimensional, k.declares_local, k.prints) == (True, False, False)
     assert (rows.one_dimensional, rows.declares_local, rows.prints) == (False, True, True)
     assert k.image_functions == {"read_imagef"}
-    compiled = "vendor" not in statement  # for the vendor's own target
-    assert (bool(k.applied), rows.local_bytes) == (compiled, 16 * compiled)
+    assert (k.applied, rows.local_bytes) == ({1: {"read_imagef"}}, 16)
+    members = k.parameters[0].type.plain.target.plain.members
+    assert [(member.name, member.offset) for member in members] == [("c", 0), ("f", 1)]
+
+
+def test_only_the_kernels_that_reach_unknown_code_lose_their_facts():
+    source = """
+        typedef struct __attribute__((packed)) { char c; float f; } P;
+        static float odd(float x) { printf("é"); return vendor_shuffle(x, (vendor_mask)1).s0; }
+        kernel void k(global P *p, image2d_t photo) { p->f = odd(read_imagef(photo, (int2)0).x); }
+        """
+    k, rows = facts(source + ROWS), facts(source + ROWS, "rows")
+    assert (k.dimensions, k.declares_local, k.prints, k.applied) == (3, True, True, {})
+    assert (rows.dimensions, rows.local_bytes, rows.prints) == (2, 8, False)
+    assert k.image_functions == {"read_imagef"}
     members = k.parameters[0].type.plain.target.plain.members
     assert [(member.name, member.offset) for member in members] == [("c", 0), ("f", 1)]
 
@@ -174,13 +186,24 @@ def test_code_for_one_vendor_still_has_facts(statement):
 def test_a_built_in_that_only_the_driver_knows(cpu):
     before = "typedef struct { float y, x; } P;"
     k = kernel("global const P *p, global float *o", f"o[i] = p[i].x * {DRIVERS_SEVEN};", before)
-    k(XY, out := np.zeros(1, np.float32))
+    with pytest.raises(clnb.LaunchError, match="may use more than dimension 0"):
+        k(XY, out := np.zeros(1, np.float32))
+    k(XY, out, global_size=1)
     assert out[0] == 7
 
 
+def test_local_memory_beside_unknown_code_needs_a_local_size(cpu):
+    k = kernel("global float *o", f"local float t[1]; t[0] = {DRIVERS_SEVEN}; o[i] = t[0];")
+    k(out := np.zeros(1, np.float32), global_size=1, local_size=1)
+    assert out[0] == 7
+    with pytest.raises(clnb.LaunchError, match="may use local memory"):
+        k(out, global_size=1)
+
+
 def test_a_source_that_clang_can_only_preprocess():
-    source = "vendor_type table; kernel void k(global int *a) { a[get_global_id(%d)] = 0; }"
-    assert [facts(source % n).one_dimensional for n in (0, 1)] == [True, False]
+    k = facts("vendor_type table; kernel void k(image2d_t a) { read_imageui(a, (int2)0); }")
+    assert (k.one_dimensional, k.declares_local, k.prints) == (False, True, True)
+    assert k.image_functions == {"read_imageui"}
 
 
 @pytest.mark.parametrize(

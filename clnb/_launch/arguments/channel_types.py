@@ -27,7 +27,7 @@ def channel_type_for(kernel: BuiltKernel, parameter: Parameter, layout: PixelLay
     if fitting:
         raise ArgumentError(
             f"{kernel.name} uses {listed(functions)} beside code that only this driver can read, "
-            f"so clnb cannot tell which gets {name}. Move one of them into a kernel of its own."
+            f"so clnb cannot tell which gets {name}. Move one of them into a program of its own."
         )
     verb, needed = functions[0].partition("_")[0], f"np.{_NEEDS[_suffix(functions[0])]}"
     raise ArgumentError(
