@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
 
+from .._base.walks import reachable
 from .._clang.preprocessor import predefined_macros
 from .directives import BRANCHES, CONDITIONALS, OPENS, Piece, cut, names_in
 from .layout_probe import Evaluate
@@ -92,17 +93,16 @@ def _tested_names(source: str) -> tuple[set[str], bool]:
     for piece in pieces:
         if piece.keyword == "define":
             bodies.setdefault(piece.macro, []).append(piece.rest)
-    texts = [piece.rest for piece in pieces if piece.keyword in CONDITIONALS]
     above = itertools.takewhile(lambda piece: piece.keyword not in CONDITIONALS, pieces)
     own = {piece.macro for piece in above if piece.keyword == "define"}  # whatever the driver has
-    names: set[str] = set()
-    for text in texts:
-        new = names_in(text) - names
-        names |= new
-        texts += [body for name in new for body in bodies.get(name, ())]
-    return names - own, not any(
-        sign in text for text in texts for sign in ("##", "__has_", "__is_")
-    )
+
+    def expansions(text: str) -> list[str]:
+        return [body for name in names_in(text) for body in bodies.pop(name, ())]
+
+    tests = [piece.rest for piece in pieces if piece.keyword in CONDITIONALS]
+    texts = list(reachable(tests, expansions))
+    traceable = not any(sign in text for text in texts for sign in ("##", "__has_", "__is_"))
+    return {name for text in texts for name in names_in(text)} - own, traceable
 
 
 def _value(name: str, answer: bytes) -> str | None:

@@ -81,8 +81,7 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[Call
     calls = {
         (call.location.line, call.location.column, call.callee)
         for kernel in module.kernels.values()
-        for function in module.reachable(kernel.function)
-        for call in function.instructions()
+        for call in module.reachable_code(kernel.function)
         if call.callee in module.functions and call.callee and call.location
     }
     for line, column, symbol in sorted(calls):

@@ -67,7 +67,7 @@ def _recursive_calls(source: Source, options: str) -> Iterator[Diagnostic]:
     for caller in module.functions.values():
         for call in caller.instructions():
             callee = module.functions.get(call.callee or "")
-            if callee and call.location and any(f is caller for f in module.reachable(callee)):
+            if callee and call.location and caller in module.reachable(callee):
                 where = call.location.line, call.location.column
                 error = located("error", "this call is recursive", source, *where)
                 yield replace(error, hint=_NO_RECURSION)

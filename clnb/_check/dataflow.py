@@ -7,9 +7,8 @@ many sites it starts from: ask about all of them at once.
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from typing import TypeVar
 
-from .._base import deadline
+from .._base.walks import in_time, reachable
 from .._clang import ir
 from .._clang.debug_info import Variable
 from .._clang.ir_types import CONSTANT, GLOBAL, PointerType
@@ -17,14 +16,12 @@ from .._simulator.builtins import name_of
 from .._simulator.flow import Flow, Frame, Site
 from .._simulator.variables import facts_of
 
-T = TypeVar("T")
-
 Operand = tuple[Frame, ir.Value]
 # What a pointer points into: a variable's alloca, the position of a kernel's parameter, or the
 # name of a global. None if it cannot be told.
 Base = Site | int | str | None
 # A walk also passes through what a base holds, which is written as (base,).
-_Node = Site | tuple[Base]
+Step = Site | tuple[Base]
 # The instructions that a walk may pass through: a test, or their opcodes.
 Through = Callable[[Site], bool] | Collection[str]
 
@@ -43,10 +40,10 @@ def operands(site: Site, start: int = 0, stop: int | None = None) -> list[Operan
 
 def addresses(site: Site) -> list[Operand]:
     """The operands that may say where an instruction reads or writes."""
-    if site.instruction.opcode == "store":
-        return operands(site, 1)
     name = builtin(site)
-    return operands(site, name.startswith("vstore"), 1 if name.startswith("atom") else None)
+    if site.instruction.opcode == "store" or name.startswith("vstore"):
+        return operands(site, 1)
+    return operands(site, 0, 1) if name.startswith("atom") else operands(site)
 
 
 def is_atomic(site: Site) -> bool:
@@ -57,14 +54,6 @@ def is_copy(site: Site) -> bool:
     return builtin(site) == "llvm.memcpy"
 
 
-def in_time(items: Iterable[T]) -> Iterator[T]:
-    """Raises `OutOfTime` once the deadline has passed. A list may grow meanwhile."""
-    for count, item in enumerate(items, 1):
-        if not count % 256:
-            deadline.check()
-        yield item
-
-
 def _no_atomic(site: Site) -> bool:
     return not is_atomic(site)
 
@@ -72,7 +61,6 @@ def _no_atomic(site: Site) -> bool:
 class Dataflow:
     def __init__(self, flow: Flow) -> None:
         self.flow, self.sites = flow, flow.sites
-        self._facts = functools.cache(facts_of)
 
     def having(self, *opcodes: str) -> list[Site]:
         return [site for opcode in opcodes for site in self._by_opcode.get(opcode, ())]
@@ -85,6 +73,9 @@ class Dataflow:
         frame, value = self._passed(operand)
         return self._named[frame].get(value.name) if isinstance(value, ir.Register) else None
 
+    def makers(self, values: Iterable[Operand]) -> list[Site]:
+        return list(filter(None, map(self.maker, values)))
+
     def site_of(self, frame: Frame, instruction: ir.Instruction) -> Site:
         return self._named[frame][instruction.name or ""]
 
@@ -96,7 +87,7 @@ class Dataflow:
         if site.instruction.opcode not in ("load", "store"):
             return None
         name = getattr(site.instruction.operands[-1], "name", "")
-        plain = name in self._facts(site.frame.function).in_registers
+        plain = name in facts_of(site.frame.function).in_registers
         return self._named[site.frame][name] if plain else None
 
     def assignments(self, variable: Site) -> list[Site]:
@@ -105,7 +96,7 @@ class Dataflow:
     def declared(self, base: Base) -> Variable | None:
         """The variable, or the kernel's parameter, that a base stands for."""
         if isinstance(base, Site):
-            return self._facts(base.frame.function).variables.get(base.instruction.name or "")
+            return base.frame.function.variables.get(base.instruction.name or "")
         return self._parameters.get(base)
 
     def bases(self, pointers: Iterable[Operand]) -> set[Base]:
@@ -119,7 +110,7 @@ class Dataflow:
         """What an instruction may read or write."""
         if variable := self.variable(site):
             return {variable}
-        return self.bases(one for one in addresses(site) if isinstance(one[1].type, PointerType))
+        return self.bases(_pointers(addresses(site)))
 
     @functools.cached_property
     def written(self) -> set[Base]:
@@ -144,21 +135,24 @@ class Dataflow:
         A value passes through calls, variables, and private and local memory, but not through
         global memory. An instruction that it may not pass `through` is still found.
         """
-        return _walk(self._sources, sites, through, {})
+        return _walk(self._sources, sites, through)
 
     def after(
-        self,
-        sites: Iterable[Site],
-        through: Through = _no_atomic,
-        seen: dict[_Node, None] | None = None,
+        self, sites: Iterable[Site], through: Through = _no_atomic, seen: set[Step] | None = None
     ) -> dict[Site, None]:
         """The opposite of `before`. Walks that share `seen` skip what an earlier one found."""
-        return _walk(self._targets, sites, through, {} if seen is None else seen)
+        return _walk(self._targets, sites, through, seen)
 
     def feeding(self, values: Iterable[Operand]) -> list[Site]:
         """The instructions that `values` may be computed from. The trail ends at an atomic."""
-        makers = dict.fromkeys(filter(None, map(self.maker, values)))
+        makers = dict.fromkeys(self.makers(values))
         return list(makers | self.before(filter(_no_atomic, makers)))
+
+    def parts(self, sites: Iterable[Site], through: Through) -> Iterator[Site]:
+        """As `before`, but within one expression: the trail ends at a variable."""
+        passes = _as_test(through)
+        starts = (maker for site in sites for maker in self.makers(operands(site)))
+        return reachable(starts, lambda one: self.makers(operands(one)) if passes(one) else ())
 
     def origin(self, operand: Operand) -> Operand:
         """The same value, from before it went through calls and variables that are set once."""
@@ -170,7 +164,8 @@ class Dataflow:
         return self._expression(operand, self._expressions)
 
     def _passed(self, operand: Operand) -> Operand:
-        return _look_up(self._arguments[operand[0]], operand)
+        frame, _ = operand
+        return _look_up(self._arguments[frame], operand)
 
     def _fixed_base(self, pointer: Operand) -> list[Base]:
         """Of a pointer that no instruction makes."""
@@ -216,7 +211,7 @@ class Dataflow:
 
     @functools.cached_property
     def _parameters(self) -> dict[Base, Variable]:
-        variables = self._facts(self.flow.frame.function).variables.values()
+        variables = self.flow.frame.function.variables.values()
         return {one.argument - 1: one for one in variables if one.argument}
 
     @functools.cached_property
@@ -266,68 +261,67 @@ class Dataflow:
         return found
 
     @functools.cached_property
-    def _bases(self) -> dict[_Node, set[Base]]:
-        copies: dict[_Node, list[_Node]] = defaultdict(list)
-        pending: list[tuple[_Node, Base]] = []
+    def _bases(self) -> dict[Step, set[Base]]:
+        copies: dict[Step, list[Step]] = defaultdict(list)
+        starts: dict[Base, list[Step]] = defaultdict(list)
+
+        def copy(values: list[Operand], to: Step) -> None:
+            for pointer in _pointers(values):
+                if maker := self.maker(pointer):
+                    copies[maker].append(to)
+                else:
+                    for base in self._fixed_base(pointer):
+                        starts[base].append(to)
+
         for site in in_time(self.sites):
-            made, variable = site.instruction, self.variable(site)
-            to: _Node | None = site
-            if made.opcode in ("store", "ret"):
-                to, given = (variable,) if variable else None, operands(site, 0, 1)
-                to = site.frame.call if made.opcode == "ret" else to
-            elif not isinstance(made.type, PointerType) or site.callee:
+            opcode, variable = site.instruction.opcode, self.variable(site)
+            if opcode == "store" and variable:
+                copy(operands(site, 0, 1), (variable,))
+            elif opcode == "ret" and site.frame.call:
+                copy(operands(site), site.frame.call)
+            elif not isinstance(site.instruction.type, PointerType) or site.callee:
                 continue
-            elif made.opcode in (*_MOVES, "phi", "select"):
-                given = operands(site, 0, 1 if made.opcode in _MOVES else None)
+            elif opcode in (*_MOVES, "phi", "select"):
+                copy(operands(site), site)
             elif variable:
                 copies[variable,].append(site)
-                continue
             else:
-                pending.append((site, site if made.opcode == "alloca" else None))
-                continue
-            for pointer in given:
-                if to and isinstance(pointer[1].type, PointerType):
-                    if maker := self.maker(pointer):
-                        copies[maker].append(to)
-                    else:
-                        pending += [(to, base) for base in self._fixed_base(pointer)]
-        found: dict[_Node, set[Base]] = defaultdict(set)
-        for node, base in in_time(pending):
-            if base not in found[node]:
-                found[node].add(base)
-                pending += [(copy, base) for copy in copies[node]]
+                starts[site if opcode == "alloca" else None].append(site)
+        found: dict[Step, set[Base]] = defaultdict(set)
+        for base, pointers in in_time(starts.items()):
+            for step in reachable(pointers, copies.__getitem__):
+                found[step].add(base)
         return found
 
     @functools.cached_property
-    def _sources(self) -> dict[_Node, list[_Node]]:
-        found: dict[_Node, list[_Node]] = defaultdict(list)
+    def _sources(self) -> dict[Step, list[Step]]:
+        found: dict[Step, list[Step]] = defaultdict(list)
 
-        def held(bases: set[Base]) -> list[_Node]:
+        def held(bases: set[Base]) -> list[Step]:
             return [(base,) for base in bases if not self.is_global(base)]
 
         for site in in_time(self.sites):
-            opcode = site.instruction.opcode
+            opcode, written = site.instruction.opcode, set[Base]()
             if opcode == "load":
                 found[site] = held(self.touched(site))
             elif opcode not in ("alloca", "declare") and not site.callee:
                 given = operands(site, 0, 1 if opcode == "store" else None)
-                found[site] = list(filter(None, map(self.maker, given)))
-                written = set[Base]()
+                found[site] += self.makers(given)
                 if opcode == "store" or builtin(site).startswith("vstore"):
                     written = self.touched(site)
                 elif opcode == "ret" and site.frame.call:
                     found[site.frame.call].append(site)
-                elif opcode == "call" and is_copy(site):
+                elif is_copy(site):
                     written = self.bases(given[:1])
                     found[site] += held(self.bases(given[1:2]))
                 elif opcode == "call":
                     found[site] += held(self.touched(site))
-                for node in held(written) if written else ():
-                    found[node].append(site)
+            for step in held(written):
+                found[step].append(site)
         return found
 
     @functools.cached_property
-    def _targets(self) -> dict[_Node, list[_Node]]:
+    def _targets(self) -> dict[Step, list[Step]]:
         found = defaultdict(list)
         for node, sources in in_time(self._sources.items()):
             for source in sources:
@@ -335,8 +329,12 @@ class Dataflow:
         return found
 
 
+def _pointers(values: list[Operand]) -> list[Operand]:
+    return [(frame, value) for frame, value in values if isinstance(value.type, PointerType)]
+
+
 def _look_up(arguments: Mapping[str, Operand], operand: Operand) -> Operand:
-    value = operand[1]
+    _, value = operand
     return arguments.get(value.name, operand) if isinstance(value, ir.Register) else operand
 
 
@@ -348,25 +346,24 @@ def only_moves(site: Site) -> bool:
     return bool(site.callee) or builtin(site).startswith(("vload", "vstore", "llvm.memcpy"))
 
 
+def _as_test(through: Through) -> Callable[[Site], bool]:
+    return through if callable(through) else lambda site: site.instruction.opcode in through
+
+
 def _walk(
-    edges: Mapping[_Node, list[_Node]],
+    edges: Mapping[Step, list[Step]],
     starts: Iterable[Site],
     through: Through,
-    seen: dict[_Node, None],
+    seen: set[Step] | None = None,
 ) -> dict[Site, None]:
-    passes = through if callable(through) else lambda site: site.instruction.opcode in through
-    found: dict[Site, None] = {}
-    pending: list[_Node] = list(starts)
-    for node in in_time(pending):
-        for other in edges.get(node, ()):
-            if other in seen:
-                continue
-            seen[other] = None
-            if isinstance(other, Site):
-                found[other] = None
-            if isinstance(other, tuple) or only_moves(other) or passes(other):
-                pending.append(other)
-    return found
+    passes = _as_test(through)
+
+    def following(step: Step) -> list[Step]:
+        goes_on = isinstance(step, tuple) or only_moves(step) or passes(step)
+        return edges.get(step, []) if goes_on else []
+
+    nearest = [step for start in starts for step in edges.get(start, ())]
+    return {step: None for step in reachable(nearest, following, seen) if isinstance(step, Site)}
 
 
 dataflow_of = functools.lru_cache(32)(Dataflow)

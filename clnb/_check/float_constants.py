@@ -77,7 +77,7 @@ def find_unfit_constants(evidence: Evidence) -> list[Finding]:
     if not _gives_cause(evidence) or not (syntax := evidence.syntax):
         return []
     by_line: dict[int, Finding] = {}
-    values = _float_values(syntax)
+    values = syntax.values(_value)
     for cast in _casts_in_use(evidence, syntax):
         to, arms = _integer(cast), list(_arms(cast.children[0]))
         floats = [arm for arm in arms if arm.cast != "IntegralToFloating"]
@@ -172,19 +172,6 @@ def _arms(node: Node) -> Iterator[Node]:
             pending += inner.children[:0:-1]
         else:
             yield arm
-
-
-def _float_values(syntax: Syntax) -> dict[Node, float | None]:
-    """Each node's value is worked out once: after those inside it, and those before it."""
-    values: dict[Node, float | None] = {}
-    started: list[Node] = []
-    for node in (*syntax.nodes, None):
-        deadline.check()
-        while started and (node is None or started[-1] is not node.parent):
-            ended = started.pop()
-            values[ended] = _value(syntax, ended, values)
-        started += [node] if node else []
-    return values
 
 
 def _value(syntax: Syntax, node: Node, known: dict[Node, float | None]) -> float | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from .._base.walks import reachable
 from . import ir
 from .debug_info import Variable
 from .ir_types import GLOBAL, LOCAL, VOID, PointerType
@@ -21,6 +22,7 @@ IMAGE_FUNCTIONS = frozenset(
 _GROUP_WORDS = ("group", "local", "barrier")  # one is in the name of each built-in about groups
 _BARRIERS = frozenset({"barrier", "work_group_barrier", "sub_group_barrier", "wait_group_events"})
 UNREAD = "clnb_unread"  # a call of this stands for code that clang cannot compile
+_Holder = tuple[ir.Function, str | None]  # a register, with the function that it is in
 
 
 @dataclass(frozen=True)
@@ -76,15 +78,13 @@ def variables_reached(module: ir.Module, kernel: ir.Kernel) -> list[ir.Global]:
     """Those of the program's variables that the kernel names, or that their initial values do."""
     if not any(map(_is_variable, module.globals.values())):
         return []
-    code = [i for function in module.reachable(kernel.function) for i in function.instructions()]
-    waiting = [name for instruction in code for name in _addresses(instruction.operands)]
-    reached: dict[str, ir.Global] = {}
-    while waiting:
-        name = waiting.pop()
-        if name not in reached and (found := module.globals.get(name)):
-            reached[name] = found
-            waiting += _addresses([found.initializer] if found.initializer else [])
-    return list(filter(_is_variable, reached.values()))
+
+    def globals_in(values: Iterable[ir.Value | None]) -> list[ir.Global]:
+        return [module.globals[name] for name in _addresses(values) if name in module.globals]
+
+    code = module.reachable_code(kernel.function)
+    named = globals_in(operand for instruction in code for operand in instruction.operands)
+    return list(filter(_is_variable, reachable(named, lambda one: globals_in([one.initializer]))))
 
 
 def _is_variable(found: ir.Global) -> bool:
@@ -92,7 +92,7 @@ def _is_variable(found: ir.Global) -> bool:
 
 
 def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
-    code = [i for function in module.reachable(kernel.function) for i in function.instructions()]
+    code = module.reachable_code(kernel.function)
     calls = [(demangle(i.callee).name, i) for i in code if i.callee and not _body(module, i)]
     called = {name for name, _ in calls}
     if UNREAD in called:
@@ -141,7 +141,7 @@ def _dimension_asked(call: ir.Instruction) -> int:
     return max((int(n) if n in (0, 1) else 2 for n in known), default=0)
 
 
-def _addresses(values: Iterable[ir.Value]) -> Iterator[str]:
+def _addresses(values: Iterable[ir.Value | None]) -> Iterator[str]:
     for value in values:
         if isinstance(value, ir.Address):
             yield value.name
@@ -153,34 +153,25 @@ def _addresses(values: Iterable[ir.Value]) -> Iterator[str]:
 
 def _applied(module: ir.Module, kernel: ir.Function, place: int) -> frozenset[str] | None:
     """Follows an image through variables and calls. None if the trail is lost."""
-    waiting = [
-        (kernel, _register(instruction.operands[0]))
-        for instruction in kernel.instructions()
-        if instruction.variable and instruction.variable.argument == place + 1
+    functions: set[str] = set()
+
+    def following(holder: _Holder) -> Iterator[_Holder]:
+        function, name = holder
+        for user in function.users[name] if name else ():
+            if callee := _body(module, user):
+                pairs = zip(user.operands, callee.parameters, strict=False)
+                yield from ((callee, to.name) for given, to in pairs if _register(given) == name)
+            elif user.callee:
+                functions.add(demangle(user.callee).name)
+            else:
+                yield function, _register(user.operands[1]) if user.opcode == "store" else user.name
+
+    starts: list[_Holder] = [
+        (kernel, name) for name, one in kernel.variables.items() if one.argument == place + 1
     ]
-    seen, found = set(waiting), set()
-    step: tuple[ir.Function, str | None]
-    while waiting:
-        function, holder = waiting.pop()
-        for instruction in function.instructions():
-            if instruction.opcode == "unknown":
-                return None
-            for at, operand in enumerate(instruction.operands):
-                if _register(operand) != holder:
-                    continue
-                if callee := _body(module, instruction):
-                    step = callee, callee.parameters[at].name
-                elif instruction.callee:
-                    found.add(demangle(instruction.callee).name)
-                    continue
-                elif instruction.opcode == "store":
-                    step = function, _register(instruction.operands[1])
-                else:
-                    step = function, instruction.name
-                if step[1] is not None and step not in seen:
-                    seen.add(step)
-                    waiting.append(step)
-    return IMAGE_FUNCTIONS & found if seen else None
+    visited = {function for function, _ in reachable(starts, following)}
+    lost = any(one.opcode == "unknown" for function in visited for one in function.instructions())
+    return IMAGE_FUNCTIONS & functions if starts and not lost else None
 
 
 def _register(value: ir.Value) -> str | None:

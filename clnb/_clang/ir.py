@@ -1,8 +1,11 @@
 """LLVM's IR as data. Names come without their % or @, as they were written in the source."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
+from .._base.walks import reachable
 from .debug_info import CType, Location, Variable
 from .ir_types import VOID, Type
 
@@ -115,6 +118,25 @@ class Function:
         for block in self.blocks:
             yield from block.instructions
 
+    @cached_property
+    def users(self) -> dict[str, list[Instruction]]:
+        """For each register, the instructions that have it as an operand."""
+        found = defaultdict(list)
+        for instruction in self.instructions():
+            for operand in instruction.operands:
+                if isinstance(operand, Register) and instruction.opcode != "declare":
+                    found[operand.name].append(instruction)
+        return found
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """By the register that holds the address."""
+        return {
+            one.operands[0].name: one.variable
+            for one in self.instructions()
+            if one.variable and isinstance(one.operands[0], Register)
+        }
+
 
 @dataclass(eq=False)
 class Global:
@@ -157,14 +179,14 @@ class Module:
     kernels: dict[str, Kernel] = field(default_factory=dict)
     log: str = ""  # the compiler's warnings
 
+    def callees(self, function: Function) -> list[Function]:
+        """One for each of its calls, with the built-ins."""
+        names = (one.callee for one in function.instructions() if one.callee)
+        return [self.functions[name] for name in names if name in self.functions]
+
     def reachable(self, function: Function) -> list[Function]:
-        """The function and all that it calls, however indirectly, with the built-ins."""
-        found = {function.name: function}
-        waiting = [function]
-        while waiting:
-            for instruction in waiting.pop().instructions():
-                name = instruction.callee
-                if name in self.functions and name not in found:
-                    found[name] = self.functions[name]
-                    waiting.append(found[name])
-        return list(found.values())
+        """The function and all that it calls, however indirectly."""
+        return list(reachable([function], self.callees))
+
+    def reachable_code(self, function: Function) -> list[Instruction]:
+        return [i for one in self.reachable(function) for i in one.instructions()]

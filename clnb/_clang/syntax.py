@@ -6,14 +6,16 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from .._base import deadline
+from .._base.walks import in_time
 from .compiler import run_clang
 from .debug_info import Location
 from .modules import language_options
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 _OPERATORS = ("BinaryOperator", "CompoundAssignOperator", "UnaryOperator")
 _WRAPPERS = ("ParenExpr", "ImplicitCastExpr", "ConstantExpr")
@@ -83,7 +85,6 @@ class Syntax:
         self.nodes: list[Node] = []
         self._source = source.encode(errors="replace")
         self._file, self._line = "", 0
-        self._constants: dict[Node, int | None] = {}
         unit = json.loads(dump, object_hook=self._complete)
         pending: list[tuple[Json, Node | None]] = [(one, None) for one in unit["inner"][::-1]]
         while pending:
@@ -120,23 +121,23 @@ class Syntax:
 
     def constant(self, node: Node) -> int | None:
         """The value of plain arithmetic on integer constants."""
-        pending, begun = [node], set()
-        while pending:
-            top = pending[-1]
-            parts = [] if top in self._constants else self._parts(top)
-            if top not in begun:
-                begun.add(top)
-                pending += parts
-            elif pending.pop() not in self._constants:
-                self._constants[top] = _work_out(top, list(map(self._constants.get, parts)))
-        return self._constants[node]
+        return self._integers[node]
 
-    def _parts(self, node: Node) -> list[Node]:
-        """What the value of a constant is made from."""
-        if named := self.declaration(node):
-            fixed = named.kind == "EnumConstantDecl" or "nonOdrUseReason" in node.facts
-            return named.children[:1] if fixed else []
-        return node.children if node.kind in _WRAPPERS or node.operator in _ARITHMETIC else []
+    def values(self, rule: "Callable[[Syntax, Node, dict[Node, T]], T]") -> dict[Node, T]:
+        """`rule` gets each node once, with the values of those inside it and before it."""
+        values: dict[Node, T] = {}
+        started: list[Node] = []
+        for node in in_time([*self.nodes, None]):
+            while started and (node is None or started[-1] is not node.parent):
+                ended = started.pop()
+                values[ended] = rule(self, ended, values)
+            if node:
+                started.append(node)
+        return values
+
+    @functools.cached_property
+    def _integers(self) -> dict[Node, int | None]:
+        return self.values(_integer_value)
 
     @functools.cached_property
     def _operators(self) -> dict[tuple[int, str], list[Node]]:
@@ -172,14 +173,20 @@ def _used(location: Json) -> Json:
     return found
 
 
-def _work_out(node: Node, parts: list[int | None]) -> int | None:
+def _integer_value(syntax: Syntax, node: Node, known: dict[Node, int | None]) -> int | None:
     if node.type.endswith(("float", "double", "half")):
         return None
     if node.kind == "IntegerLiteral":
         return int(node.facts["value"])
-    if not node.operator:
-        return parts[0] if parts else None
-    a, b = [None, 0, *parts][-2:]  # -x is 0 - x
+    if named := syntax.declaration(node):
+        fixed = named.kind == "EnumConstantDecl" or "nonOdrUseReason" in node.facts
+        return known.get(named.children[0]) if fixed and named.children else None
+    parts = [known[child] for child in node.children]
+    if node.kind in _WRAPPERS and parts:
+        return parts[0]
+    if node.operator not in _ARITHMETIC or not parts:
+        return None
+    a, b = parts if len(parts) == 2 else (0, parts[0])  # -x is 0 - x
     if a is None or b is None:
         return None
     if (node.operator == "<<" and not 0 <= b < 64) or (node.operator == "/" and not b):

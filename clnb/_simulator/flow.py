@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .._base import deadline
+from .._base.walks import reachable
 from .._clang import ir
 from .._clang.debug_info import Location
 from .values import Unsupported
@@ -209,17 +210,11 @@ def is_recursive(call: Site) -> bool:
 def _expanded_size(module: ir.Module, function: ir.Function, sizes: dict[str, int]) -> int:
     if function.name not in sizes:
         sizes[function.name] = 0  # for a call of itself
-        callees = [module.functions.get(one.callee or "") for one in function.instructions()]
-        inside = sum(_expanded_size(module, callee, sizes) for callee in callees if callee)
-        sizes[function.name] = len(callees) + inside
+        inside = sum(_expanded_size(module, callee, sizes) for callee in module.callees(function))
+        sizes[function.name] = len(list(function.instructions())) + inside
     return sizes[function.name]
 
 
 def _reached(start: Block, lowest: int) -> Iterator[Block]:
     """The blocks that can follow `start`, without going through any numbered below `lowest`."""
-    seen, waiting = {start}, [start]
-    for block in waiting:
-        yield block
-        fresh = {one: None for one in block.successors if one not in seen and one.number >= lowest}
-        seen.update(fresh)
-        waiting += fresh
+    return reachable([start], lambda block: [b for b in block.successors if b.number >= lowest])

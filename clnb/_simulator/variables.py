@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -26,19 +27,23 @@ class Facts:
     result: Variable | None = None  # stands for what it returns, which a path may leave unset
 
 
+_known: WeakKeyDictionary[ir.Function, Facts] = WeakKeyDictionary()
+
+
 def facts_of(function: ir.Function) -> Facts:
-    facts = Facts({}, defaultdict(list), {}, {}, defaultdict(list))
+    if function not in _known:
+        _known[function] = _read_facts(function)
+    return _known[function]
+
+
+def _read_facts(function: ir.Function) -> Facts:
+    facts = Facts({}, function.users, function.variables, {}, defaultdict(list))
     if function.location:
         name = f"the result of {function.source_name}"
         facts.result = Variable(name, CType("void"), function.location)
     for one in function.instructions():
         if one.name is not None:
             facts.makers[one.name] = one
-        for operand in one.operands:
-            if isinstance(operand, ir.Register) and one.variable:
-                facts.variables[operand.name] = one.variable
-            elif isinstance(operand, ir.Register):
-                facts.users[operand.name].append(one)
         if one.opcode == "phi":
             for value, label in zip(one.operands, one.targets, strict=True):
                 facts.phis[label].append((one, value))
@@ -72,8 +77,7 @@ class Layout:
         self._module = module
         self._addresses: dict[object, int] = {}
         self._origins: dict[object, int] = {}
-        variables = facts_of(kernel.function).variables.values()
-        declared = {variable.argument - 1: variable for variable in variables}
+        declared = {one.argument - 1: one for one in kernel.function.variables.values()}
         for position, (given, passed) in enumerate(
             zip(kernel.parameters, kernel.function.parameters, strict=True)
         ):

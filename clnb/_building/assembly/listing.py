@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ..._base.display import Shown
 from ..._base.errors import ArgumentError
+from ..._base.walks import reachable
 from ..flattening import Place
 from ..source import Source
 from .meanings import KINDS, meaning_of
@@ -86,15 +87,19 @@ class Comparison(Shown):
 def read(kernel: str, target: str, compiler: str, whole: str, source: Source) -> Assembly | None:
     """From a whole program's assembly: the kernel and what it calls. None if it is not there."""
     functions = {found["ptx"] or found["amd"]: found[0] for found in _FUNCTION.finditer(whole)}
-    wanted = [kernel] * (kernel in functions)
-    own = set(_FILE.findall(whole)) or {"1"}
-    steps: list[Step] = []
-    for name in wanted:
-        steps += _steps(functions[name], target, own, source)
-        named = {word for step in steps for word in _CALLEE.findall(step.text)}
-        wanted += sorted(named & functions.keys() - set(wanted))
-    if not wanted:
+    if kernel not in functions:
         return None
+    own = set(_FILE.findall(whole)) or {"1"}
+
+    def steps_of(name: str) -> Iterator[Step]:
+        return _steps(functions[name], target, own, source)
+
+    def callees(name: str) -> list[str]:
+        named = {word for step in steps_of(name) for word in _CALLEE.findall(step.text)}
+        return sorted(named & functions.keys())
+
+    wanted = list(reachable([kernel], callees))
+    steps = [step for name in wanted for step in steps_of(name)]
     text = "\n\n".join(functions[name] for name in wanted)
     registers = _REGISTERS.search(text)
     return Assembly(

@@ -8,12 +8,13 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from ..._base.walks import in_time
 from ..._clang.ir_types import IntType
 from ..._simulator.events import Access, Stop
 from ..._simulator.flow import Flow, Site
 from ..._simulator.lanes import Lanes
 from ..._simulator.values import Value, spread
-from ..dataflow import Dataflow, Operand, dataflow_of, in_time, operands
+from ..dataflow import Dataflow, Operand, dataflow_of, operands
 from ..finding import Finding
 from ..float_constants import NAMES
 from .overflow import FUNCTIONS, SIGNS, WrapWatch, as_meant, error, is_cast, is_unsigned

@@ -4,12 +4,13 @@ import functools
 import re
 from collections.abc import Hashable, Iterator
 
+from ..._base.walks import in_time
 from ..._building.directives import blank_comments
 from ..._clang import ir
 from ..._clang.syntax import Node
 from ..._simulator.flow import Flow, Site
 from ..._simulator.values import Value
-from ..dataflow import Dataflow, dataflow_of, in_time, operands
+from ..dataflow import Dataflow, dataflow_of, operands
 from ..finding import Finding
 from .overflow import as_unsigned
 from .run import Case, FirstCases, Run
@@ -33,15 +34,9 @@ class ZeroWatch(FirstCases):
 @functools.lru_cache(32)
 def _quotients_in_floats(flow: Flow) -> list[Site]:
     """Those that become a float within their own expression."""
-    data, found = dataflow_of(flow), []
-    pending = data.having("sitofp", "uitofp") if data.having("sdiv", "udiv") else []
-    for site in in_time(pending):
-        for maker in filter(None, map(data.maker, operands(site))):
-            if maker.instruction.opcode in ("sdiv", "udiv"):
-                found.append(maker)
-            elif maker.instruction.opcode in ("mul", "sub", "sext", "zext", "phi"):
-                pending.append(maker)
-    return found
+    data = dataflow_of(flow)
+    parts = data.parts(data.having("sitofp", "uitofp"), ("mul", "sub", "sext", "zext", "phi"))
+    return [site for site in parts if site.instruction.opcode in ("sdiv", "udiv")]
 
 
 class FractionWatch(FirstCases):

@@ -3,16 +3,16 @@
 import functools
 import operator
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
+from ..._base.walks import in_time
 from ..._clang import ir
 from ..._clang.ir_types import IntType
 from ..._clang.syntax import Node
 from ..._simulator.flow import Flow, Site
 from ..._simulator.values import UNSIGNED, Value
-from ..dataflow import Dataflow, dataflow_of, in_time, operands
+from ..dataflow import Dataflow, Step, dataflow_of, operands
 from ..finding import Finding
 from ..float_constants import Integer
 from .run import Case, FirstCases, Run
@@ -116,7 +116,7 @@ def overflows(
     used = data.before(ends(data, (*BIT_CARRIERS, "and", "getelementptr")), BIT_CARRIERS)
     # In i - 1 + n, a second wrap makes up for the first.
     excused = {*data.after(below_zero.cases), *_carries(data)}
-    spoiled: dict[Any, None] = {}  # by an overflow that was told
+    spoiled: set[Step] = set()  # by an overflow that was told
     for case, signed in in_time(cases):
         site, warning = case.site, None
         if site not in used or site in spoiled or site in scrambled(data):

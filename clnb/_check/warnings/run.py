@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.walks import in_time, reachable
 from ..._clang.syntax import Node, Position, Syntax
 from ..._launch.simulation import Simulation
 from ..._simulator.engine import Limits, Result
@@ -16,7 +17,7 @@ from ..._simulator.events import Observer, Setting
 from ..._simulator.flow import Block, Site
 from ..._simulator.lanes import Grid, Lanes
 from ..._simulator.values import Value, split
-from ..dataflow import dataflow_of, in_time
+from ..dataflow import dataflow_of
 from ..evidence import Evidence
 from ..finding import Finding
 
@@ -98,12 +99,8 @@ class Run:
 
     def use_of(self, constant: Node) -> Case | None:
         """Where a constant expression, which has no instruction of its own, was used."""
-        pending, seen = [constant], set()
-        for node in in_time(pending):
+        for node in reachable([constant], self._passed_on_to):
             whole = _statement(node)
-            if whole.kind == "VarDecl" and whole.parent is None and whole not in seen:
-                seen.add(whole)
-                pending += self._mentions[whole]
             after = bisect.bisect_left(self._by_position, whole.first, key=_position)
             for site in self._by_position[after : after + 1]:
                 if _position(site) <= whole.last:
@@ -122,6 +119,11 @@ class Run:
         return self.evidence.finding(
             kind, line, message, cure, item=case.item, site=site, related=others
         )
+
+    def _passed_on_to(self, node: Node) -> list[Node]:
+        """Where it is part of a program-scope constant, the places that name that one."""
+        whole = _statement(node)
+        return self._mentions[whole] if whole.kind == "VarDecl" and whole.parent is None else []
 
     @cached_property
     def _by_position(self) -> list[Site]:

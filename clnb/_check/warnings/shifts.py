@@ -11,16 +11,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._base import deadline
+from ..._base.walks import in_time
 from ..._clang import ir
 from ..._clang.ir_types import IntType
 from ..._clang.syntax import Node, Syntax
-from ..._simulator.addressing import maker
 from ..._simulator.events import Observer, Setting
 from ..._simulator.flow import Flow, Site
 from ..._simulator.lanes import Lanes
 from ..._simulator.values import Value, split
-from ..._simulator.variables import Facts, facts_of
+from ..dataflow import Dataflow, dataflow_of, operands
 from ..finding import Finding
 from .run import Case, Run
 
@@ -40,41 +39,41 @@ class _Shift:
     makes_a_mask: bool  # (1 << n) - 1
 
 
-def _shifts_of(function: ir.Function) -> dict[ir.Instruction, _Shift]:
-    facts, found = facts_of(function), {}
-    widened: dict[ir.Instruction, str] = {}
-    for made in reversed(list(function.instructions())):
-        users = facts.users[made.name or ""]
-        if made.opcode in ("sext", "zext") and made.type == IntType(64):
-            if any(user.opcode != "getelementptr" for user in users):  # or it is only an index
-                widened[made] = made.opcode
-        elif made.type == IntType(32) and made.opcode in ("shl", *_CARRIERS):
-            way = next((widened[user] for user in users if user in widened), "")
-            if way and (made.opcode == "shl" or not _rotates(facts, made)):
-                widened[made] = way
-        if made.opcode == "shl" and isinstance(made.type, IntType):
-            one = ir.Number(made.type, 1)
-            of_one = made.operands[0] == one
-            mask = of_one and any(u.opcode == "sub" and u.operands[1] == one for u in users)
-            mixes = not of_one and any(user.opcode == "xor" for user in users)
-            if mask or made in widened:
-                found[made] = _Shift(widened.get(made, ""), mixes, mask)
-    return found
+def _widened(data: Dataflow) -> dict[Site, str]:
+    """The parts of each expression that goes on in 64 bits, and is more than an index."""
 
+    def widens(site: Site) -> bool:
+        used = any(user.instruction.opcode != "getelementptr" for user in data.users(site))
+        return used and site.instruction.type == IntType(64)
 
-def _rotates(facts: Facts, join: ir.Instruction) -> bool:
-    return any((part := maker(facts, one)) and part.opcode == "lshr" for one in join.operands)
+    def carries(site: Site) -> bool:
+        made = site.instruction
+        rotates = any(one.instruction.opcode == "lshr" for one in data.makers(operands(site)))
+        passes = made.opcode == "shl" or (made.opcode in _CARRIERS and not rotates)
+        return passes and made.type == IntType(32)
+
+    return {
+        site: way
+        for way in ("sext", "zext")
+        for site in data.parts(filter(widens, data.having(way)), carries)
+        if carries(site)
+    }
 
 
 @functools.lru_cache(32)
 def _watched(flow: Flow) -> dict[Site, _Shift | None]:
     """With None for the instruction before a shift, in which clang takes the modulo."""
-    shifts_of, found = functools.cache(_shifts_of), dict[Site, _Shift | None]()
-    for site in flow.sites:
-        made = site.instruction
-        if made.opcode == "shl" and (shift := shifts_of(site.frame.function).get(made)):
-            found[site] = shift
-            if isinstance(made.operands[1], ir.Register):
+    data, found = dataflow_of(flow), dict[Site, _Shift | None]()
+    shifts = [site for site in data.having("shl") if isinstance(site.instruction.type, IntType)]
+    widened = _widened(data) if shifts else {}
+    for site in in_time(shifts):
+        value, count = site.instruction.operands
+        users, one = [user.instruction for user in data.users(site)], ir.Number(value.type, 1)
+        mask = value == one and any(u.opcode == "sub" and u.operands[1] == one for u in users)
+        mixes = value != one and any(user.opcode == "xor" for user in users)
+        if mask or site in widened:
+            found[site] = _Shift(widened.get(site, ""), mixes, mask)
+            if isinstance(count, ir.Register):
                 found[flow.sites[site.number - 1]] = None
     return found
 
@@ -122,8 +121,7 @@ def _loses(shift: _Shift, x: Value, count: Value, made: Value) -> Value:
 
 def narrow_shifts(run: Run, watch: ShiftWatch) -> Iterator[Finding]:
     if _A_LARGE_COUNT.search(run.simulation.source.text) and (syntax := run.syntax):
-        for node in syntax.nodes:
-            deadline.check()
+        for node in in_time(syntax.nodes):
             if (said := _explain_constant(syntax, node)) and (use := run.use_of(node)):
                 yield run.warning("shift", use, *said, line=node.first.line)
     for case in watch.narrow.values():

@@ -87,7 +87,6 @@ class Trail(Observer):
         self._births: list[_Births] = []
         self._last_mark: dict[Site, int] = {}
         self._count = 1
-        self._facts = functools.cache(facts_of)
         self._places = {s: n for block in data.flow.blocks for n, s in enumerate(block.sites)}
 
     def works_out(
@@ -181,7 +180,7 @@ class Trail(Observer):
             mark = self._of(marks, operands(site, 0, 1), lanes)[0]
             marks.write(site if opcode == "load" else variable, lanes, mark)
         elif opcode in ("br", "switch"):
-            for phi, value in self._facts(site.frame.function).phis[site.label]:
+            for phi, value in facts_of(site.frame.function).phis[site.label]:
                 mark = self._of(marks, [(site.frame, value)], lanes)[0]
                 marks.write(self.data.site_of(site.frame, phi), lanes, mark)
         elif opcode in ("load", "store", "ret", "call", "atomicrmw", "cmpxchg"):

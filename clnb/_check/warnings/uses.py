@@ -3,12 +3,13 @@
 import functools
 from collections.abc import Collection, Iterator
 
+from ..._base.walks import in_time
 from ..._clang import ir
 from ..._clang.debug_info import CType
 from ..._clang.ir_types import IntType
 from ..._clang.mangling import demangle
 from ..._simulator.flow import Site
-from ..dataflow import Dataflow, Operand, builtin, in_time, only_moves, operands
+from ..dataflow import Dataflow, Operand, builtin, only_moves, operands
 from .run import Case
 
 ARITHMETIC = ("add", "sub", "mul")

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from ..._base.walks import in_time
 from ..._building.directives import blank_comments
 from ..._building.hints.powers import NO_OPERATOR, define_first, product
 from ..._clang import ir
 from ..._clang.ir_types import IntType
 from ..._clang.syntax import Node, Syntax
 from ..._simulator.flow import Site
-from ..dataflow import Dataflow, in_time, only_moves
+from ..dataflow import Dataflow, only_moves
 from ..finding import Finding
 from .run import Run
 from .uses import ARITHMETIC
