@@ -6,7 +6,7 @@ own element that was read, and the atomic's own operand that it was compared wit
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,48 +22,74 @@ from .influence import influence_of
 _UNREAD = -1
 
 
-@dataclass(eq=False)
-class _Read:
-    """One that would be harmless, if the run bears that out."""
+class _Latest:
+    """Each lane's latest pass through one such read."""
 
-    role: str  # "guess", "before-min" or "before-max"
+    def __init__(self, size: int) -> None:
+        self.address = np.full(size, _UNREAD)
+        self.seen = np.zeros(size, np.int64)
+        self.rival = np.zeros(size, np.int64)  # what that was compared with
+        self.larger = np.zeros(size, np.int64)  # 1 if the rival was larger, -1 if smaller, else 0
+        self.tested = np.zeros(size, bool)
+        self.swap_failed = np.zeros(size, bool)
+
+    def compare(self, index: Array, address: Array) -> tuple[Array, Array]:
+        """Which lanes read at this address, and which read elsewhere."""
+        here = self.address[index] == address
+        return here, ~here & (self.address[index] != _UNREAD)
+
+
+@dataclass
+class _Guess:
+    """The read gives the first guess of a compare-and-swap, which is retried until it succeeds."""
+
+    confirmed: bool  # the run reached its atomic, or the code leaves no doubt
     refuted: bool = False
-    confirmed: bool = False  # the run reached its atomic, or the code leaves no doubt
+
+    def verify(self, last: _Latest, atomic: Access, address: Array) -> None:
+        here, elsewhere = last.compare(atomic.lanes.index, address)
+        self.refuted |= bool(elsewhere.any())
+        self.confirmed |= bool(here.any())
+        last.swap_failed[atomic.lanes.index] = _bits(atomic.raw_values) == _bits(atomic.old)
+
+    def is_harmless_beside(self, update: str) -> bool:
+        return True
+
+
+@dataclass
+class _Shortcut:
+    """The read only skips an atomic that would change nothing: `if (x > *p) atomic_max(p, x)`."""
+
+    extreme: str  # "min" or "max"
+    confirmed: bool
+    refuted: bool = False
     # Whether work-items went on to the atomic with a better value, or with a worse one.
     with_better: bool = False
     with_worse: bool = False
 
+    def verify(self, last: _Latest, atomic: Access, address: Array) -> None:
+        index, left = atomic.lanes.index, _bits(atomic.raw_values)
+        here, elsewhere = last.compare(index, address)
+        fits = last.tested[index] & ((left == last.rival[index]) | (left == _bits(atomic.old)))
+        self.refuted |= bool((elsewhere | ~fits).any())
+        self.confirmed |= bool((here & (left == last.rival[index])).any())
+        better = last.larger[index] if self.extreme == "max" else -last.larger[index]
+        self.with_better |= bool((better > 0).any())
+        self.with_worse |= bool((better < 0).any())
 
-@dataclass
-class _Latest:
-    """Each lane's latest pass through one such read."""
-
-    size: int
-    address: Array = field(init=False)
-    seen: Array = field(init=False)
-    rival: Array = field(init=False)  # what that was compared with
-    larger: Array = field(init=False)  # 1 if the rival was larger, -1 if smaller, 0 if the same
-    tested: Array = field(init=False)
-    swap_failed: Array = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.address = np.full(self.size, _UNREAD)
-        self.seen, self.rival, self.larger = np.zeros((3, self.size), np.int64)
-        self.tested, self.swap_failed = np.zeros((2, self.size), bool)
+    def is_harmless_beside(self, update: str) -> bool:
+        return update == self.extreme and (self.with_better or not self.with_worse)
 
 
 class StaleReads(Observer):
     def __init__(self) -> None:
-        self._reads: dict[Site, _Read | None] = {}
+        self._reads: dict[Site, _Guess | _Shortcut | None] = {}
         self._followed: dict[Site, list[Site]] = defaultdict(list)  # by an atomic, test or branch
         self._latest: dict[Batch, dict[Site, _Latest]] = defaultdict(dict)
 
     def role(self, read: Site) -> str:
-        if self._possible and read not in self._reads:
-            self._reads[read] = self._study(read)
-        found = self._reads.get(read)
-        # Each has a role of its own, so that one which is excused cannot hide another.
-        return f"{found.role} {read.number}" if found else "read"
+        """One that may be excused gets a role of its own, so that it cannot hide another read."""
+        return f"read at site {read.number}" if self._may_be_harmless(read) else "read"
 
     def excuses(self, race: Race) -> bool:
         read, update = sorted(race.sides, key=lambda side: side.role in UPDATES)
@@ -74,10 +100,8 @@ class StaleReads(Observer):
         twins = (
             one for site, one in self._reads.items() if site.instruction is read.site.instruction
         )
-        if not any(one and one.confirmed for one in twins):
-            return False
-        right_way = found.with_better or not found.with_worse
-        return found.role == "guess" or (found.role == f"before-{update.role}" and right_way)
+        confirmed = any(one and one.confirmed for one in twins)
+        return confirmed and found.is_harmless_beside(update.role)
 
     def start(self, setting: Setting) -> None:
         self._data = dataflow_of(setting.flow)
@@ -95,7 +119,7 @@ class StaleReads(Observer):
             return
         index, latest = event.lanes.index, self._latest[event.lanes.batch]
         address = event.offsets + (event.region.storage << 48) + event.region.start
-        if event.kind == "read" and self.role(event.site) != "read":
+        if event.kind == "read" and self._may_be_harmless(event.site):
             if event.site not in latest:
                 latest[event.site] = _Latest(event.lanes.batch.size)
             last = latest[event.site]
@@ -104,7 +128,7 @@ class StaleReads(Observer):
         for site in self._followed.get(event.site, ()) if event.kind == "atomic" else ():
             read = self._reads[site]
             if read and site in latest:
-                _verify(read, latest[site], event, address)
+                read.verify(latest[site], event, address)
 
     def branch(self, event: Branch) -> None:
         for site in self._followed.get(event.site, ()):
@@ -124,41 +148,43 @@ class StaleReads(Observer):
             if last := self._latest[lanes.batch].get(read):
                 left, right = (spread(_bits(one), lanes.count) for one in operands)
                 seen, true = last.seen[lanes.index], split(value)[0]
-                rises = np.where(true == (_ordering(site) == "<"), 1, -1) * (left != right)
+                rises = np.select([left == right, true == (_ordering(site) == "<")], [0, 1], -1)
                 on_left, index = left == seen, lanes.index
                 known = (on_left | (right == seen)) & ~last.tested[index]
                 last.rival[index[known]] = np.where(on_left, right, left)[known]
                 last.larger[index[known]] = np.where(on_left, rises, -rises)[known]
                 last.tested[index[known]] = True
 
-    def _study(self, site: Site) -> _Read | None:
+    def _may_be_harmless(self, read: Site) -> bool:
+        if self._possible and read not in self._reads:
+            self._reads[read] = self._study(read)
+        return self._reads.get(read) is not None
+
+    def _study(self, site: Site) -> _Guess | _Shortcut | None:
         data = self._data
         if site.instruction.opcode != "load":
             return None
         reached = influence_of(data, site)
-        atomics = [one for one in reached if compares_and_swaps(one.instruction)]
-        atomics = [one for one in atomics if self._is_retried(one)]
-        if atomics:
-            tests, role = self._counted_tries(site, atomics), "guess"
-        else:
-            atomics = [one for one in reached if self._has_effect(one)]
-            kinds = {"" if data.users(one) else _extreme(one) for one in atomics}
-            if kinds not in ({"min"}, {"max"}):
-                return None
-            tests, role = list(filter(_ordering, reached)), f"before-{kinds.pop()}"
-        for one in atomics + tests:
-            self._followed[one].append(site)
-        return _Read(role, confirmed=self._is_plainly_so(site, role, tests, atomics))
+        swaps = [one for one in reached if compares_and_swaps(one.instruction)]
+        if swaps := list(filter(self._is_retried, swaps)):
+            self._follow(site, swaps + self._counted_tries(site, swaps))
+            return _Guess(confirmed=self._share_an_address(site, swaps))
+        atomics = list(filter(self._has_effect, reached))
+        kinds = {"" if data.users(one) else _extreme(one) for one in atomics}
+        if kinds not in ({"min"}, {"max"}):
+            return None
+        tests = list(filter(_ordering, reached))
+        self._follow(site, atomics + tests)
+        tested = {data.expression(operand) for test in tests for operand in operands(test)}
+        given = {data.expression(operands(atomic)[1]) for atomic in atomics}
+        return _Shortcut(kinds.pop(), given <= tested and self._share_an_address(site, atomics))
 
-    def _is_plainly_so(self, read: Site, role: str, tests: list[Site], atomics: list[Site]) -> bool:
-        """Whether each atomic gets the read's own address, and a value that was tested."""
-        same = self._data.expression
-        tested = {same(operand) for test in tests for operand in operands(test)}
-        return all(
-            same(operands(atomic)[0]) == same(operands(read)[0])
-            and (role == "guess" or same(operands(atomic)[1]) in tested)
-            for atomic in atomics
-        )
+    def _follow(self, read: Site, sites: list[Site]) -> None:
+        for site in sites:
+            self._followed[site].append(read)
+
+    def _share_an_address(self, read: Site, atomics: list[Site]) -> bool:
+        return len({self._data.expression(operands(one)[0]) for one in (read, *atomics)}) == 1
 
     def _is_retried(self, swap: Site) -> bool:
         """Whether its outcome, or a new read of its array, decides if its loop goes on."""
@@ -194,24 +220,6 @@ class StaleReads(Observer):
             return not self._data.variable(site)
         name = builtin(site)
         return is_atomic(site) or name == "printf" or bool(name and not site.instruction.name)
-
-
-def _verify(read: _Read, last: _Latest, atomic: Access, address: Array) -> None:
-    index = atomic.lanes.index
-    here = last.address[index] == address
-    elsewhere = ~here & (last.address[index] != _UNREAD)
-    left = _bits(atomic.raw_values)
-    if read.role == "guess":
-        read.refuted |= bool(elsewhere.any())
-        read.confirmed |= bool(here.any())
-        last.swap_failed[index] = left == _bits(atomic.old)
-        return
-    fits = last.tested[index] & ((left == last.rival[index]) | (left == _bits(atomic.old)))
-    read.refuted |= bool((elsewhere | ~fits).any())
-    read.confirmed |= bool((here & (left == last.rival[index])).any())
-    better = last.larger[index] * (1 if read.role == "before-max" else -1)
-    read.with_better |= bool((better > 0).any())
-    read.with_worse |= bool((better < 0).any())
 
 
 def _bits(value: Value) -> Array:
