@@ -1,21 +1,20 @@
 """Give a driver a source with additions of clnb's, and show the log of the source without them."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from .._clang.compiler import CompileError
-from .._clang.modules import module_of
 from .source import Source
 
 Built = TypeVar("Built")
+Amendment = Callable[[Source], Source]
 
 
 def compile_amended(
     source: Source,
-    amend: Callable[[Source], Source],
+    amendments: Sequence[Amendment],
     compile: Callable[[Source], tuple[str, Built | None]],
-    likely_to_build: bool,
+    clang_builds: Callable[[], bool],
 ) -> tuple[Source, str, Built | None]:
     """The source that was built, the log for `source`, and what `compile` made, if anything.
 
@@ -23,19 +22,12 @@ def compile_amended(
     several runs of clang.
     """
     plain = functools.cache(lambda: compile(source))
-    if likely_to_build or plain()[1] is not None:
-        amended = amend(source)
+    if amendments and (clang_builds() or plain()[1] is not None):
+        amended = source
+        for amend in amendments:
+            amended = amend(amended)
         if amended is not source:
             log, built = compile(amended)
             if built is not None:
                 return amended, log and plain()[0], built
     return source, *plain()
-
-
-def clang_builds(view: Callable[[str], str], source: Source, options: str) -> bool:
-    """The module is kept, and a first launch needs the same one."""
-    try:
-        module_of(view(source.text), options)
-    except CompileError:
-        return False
-    return True

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from .._base import stopwatch
@@ -18,9 +18,9 @@ from .._devices.session import Session
 from .._worker.client import WorkerEnded
 from .._worker.descriptions import Compiled, KernelDescription
 from .._worker.messages import VARIABLE_READER
-from .amending import clang_builds, compile_amended
+from .amending import compile_amended
 from .c_types import BUILT_IN, VOID, CType
-from .cpu_barriers import may_be_affected, with_working_barriers
+from .cpu_barriers import barrier_cures
 from .diagnostics import describe, parse_log
 from .hints import with_hints
 from .language_version import with_needed_version
@@ -31,7 +31,7 @@ from .parameters import Parameter
 from .source import Source
 from .source_facts import evaluate, facts_of_source, macros_of
 from .terse_drivers import completed_log, crash_error, with_recursion
-from .variable_reader import copies_variables, mark_of, may_have_variables, readable, with_reader
+from .variable_reader import mark_of, may_have_variables, readable, with_reader
 from .warps import compute_capability, for_compiler
 
 _REMEMBERED = 64
@@ -71,23 +71,18 @@ class Build:
 
     def _compile(self, source: Source) -> Outcome:
         device, options, session = self.device, self.options, session_for(self.device)
-        on_pocl = "PoCL" in address_of(device).version
-        needs_barriers = device.type == "cpu" and may_be_affected(source, on_pocl)
-        needs_reader = may_have_variables(device, options)
-
-        def amend(source: Source) -> Source:
-            if needs_reader:
-                mark = mark_of(self.source, options) if copies_variables(device) else None
-                source = with_reader(source, readable(self.found), mark)
-            return with_working_barriers(source, self.found, on_pocl) if needs_barriers else source
+        cpu_drivers = [address_of(device).version] if device.type == "cpu" else []
+        amendments = barrier_cures(source, cpu_drivers, lambda: self.found)
+        if may_have_variables(device, options):
+            mark = mark_of(device, self.source, options)
+            amendments.insert(0, lambda plain: with_reader(plain, readable(self.found), mark))
 
         def compile(source: Source) -> Compiled:
             with session:
                 return _compile(device, session, source, options)
 
-        view = macros_of(device, options).view
-        likely = (needs_barriers or needs_reader) and clang_builds(view, self.source, options)
-        built, log, facts = compile_amended(source, amend, compile, likely)
+        clang_builds = partial(macros_of(device, options).clang_builds, self.source.text)
+        built, log, facts = compile_amended(source, amendments, compile, clang_builds)
         log = completed_log(log, facts is not None, device, source, options)
         return built.prelude, built.epilogue, Compiled(log, facts)
 

@@ -8,7 +8,10 @@ reach the kernel's own memory. Two things then go wrong:
 - PoCL and Intel's driver keep what a `restrict` pointer points to in a register, across a barrier.
 """
 
+from collections.abc import Callable, Collection
+
 from .._clang.facts import ProgramFacts
+from .amending import Amendment
 from .source import Source
 
 _RESTRICT = ("restrict", "__restrict", "__restrict__")
@@ -24,11 +27,17 @@ __attribute__((__internal_linkage__)) void clnb_use_locals(void) {{ {uses} }}
 void clnb_keep_locals(void) {{ clnb_use_locals(); }}"""
 
 
-def may_be_affected(source: Source, on_pocl: bool) -> bool:
-    return (on_pocl and source.may_name("local")) or source.may_name("restrict")
+def barrier_cures(
+    source: Source, cpu_drivers: Collection[str], found: Callable[[], ProgramFacts]
+) -> list[Amendment]:
+    """What the source may need. `cpu_drivers` has the platform's version for each CPU device."""
+    on_pocl = any("PoCL" in version for version in cpu_drivers)
+    if (on_pocl and source.may_name("local")) or (cpu_drivers and source.may_name("restrict")):
+        return [lambda plain: _with_working_barriers(plain, found(), on_pocl)]
+    return []
 
 
-def with_working_barriers(source: Source, found: ProgramFacts, on_pocl: bool) -> Source:
+def _with_working_barriers(source: Source, found: ProgramFacts, on_pocl: bool) -> Source:
     """Gives each `local` variable a second function that uses it, and drops `restrict`."""
     kernels = [kernel for kernel in found.kernels.values() or [found.others] if kernel.has_barrier]
     if any(kernel.has_writable_restrict for kernel in kernels):

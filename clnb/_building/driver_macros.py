@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from .._base.walks import reachable
+from .._clang.modules import module_or_none
 from .._clang.preprocessor import predefined_macros
 from .directives import BRANCHES, CONDITIONALS, OPENS, Piece, cut, names_in
 from .layout_probe import Evaluate
@@ -34,6 +35,10 @@ class DriverMacros:
     def pinned(self, text: str) -> str:
         """As `view`, for a target of clang's that has other macros."""
         return _with(*self._tested(text))
+
+    def clang_builds(self, text: str) -> bool:
+        """The module is kept, and a first launch needs the same one."""
+        return module_or_none(self.view(text), self._options) is not None
 
     def _tested(self, text: str) -> tuple[str, Macros]:
         names, traceable = _tested_names(text)

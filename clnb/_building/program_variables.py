@@ -9,7 +9,7 @@ from .._devices.device import is_own_simulator, session_for
 from .._simulator.lanes import Grid
 from .._worker.messages import ReadVariables
 from .builds import Build, BuiltKernel, loaded
-from .variable_reader import copies_variables, mark_of, may_have_variables, readable, why_unreadable
+from .variable_reader import mark_of, may_have_variables, readable, why_unreadable
 
 _CURE = 'Keep such values in an array that you pass to the kernel, or use clnb.use("simulator").'
 
@@ -40,7 +40,7 @@ def _with_reader(build: Build) -> list[ir.Global]:
 
 def _ask(kernel: BuiltKernel, grid: Grid, sizes: dict[str, int]) -> dict[str, np.ndarray]:
     build, session = kernel.build, session_for(kernel.device)
-    mark = mark_of(build.source, build.options) if copies_variables(build.device) else None
+    mark = mark_of(build.device, build.source, build.options)
     with session:
         program = loaded(build.device, session, build.driver_source, build.options)
         geometry = grid.global_size, grid.local_size, grid.offset

@@ -11,9 +11,9 @@ from .._base.errors import ArgumentError
 from .._worker.opencl.compiler import compile_program, evaluate, kernels_of
 from .._worker.opencl.pocl_cpu import name_unknown_cpu
 from .._worker.opencl.queries import compute_capability
-from .amending import clang_builds, compile_amended
+from .amending import compile_amended
 from .builds import diagnose
-from .cpu_barriers import may_be_affected, with_working_barriers
+from .cpu_barriers import barrier_cures
 from .driver_macros import DriverMacros
 from .source import Source
 from .source_facts import facts_with
@@ -42,16 +42,15 @@ def build_in(context: Any, source: Source, options: str) -> BuiltInProcess:
     extensions = context.devices[0].extensions.split()
     found = functools.partial(facts_with, macros, source.text, options, extensions)
     cpus = [one for one in context.devices if one.type & pyopencl.device_type.CPU]
-    on_pocl = any("PoCL" in one.platform.version for one in cpus)
-    needs_barriers = bool(cpus) and may_be_affected(source, on_pocl)
-    likely = needs_barriers and clang_builds(macros.view, source, options)
+    cures = barrier_cures(source, [one.platform.version for one in cpus], found)
+    clang_builds = functools.partial(macros.clang_builds, source.text)
     source = for_compiler(source, options, capability, found)
-    _, log, program = compile_amended(
-        source,
-        lambda plain: with_working_barriers(plain, found(), on_pocl) if needs_barriers else plain,
-        lambda given: compile_program(context, given.text, options)[::-1],
-        likely,
-    )
+
+    def compile(given: Source) -> tuple[str, Any]:
+        program, log = compile_program(context, given.text, options)
+        return log, program
+
+    _, log, program = compile_amended(source, cures, compile, clang_builds)
     diagnostics = diagnose(log, source, None, built=program is not None)
     return BuiltInProcess(kernels_of(program), diagnostics, log)
 

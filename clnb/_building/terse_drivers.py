@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from .._base.diagnostic import Diagnostic
 from .._base.errors import BuildError
-from .._clang.compiler import CompileError
-from .._clang.ir import Module
-from .._clang.modules import module_of
+from .._clang.modules import module_or_none
 from .._devices.device import Device
 from .._worker.client import WorkerEnded
 from .diagnostics import located, parse_log
@@ -23,7 +21,7 @@ def completed_log(log: str, built: bool, device: Device, source: Source, options
     """The driver's log, with what it left out in the form that other drivers use."""
     found = parse_log(log, source)
     if built and not found and device.platform in _KEEP_NO_WARNINGS:
-        module = _module(macros_of(device, options).view(source.text), options)
+        module = module_or_none(macros_of(device, options).view(source.text), options)
         return f"{log}\n{module.log}".strip() if module else log
     if not built and not found:
         refused = [o for o in options.split() if isinstance(evaluate(device, o, _TRIVIAL, 1), str)]
@@ -53,15 +51,8 @@ def crash_error(ended: WorkerEnded, device: Device, source: Source, options: str
     )
 
 
-def _module(text: str, options: str) -> Module | None:
-    try:
-        return module_of(text, options)
-    except CompileError:
-        return None
-
-
 def _recursive_calls(source: Source, options: str) -> Iterator[Diagnostic]:
-    module = _module(source.text, options)
+    module = module_or_none(source.text, options)
     if module is None:
         return
     for caller in module.functions.values():

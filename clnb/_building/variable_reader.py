@@ -27,11 +27,11 @@ _SAME_SIZE = "typedef char clnb_size_of_{name}[sizeof({name}) == {size} ? 1 : -1
 def may_have_variables(device: Device, options: str) -> bool:
     """Whether the driver may allow them. Most do only if they are asked for a newer OpenCL C."""
     asked = "-cl-std=CL2" in options or "-cl-std=CL3" in options
-    by_default = "PoCL" in address_of(device).version and not copies_variables(device)
+    by_default = "PoCL" in address_of(device).version and not _copies_variables(device)
     return (asked or by_default) and not is_own_simulator(device)
 
 
-def copies_variables(device: Device) -> bool:
+def _copies_variables(device: Device) -> bool:
     """Before version 4, each kernel has a copy of its own, which no other kernel can read."""
     return bool(re.search(r"PoCL [0-3]\.", address_of(device).version, re.IGNORECASE))
 
@@ -47,8 +47,10 @@ def readable(found: ProgramFacts) -> list[ir.Global]:
     return [variable for variable in found.variables if not why_unreadable(variable)]
 
 
-def mark_of(source: Source, options: str) -> int:
-    """Tells this program's table of variables from any other's."""
+def mark_of(device: Device, source: Source, options: str) -> int | None:
+    """Tells this program's table of variables from any other's. None if it needs no table."""
+    if not _copies_variables(device):
+        return None
     digest = hashlib.sha256(f"{options}\n{source.text}".encode(errors="replace")).digest()
     return int.from_bytes(digest[:8], "little")
 

@@ -24,6 +24,13 @@ def module_of(
     return made
 
 
+def module_or_none(text: str, options: str) -> Module | None:
+    try:
+        return module_of(text, options)
+    except CompileError:
+        return None
+
+
 def language_options(options: str) -> tuple[str, ...]:
     """Those of a driver's options that change what a source means."""
     return tuple(

@@ -138,7 +138,7 @@ def test_the_log_is_that_of_the_source_as_written(cpu, line, monkeypatch):
         return [(d.severity, d.line, d.column, d.message) for d in found]
 
     amended = messages("")
-    monkeypatch.setattr(builds, "may_be_affected", lambda *_: False)
+    monkeypatch.setattr(builds, "barrier_cures", lambda *_: [])
     assert amended == messages("\n")
     assert amended or "llvmpipe" in cpu.name  # which gives no warnings
 
