@@ -30,10 +30,13 @@ class Group:
 
     def missing(self, given: Collection[str]) -> list[str]:
         """The fields that a whole value still needs. One member of a union is enough."""
-        lacks = [
-            member.missing(given) if isinstance(member, Group) else [member] * (member not in given)
-            for member in self.members
-        ]
+
+        def missing_in(member: "str | Group") -> list[str]:
+            if isinstance(member, Group):
+                return member.missing(given)
+            return [] if member in given else [member]
+
+        lacks = list(map(missing_in, self.members))
         if self.is_union and lacks:
             return lacks[0] if all(lacks) else []
         return [name for names in lacks for name in names]

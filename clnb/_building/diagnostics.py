@@ -35,29 +35,26 @@ def parse_log(log: str, source: Source) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     for line in filterfalse(_NOISE.match, log.splitlines()):
         if match := next(filter(None, (pattern.match(line) for pattern in _LOCATED)), None):
-            diagnostic = _from_match(match, source)
-            # With no header to point to, clang says that a built-in is declared where it is called.
-            if (
-                found
-                and found[-1].line == diagnostic.line
-                and _DECLARED.fullmatch(match["message"])
-            ):
-                continue
-            if diagnostic.severity != "note" or diagnostic.line is not None:
-                found.append(diagnostic)
-            elif found and found[-1].line is None:
-                continue
-            if diagnostic.severity == "note" and len(found) > 1 and found[-2].line is None:
-                # It arose in a macro that the learner did not write: blame the line that used it.
-                found[-2:] = [
-                    replace(diagnostic, severity=found[-2].severity, message=found[-2].message)
-                ]
+            _add_located(found, _from_match(match, source), match["message"])
             continue
         for pattern, severity in _UNLOCATED:
             if unlocated := pattern.match(line):
                 found.append(Diagnostic(severity, None, None, None, _as_written(unlocated[1])))
                 break
     return list(dict.fromkeys(found))
+
+
+def _add_located(found: list[Diagnostic], new: Diagnostic, words: str) -> None:
+    # With no header to point to, clang says that a built-in is declared where it is called.
+    if found and found[-1].line == new.line and _DECLARED.fullmatch(words):
+        return
+    if new.severity != "note":
+        found.append(new)
+    elif new.line is not None and found and found[-1].line is None:
+        # It arose in a macro that the learner did not write: blame the line that used it.
+        found[-1] = replace(new, severity=found[-1].severity, message=found[-1].message)
+    elif new.line is not None:
+        found.append(new)
 
 
 def most_telling(diagnostics: Sequence[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:

@@ -91,8 +91,13 @@ def guard_of(pieces: Sequence[Piece]) -> str | None:
     for piece in rest:
         if depth == 0 or (depth == 1 and piece.keyword in BRANCHES):
             return None
-        depth += (piece.keyword in OPENS) - (piece.keyword == "endif")
-    return None if depth else test[1] or test[2] if test else first.macro
+        if piece.keyword in OPENS:
+            depth += 1
+        elif piece.keyword == "endif":
+            depth -= 1
+    if depth:
+        return None
+    return (test[1] or test[2]) if test else first.macro
 
 
 def _without_comment(found: re.Match[str]) -> str:

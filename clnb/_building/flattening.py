@@ -6,6 +6,7 @@ repeats, which would multiply. Each leaves a gap: an #error, so that it is never
 Clang's preprocessor says which gaps it reaches, and those are filled.
 """
 
+import contextlib
 import hashlib
 import os
 import re
@@ -75,7 +76,8 @@ class Flat:
         self._conditions: list[int | None] = []  # the open branches; None for a header's guard
         self._copies: dict[str, list[set[int | None]]] = {}  # the conditions of each guard's
         self._open: list[_Open] = []
-        self._add(*sealing.OPENING * is_confined())
+        if is_confined():
+            self._add(*sealing.OPENING)
         for name, value in defines.items():
             self._add(f"#define {name} {value}")
         for number, self._part in enumerate(parts):
@@ -102,7 +104,7 @@ class Flat:
 
     def _write(self, number: int, piece: Piece) -> None:
         current, keyword = self._open[-1], piece.keyword
-        outermost = not current.site[1:]
+        outermost = len(current.site) == 1
         name = str(current.file.path) if current.file.path else self._part.label
         first = piece.start + (self._part.first_line if outermost else 1)
         lines = [(text, Place(name, n, text)) for n, text in enumerate(piece.lines, first)]
@@ -116,11 +118,10 @@ class Flat:
             self._extend([("", place) for _, place in lines])
         else:
             yields = keyword == "define" and piece.macro in self._outside
-            self._add(*[f"#ifndef {piece.macro}"] * yields)
-            self._extend(lines)
-            if keyword in (*CONDITIONALS, "define", "undef", "pragma"):
-                self.directives.append(piece.directive)
-            self._add(*["#endif"] * yields)
+            with self._unless_defined(piece.macro if yields else None):
+                self._extend(lines)
+                if keyword in (*CONDITIONALS, "define", "undef", "pragma"):
+                    self.directives.append(piece.directive)
             self._follow(piece, current)
 
     def _follow(self, piece: Piece, current: _Open) -> None:
@@ -141,18 +142,27 @@ class Flat:
             return self._error(f"#include needs a file name in quotes, not '{spelling}'", place)
         header = self._part.headers.find(named[0], self._open[-1].file)
         if header is None:  # left to itself, NVIDIA would take the host's C headers
-            where = " in the folder of the notebook. Marking reads no other" * is_confined()
-            return self._error(f"'{named[0][1:-1]}' file not found{where}", place)
+            message = f"'{named[0][1:-1]}' file not found"
+            if is_confined():
+                message += " in the folder of the notebook. Marking reads no other"
+            return self._error(message, place)
         guard = self._guard(header)
         again = [o for o in self._open if o.file.identity == header.identity]
         if again and not guard and len(self._conditions) == again[-1].conditions:
             return self._extend([("", place)])  # nothing would ever end this circle
         if site not in self._filled and (again or self._is_repeat(guard)):
-            self._add(*[f"#ifndef {guard}"] * bool(guard))
-            self._gap(site, named[0], place)
-            return self._add(*["#endif"] * bool(guard))
+            with self._unless_defined(guard):
+                return self._gap(site, named[0], place)
         self._extend([(f"// {named[0]}", place)])
         return self._enter(header, site)
+
+    @contextlib.contextmanager
+    def _unless_defined(self, macro: str | None) -> Iterator[None]:
+        if macro:
+            self._add(f"#ifndef {macro}")
+        yield
+        if macro:
+            self._add("#endif")
 
     def _is_repeat(self, guard: str | None) -> bool:
         copies, here = self._copies.get(guard or "", []), {*self._conditions, None}

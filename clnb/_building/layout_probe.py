@@ -28,23 +28,24 @@ class DisagreementError(Exception):
 
 def _identifier() -> str:
     """Macros that give a type's place in _KNOWN, from 1, or 0."""
-
-    def terms(wanted: Callable[[str], bool]) -> str:
-        test = "__builtin_types_compatible_p(T, {}) * {}"
-        return " + ".join(test.format(t.name, n) for n, t in enumerate(_KNOWN, 1) if wanted(t.name))
-
+    terms: dict[str, list[str]] = {"double": [], "half": [], "other": []}
+    for number, known in enumerate(_KNOWN, 1):
+        family = terms.get(known.name.rstrip("0123456789"), terms["other"])
+        family.append(f"__builtin_types_compatible_p(T, {known.name}) * {number}")
+    sums = {family: " + ".join(found) for family, found in terms.items()}
     lines = []
-    for extension, prefix in ("cl_khr_fp64", "double"), ("cl_khr_fp16", "half"):
+    # A lone half exists without its extension.
+    for extension, name, without in ("fp64", "double", "0"), ("fp16", "half", terms["half"][0]):
         lines += [
-            f"#ifdef {extension}",
-            f"#pragma OPENCL EXTENSION {extension} : enable",
-            f"#define clnb_{prefix}(T) {terms(re.compile(prefix).match)}",  # type: ignore[arg-type]
+            f"#ifdef cl_khr_{extension}",
+            f"#pragma OPENCL EXTENSION cl_khr_{extension} : enable",
+            f"#define clnb_{name}(T) {sums[name]}",
             "#else",
-            f"#define clnb_{prefix}(T) {terms('half'.__eq__) if prefix == 'half' else 0}",
+            f"#define clnb_{name}(T) {without}",
             "#endif",
         ]
-    others = terms(lambda name: not name.startswith(("double", "half")))
-    return "\n".join([*lines, f"#define clnb_which(T) {others} + clnb_double(T) + clnb_half(T)"])
+    lines.append(f"#define clnb_which(T) {sums['other']} + clnb_double(T) + clnb_half(T)")
+    return "\n".join(lines)
 
 
 class _Probe:

@@ -7,6 +7,7 @@ each call, so the driver's log only has to say which of them is meant.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from .._base.diagnostic import Diagnostic
 from .._clang.compiler import FEATURES, CompileError, compile_source
@@ -22,9 +23,12 @@ _LINKING = re.compile(
 )
 _UNDECLARED = re.compile(r"undeclared (?:identifier|function) '(\w+)'")
 _SECONDS = 5.0
-Call = tuple[
-    str, Diagnostic, bool
-]  # the name, the error, and whether only the source can define it
+
+
+class _Call(NamedTuple):
+    name: str
+    error: Diagnostic
+    lacks_a_body: bool  # and only the source could give it one
 
 
 def with_calls(
@@ -36,10 +40,10 @@ def with_calls(
         return found
     calls = list(_calls(source, device, options))
     complaints = _complaints(log)
-    blamed = [call for call in calls if _is_named(call[0], complaints)]
+    blamed = [call for call in calls if _is_named(call.name, complaints)]
     first: dict[str, Diagnostic] = {}
-    for name, error, _ in blamed or [call for call in calls if call[2]]:
-        first.setdefault(name, error)
+    for call in blamed or [call for call in calls if call.lacks_a_body]:
+        first.setdefault(call.name, call.error)
     if not first:
         return found
     # NVIDIA warns of an undeclared function where the others refuse it.
@@ -66,7 +70,7 @@ def _is_named(name: str, log: str) -> bool:
     return bool(re.search(rf"{before}{re.escape(name)}\b", log))
 
 
-def _calls(source: Source, device: Device | None, options: str) -> Iterator[Call]:
+def _calls(source: Source, device: Device | None, options: str) -> Iterator[_Call]:
     """Each call that a kernel can reach, in the order of the source."""
     # The same extensions as the device, so that an #ifdef takes the same branch.
     features = {f for f in FEATURES if f.startswith("__") or not device or f in device.extensions}
@@ -76,7 +80,7 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[Call
     except CompileError as refusal:
         for error in parse_log(refusal.log, source):
             if error.line is not None and (undeclared := _UNDECLARED.search(error.message)):
-                yield undeclared[1], replace(error, message=_message(undeclared[1])), False
+                yield _Call(undeclared[1], replace(error, message=_message(undeclared[1])), False)
         return
     calls = {
         (call.location.line, call.location.column, call.callee)
@@ -88,7 +92,7 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[Call
         name = demangle(symbol).name
         built_in = name != symbol or name == "printf" or name.startswith(("llvm.", "__"))
         error = located("error", _message(name), source, line, column)
-        yield name, error, not built_in and not module.functions[symbol].blocks
+        yield _Call(name, error, not built_in and not module.functions[symbol].blocks)
 
 
 def _message(name: str) -> str:

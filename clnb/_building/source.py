@@ -16,7 +16,7 @@ from .flattening import Filled, Flat, Line, Part, Place, View, fill_gaps
 from .headers import File, Headers
 from .sealing import sealed
 
-__all__ = ["Place", "Source", "assemble", "blank_comments"]
+__all__ = ["Place", "Source", "assemble"]
 
 # No build option can ask for these. A compiler ignores a pragma or a warning that it does not know.
 _MORE_WARNINGS = " ".join(

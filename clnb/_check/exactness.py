@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._clang.ir_types import FloatType, VectorType
+from .._clang.ir_types import FloatType
 from .._simulator.flow import Flow, Site
 from .._simulator.values import Value
 from .dataflow import builtin, dataflow_of, is_atomic
@@ -69,6 +69,4 @@ def _is_product(left: Value, right: Value, result: Value) -> bool:
 def _has_floats(site: Site) -> bool:
     made = site.instruction
     types = (made.type, *(operand.type for operand in made.operands))
-    return any(
-        isinstance(one.element if isinstance(one, VectorType) else one, FloatType) for one in types
-    )
+    return any(isinstance(one.scalar, FloatType) for one in types)

@@ -17,7 +17,6 @@ from .._building.directives import blank_comments
 from .._clang import ir
 from .._clang.ir_types import IntType
 from .._clang.syntax import Node, Syntax
-from .._simulator.flow import Site
 from .elements import Elements
 from .evidence import Evidence
 from .finding import Finding
@@ -44,30 +43,32 @@ class Integer(NamedTuple):
 
     @property
     def name(self) -> str:
-        return "u" * (not self.signed) + NAMES[self.bits]
+        return NAMES[self.bits] if self.signed else f"u{NAMES[self.bits]}"
 
     @property
     def a_name(self) -> str:
         return f"{'an' if self.name == 'int' else 'a'} {self.name}"
 
+    @property
+    def end(self) -> float:
+        """One more than its largest value."""
+        return 2.0 ** (self.bits - 1 if self.signed else self.bits)
+
     def holds(self, value: Any) -> Any:
         """Whether each float fits once its fraction is dropped."""
-        high = 2.0 ** (self.bits - self.signed)
         with np.errstate(invalid="ignore"):
             whole = np.trunc(np.asarray(value, np.float64))
-            return (whole < high) & (whole >= -high * self.signed)
+            return (whole < self.end) & (whole >= (-self.end if self.signed else 0))
 
     def limit(self, low: bool) -> str:
         macro = self.name.upper().replace("SHORT", "SHRT")
-        return f"{macro}_MAX" if not low else f"{macro}_MIN" if self.signed else "0"
+        if low:
+            return f"{macro}_MIN" if self.signed else "0"
+        return f"{macro}_MAX"
 
 
-def converts_to(site: Site) -> Integer | None:
+def converts_to(made: ir.Instruction) -> Integer | None:
     """The type that a cast, written or not, makes of a float."""
-    return _converts_to(site.instruction)
-
-
-def _converts_to(made: ir.Instruction) -> Integer | None:
     if made.opcode in ("fptosi", "fptoui") and isinstance(made.type, IntType):
         return Integer(made.type.bits, made.opcode == "fptosi") if made.type.bits in NAMES else None
     return None
@@ -104,7 +105,7 @@ def _cure(syntax: Syntax, whole: Node, arm: Node | None, value: float, to: Integ
     change = f'Write "{to.limit(value < 0)}" in place of "{syntax.text(arm)}"'
     if math.isnan(value):
         return f"An integer has no NaN. {change}, or another number that is never a real value."
-    infinite = "An integer has no infinity. " * math.isinf(value)
+    infinite = "An integer has no infinity. " if math.isinf(value) else ""
     return f"{infinite}{change}: it is the {'smallest' if value < 0 else 'largest'} {to.name}."
 
 
@@ -117,10 +118,10 @@ def _gives_cause(evidence: Evidence) -> bool:
         for made in function.instructions():
             if made.opcode in _CHOICES and (chosen := _constants(made, extremes)):
                 extremes[made.name] = np.min(chosen), np.max(chosen)
-            if (to := _converts_to(made)) and not to.holds(_constants(made, extremes)).all():
+            if (to := converts_to(made)) and not to.holds(_constants(made, extremes)).all():
                 return True
             # A vector or a struct is built up from an undefined one.
-            start = made.opcode in ("insertelement", "insertvalue")
+            start = 1 if made.opcode in ("insertelement", "insertvalue") else 0
             for value in made.operands[start:] if made.opcode != "shufflevector" else ():
                 parts = value.items if isinstance(value, ir.Aggregate) else [value]
                 if any(isinstance(part, ir.Undefined) for part in parts):
@@ -169,7 +170,7 @@ def _arms(node: Node) -> Iterator[Node]:
         while inner.kind == "ParenExpr" or inner.cast == "FloatingCast":
             inner = inner.children[0]
         if inner.kind == "ConditionalOperator":
-            pending += inner.children[:0:-1]
+            pending += reversed(inner.children[1:])
         else:
             yield arm
 
@@ -181,7 +182,7 @@ def _value(syntax: Syntax, node: Node, known: dict[Node, float | None]) -> float
     if node.kind == "CallExpr" and node.children:
         if node.children[0].bare.kind == "StringLiteral":  # NAN, whose function has no place
             return math.nan
-        name = node.children[0].bare.facts.get("referencedDecl", {}).get("name", "")
+        name = node.children[0].refers_to
         return next((value for start, value in _BUILT_INS.items() if name.startswith(start)), None)
     if named := syntax.declaration(node):
         fixed = named.kind == "EnumConstantDecl" or (
@@ -192,7 +193,7 @@ def _value(syntax: Syntax, node: Node, known: dict[Node, float | None]) -> float
     values = [known[child] for child in node.children]
     if not (wraps or node.operator in _ARITHMETIC) or not values or None in values:
         return None
-    a, b = map(np.float64, [0.0, *values][-2:])  # -x is 0 - x
+    a, b = map(np.float64, values if len(values) == 2 else (0.0, values[-1]))  # -x is 0 - x
     with np.errstate(all="ignore"):
         return _rounded(node, _ARITHMETIC[node.operator](a, b) if node.operator else b)
 
@@ -203,7 +204,7 @@ def _rounded(node: Node, value: float) -> float | None:
         with np.errstate(over="ignore"):
             return float(np.float32(value) if node.type.endswith("float") else value)
     to = _integer(node)
-    rounded_up = to.bits == 64 and value == 2.0 ** (64 - to.signed)  # no double is LONG_MAX
+    rounded_up = to.bits == 64 and value == to.end  # no double is LONG_MAX
     return float(np.trunc(value)) if to.holds(value) or rounded_up else None
 
 

@@ -69,7 +69,8 @@ class RestrictWatch(Observer):
             for rival in list(self._rivals[region]):
                 if (theirs := self._pages.get((rival, page))) is None:
                     continue
-                if (clashes := theirs[at] != 0 if use.writes else theirs[at] < 0).any():
+                clashes = theirs[at] != 0 if use.writes else theirs[at] < 0
+                if clashes.any():
                     first = clashes.argmax()
                     earlier = list(self._numbers)[abs(theirs[at[first]]) - 1]
                     item = event.lanes.items[here.nonzero()[0][first]]
@@ -105,7 +106,7 @@ def _finding(evidence: Evidence, clash: _Clash) -> Finding:
     promised = [one.name for one in sharing if _is_restrict(one)]
     line, other = later.site.line, earlier.site.line
     place = "the same line" if other == line else evidence.where(other)
-    which = f"{listed(promised)} {'are' if promised[1:] else 'is'}"
+    which = f"{listed(promised)} {'are' if len(promised) > 1 else 'is'}"
     message = (
         f"{evidence.who(clash.item)} {later.text(clash.byte)}, and {place} "
         f"{earlier.text(clash.byte)}. These are one element, because "

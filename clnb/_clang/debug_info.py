@@ -10,7 +10,6 @@ class Scope:
     function: str
     file: str
     line: int
-    column: int
     parent: "Scope | None"
 
 
@@ -39,9 +38,9 @@ class CType:
     `kind` is one of:
     - "signed", "unsigned", "float", "bool" and "void";
     - "typedef", "const", "volatile", "restrict" and "atomic", which stand for their `target`;
-    - "pointer" to `target`, in the address space `space`;
+    - "pointer" to `target`;
     - "array" and "vector", of `count` times `target`. `int a[2][3]` is an array of arrays;
-    - "struct" and "union", with `members`; "enum", with `values` of the type `target`;
+    - "struct" and "union", with `members`; "enum", stored as the type `target`;
     - "opaque": declared but never defined, as what an image points to is.
     """
 
@@ -50,10 +49,7 @@ class CType:
     size: int = 0
     target: "CType | None" = field(default=None, repr=False)
     count: int = 0
-    space: int = 0
     members: list[Member] = field(default_factory=list, repr=False)
-    values: dict[str, int] = field(default_factory=dict, repr=False)
-    location: Location | None = field(default=None, repr=False)
 
     @property
     def plain(self) -> "CType":

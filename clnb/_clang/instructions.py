@@ -115,10 +115,9 @@ def _call(tokens: Tokens, made: Instruction) -> None:
     tokens.skip_brackets()  # the parameters of a function such as printf
     callee = tokens.next()
     if callee == "asm":
-        while tokens.peek()[0] != '"':
+        made.assembly = True
+        while tokens.peek() != "(":
             tokens.at += 1
-        text, _, constraints = tokens.next(), tokens.next(), tokens.next()
-        made.assembly = name_of("!" + text), name_of("!" + constraints)
     elif callee[0] == "@":
         made.callee = name_of(callee)
     tokens.expect("(")

@@ -86,7 +86,7 @@ class Instruction:
     targets: tuple[str, ...] = ()
     indices: tuple[int, ...] = ()  # of extractvalue and insertvalue
     callee: str | None = None  # None for inline assembly and for a call through a pointer
-    assembly: tuple[str, str] | None = None  # the text and the constraints
+    assembly: bool = False
     variable: Variable | None = None
     loop: Location | None = None  # on a branch back to a loop's start: where the loop is
 
@@ -147,7 +147,6 @@ class Global:
     space: int
     initializer: Value | None  # None if it is only declared, or could not be read
     constant: bool = False
-    align: int = 0
     variable: Variable | None = None
 
 

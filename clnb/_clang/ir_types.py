@@ -17,6 +17,11 @@ class Type:
     def align(self) -> int:
         return self.size
 
+    @property
+    def scalar(self) -> "Type":
+        """A vector's element, and otherwise the type itself."""
+        return self.element if isinstance(self, VectorType) else self
+
 
 @dataclass(frozen=True)
 class VoidType(Type):

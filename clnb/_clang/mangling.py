@@ -27,7 +27,6 @@ class ParameterType:
     count: int = 1  # of a vector's components
     pointer: bool = False
     space: int = 0
-    const: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,11 +95,9 @@ class _Reader:
         return found
 
     def _qualified(self) -> ParameterType:
-        space, const = 0, False
+        space = 0
         while self.rest[0] in "UrVK" and not self.rest.startswith("U7_Atomic"):
-            part = self.part()
-            const |= part == "K"
-            if part == "U":
+            if self.part() == "U":
                 word = self.name(self.part())
                 space = _SPACES[word] if word in _SPACES else int(word.removeprefix("AS"))
-        return replace(self.type(), space=space, const=const)
+        return replace(self.type(), space=space)

@@ -50,12 +50,10 @@ class Metadata:
         if node not in self._scopes:
             text, fields = self._nodes.get(node, ""), self.fields(node)
             parent = self.scope(fields["scope"]) if "!DILexicalBlock" in text else None
-            line, column = int(fields.get("line", 0)), int(fields.get("column", 0))
+            line = int(fields.get("line", 0))
             name = parent.function if parent else fields.get("name", "")
             wanted = parent or "!DISubprogram(" in text
-            self._scopes[node] = (
-                Scope(name, self._file(fields), line, column, parent) if wanted else None
-            )
+            self._scopes[node] = Scope(name, self._file(fields), line, parent) if wanted else None
         return self._scopes[node]
 
     def variable(self, node: str) -> Variable | None:
@@ -82,8 +80,6 @@ class Metadata:
         # It is stored before it is filled in, because a struct may point to itself.
         made = self._types[node] = CType("void", fields.get("name", "" if fields else "void"))
         made.size = int(fields.get("size", 0)) // 8
-        if "line" in fields:
-            made.location = Location(self._file(fields), int(fields["line"]))
         if "encoding" in fields:
             made.kind = _ENCODINGS.get(fields["encoding"].removeprefix("DW_ATE_"), "unsigned")
         elif "DIFlagFwdDecl" in fields.get("flags", ""):
@@ -109,12 +105,10 @@ class Metadata:
             ]
             return
         base = fields.get("baseType", "null")
-        made.size = made.size or self._size(base) * (made.kind != "array")
+        if not made.size and made.kind != "array":
+            made.size = self._size(base)
         made.target = self.type(base)
-        made.space = int(fields.get("dwarfAddressSpace", 0))
-        if made.kind == "enum":
-            made.values = {part["name"]: int(part["value"]) for part in parts}
-        elif made.kind == "array":
+        if made.kind == "array":
             counts = [part.get("count", "") for part in parts]
             made.count, *inner = [int(count) if count.isdigit() else 0 for count in counts]
             for count in reversed(inner):

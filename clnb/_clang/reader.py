@@ -53,9 +53,7 @@ class _Reader:
                 tokens.at += 1
         constant = tokens.next() == "constant"
         made = self.module.globals[name] = ir.Global(name, tokens.type(), space, None, constant)
-        extras = _extras(tokens)
-        made.align = int(extras.get("align", 0))
-        made.variable = self.metadata.variable(extras.get("!dbg", ""))
+        made.variable = self.metadata.variable(_extras(tokens).get("!dbg", ""))
         if tokens.peek() not in ("", ","):
             made.initializer = tokens.value(made.type)
 
@@ -148,5 +146,4 @@ class _Reader:
 
 def _extras(tokens: Tokens) -> dict[str, str]:
     """Each word in the rest of the line, such as "align" or "!dbg", with the word after it."""
-    rest = tokens.words[tokens.at :]
-    return dict(pairwise(rest))
+    return dict(pairwise(tokens.words[tokens.at :]))

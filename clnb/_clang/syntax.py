@@ -58,6 +58,11 @@ class Node:
         return str(self.facts.get("castKind", ""))
 
     @property
+    def refers_to(self) -> str:
+        """The name of the variable or function that the expression is, or an empty string."""
+        return str(self.bare.facts.get("referencedDecl", {}).get("name", ""))
+
+    @property
     def is_written_cast(self) -> bool:
         return self.kind in ("CStyleCastExpr", "AsTypeExpr") or "isPartOfExplicitCast" in self.facts
 
@@ -112,12 +117,9 @@ class Syntax:
         """Those that an instruction at `location` may come from. A macro can hold several."""
         if location is None:
             return []
-        at, found = Position(location.line, location.column), []
-        for node in (one for sign in operators for one in self._operators[at.line, sign]):
-            left, right = node.children[0], node.children[-1]
-            if at in (node.first, node.last) if left is right else left.last <= at <= right.first:
-                found.append(node)
-        return found
+        at = Position(location.line, location.column)
+        nodes = (node for sign in operators for node in self._operators[at.line, sign])
+        return [node for node in nodes if _may_have_its_sign_at(node, at)]
 
     def constant(self, node: Node) -> int | None:
         """The value of plain arithmetic on integer constants."""
@@ -166,6 +168,11 @@ class Syntax:
 def syntax_of(text: str, options: str = "") -> Syntax:
     """For the same arguments as `module_of`. Raises `CompileError`."""
     return Syntax(text, run_clang(text, ["-ast-dump=json"], language_options(options)).text)
+
+
+def _may_have_its_sign_at(node: Node, at: Position) -> bool:
+    left, right = node.children[0], node.children[-1]
+    return at in (node.first, node.last) if left is right else left.last <= at <= right.first
 
 
 def _used(location: Json) -> Json:

@@ -163,5 +163,6 @@ def _spelt(of: Type) -> str:
     if isinstance(of, VectorType):
         return f"{_spelt(of.element)}{of.count}"
     if isinstance(of, IntType | FloatType) and of.bits in _SCALARS:
-        return _SCALARS[of.bits][isinstance(of, FloatType)]
+        integer, real = _SCALARS[of.bits]
+        return real if isinstance(of, FloatType) else integer
     return "void"

@@ -24,6 +24,7 @@ BINARY |= {"and", "or", "xor", "fadd", "fsub", "fmul", "fdiv", "frem"}
 
 _TOKEN = re.compile(r'[%@c!]?"[^"]*"|[%@!#]?[-+\w.$]+|\S')
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
+_BRACKETS = {"(": 1, ")": -1}
 _SIMPLE: dict[str, Type] = {
     "void": VOID,
     **{f"i{bits}": IntType(bits) for bits in (1, 8, 16, 32, 64)},
@@ -37,7 +38,7 @@ _WORD_VALUES |= {"getelementptr", *CASTS, *BINARY}
 UNREADABLE = (ValueError, LookupError, AttributeError)
 
 
-def unescape(text: str) -> bytes:
+def _unescape(text: str) -> bytes:
     return _ESCAPE.sub(
         lambda found: b"\\" if found[1] == b"\\" else bytes([int(found[1], 16)]), text.encode()
     )
@@ -45,7 +46,7 @@ def unescape(text: str) -> bytes:
 
 def name_of(token: str) -> str:
     """The name in %a, @"gr\\C3\\BCn" or !"text"."""
-    return unescape(token[2:-1]).decode(errors="replace") if token[-1] == '"' else token[1:]
+    return _unescape(token[2:-1]).decode(errors="replace") if token[-1] == '"' else token[1:]
 
 
 class Attributes(NamedTuple):
@@ -68,9 +69,10 @@ class Tokens:
         return self.words[self.at - 1]
 
     def accept(self, word: str) -> bool:
-        found = self.words[self.at] == word
-        self.at += found
-        return found
+        if self.words[self.at] != word:
+            return False
+        self.at += 1
+        return True
 
     def expect(self, word: str) -> None:
         if self.next() != word:
@@ -79,8 +81,7 @@ class Tokens:
     def skip_brackets(self) -> None:
         depth = 0
         while depth or self.peek() == "(":
-            word = self.next()
-            depth += (word == "(") - (word == ")")
+            depth += _BRACKETS.get(self.next(), 0)
 
     def flags(self) -> tuple[str, ...]:
         """The words that come before a type."""
@@ -169,7 +170,7 @@ class Tokens:
         if word in ("undef", "poison"):
             return ir.Undefined(of)
         if word[-1] == '"':
-            return ir.String(of, unescape(word[2:-1]))
+            return ir.String(of, _unescape(word[2:-1]))
         if word == "<" and self.accept("{"):
             items = self.typed_values("}")
             self.expect(">")

@@ -48,7 +48,12 @@ class Site:
     def calls(self) -> "tuple[Site, ...]":
         """The calls that led here, the kernel's first."""
         call = self.frame.call
-        return (*call.calls, call) if call else ()
+        return call.path if call else ()
+
+    @property
+    def path(self) -> "tuple[Site, ...]":
+        """Those calls, and then the site itself."""
+        return (*self.calls, self)
 
 
 @dataclass(eq=False)
@@ -203,7 +208,7 @@ class Flow:
 
 
 def is_recursive(call: Site) -> bool:
-    callers = [site.frame.function.name for site in (*call.calls, call)]
+    callers = [site.frame.function.name for site in call.path]
     return call.instruction.callee in callers
 
 

@@ -37,7 +37,7 @@ def check_lifetime(site: Site) -> Function:
 def _open_scopes(site: Site) -> set[Scope]:
     """The blocks around the instruction and around the calls that led to it, if all are known."""
     found = set()
-    for one in (*site.calls, site):
+    for one in site.path:
         scope = one.instruction.location and one.instruction.location.scope
         if scope is None:
             return set()

@@ -9,8 +9,8 @@ from exercises.answers import ANSWERS, exercise_of
 
 from clnb import ladders
 from clnb._building.builds import Build
+from clnb._building.directives import blank_comments
 from clnb._building.headers import File
-from clnb._building.source import blank_comments
 from clnb._check.inspection import Plan, inspect
 from clnb._grading import examiner
 from clnb._launch.listeners import Listener, listening, unobserved

@@ -54,9 +54,8 @@ def _number(place: Place | None) -> str:
 
 
 def _left_out(assembly: Assembly) -> list[str]:
-    return [f"Only the first {_MOST:,} are shown. All are in .text."] * (
-        len(assembly.steps) > _MOST
-    )
+    note = f"Only the first {_MOST:,} are shown. All are in .text."
+    return [note] if len(assembly.steps) > _MOST else []
 
 
 @render.text.register
@@ -107,8 +106,10 @@ def _listing(assembly: Assembly) -> str:
         ([markup.muted("" if s.is_label else _number(s.place)), _marked(s)] for s in steps),
         shaded=[number for number, step in enumerate(steps) if step.is_label],
     )
-    notes = [_CLANG] * assembly.compiler.startswith("clang") + _left_out(assembly)
-    notes += [_PTX] * (assembly.target == "ptx" and not assembly.registers)
+    notes = [_CLANG] if assembly.compiler.startswith("clang") else []
+    notes += _left_out(assembly)
+    if assembly.target == "ptx" and not assembly.registers:
+        notes.append(_PTX)
     return (
         f"<div>{escape(_heading(assembly))}</div>{beside}"
         + markup.details(markup.muted("In the order of the program"), in_order)

@@ -78,20 +78,21 @@ def _doubles(slip: Slip) -> str | None:
 def _atomic(slip: Slip) -> str | None:
     named = re.search(r"call to 'atom(?:ic)?_(\w+)'", slip.message)
     # NVIDIA's message says atom_add where the source says atomic_add.
-    called = named and re.search(rf"\b(atom(?:ic)?_({named[1]}))\b", slip.code)
-    call = called and re.search(rf"\b{called[1]}\s*\(\s*(&?)\s*(\w+)\s*(\[?)", slip.code)
-    if not called or not call:
+    pattern = r"\b(atom(?:ic)?_({}))\s*\(\s*(&?)\s*(\w+)\s*(\[?)"
+    call = named and re.search(pattern.format(named[1]), slip.code)
+    if not call:
         return None
-    kind = slip.type_of(call[2])
-    if kind in ("float", "double") and called[2] != "xchg":
-        start = f"OpenCL has no {called[1]} for a {kind}. Use a reduction in local memory"
-        if kind == "double" or called[2] not in ("add", "sub", "inc", "dec"):
+    name, operation, ampersand, target, indexed = call.groups()
+    kind = slip.type_of(target)
+    if kind in ("float", "double") and operation != "xchg":
+        start = f"OpenCL has no {name} for a {kind}. Use a reduction in local memory"
+        if kind == "double" or operation not in ("add", "sub", "inc", "dec"):
             return f"{start}."
         above = " ".join(slip.listing.code[row] for row in slip.rows_above) + slip.code
-        space = "local" if re.search(rf"local\s+float[\s*]+{call[2]}\b", above) else "global"
+        space = "local" if re.search(rf"local\s+float[\s*]+{target}\b", above) else "global"
         function = _ADD_FLOAT.replace("SPACE", space)
         return f"{start}, which is faster, or put this above the kernel and call it: {function}"
-    if call[3] and not call[1]:
+    if indexed and not ampersand:
         return "An atomic takes an address: write &count[i], not count[i]."
     return "An atomic takes the address of an int or a uint in global or local memory."
 

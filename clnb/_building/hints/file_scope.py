@@ -60,17 +60,16 @@ def _macro(slip: Slip, here: int) -> Advice | None:
             r"\s*#\s*define\s+(\w+)(\([^)]*\))?\s*([=:]?)\s*([^;#{}]*?)\s*(;?)\s*(#.*)?$",
             slip.listing.code[row],
         )
-        if not parts or not any(parts.group(3, 5, 6)):
+        if not parts:
             continue
-        used = re.search(rf"\b{parts[1]}\b(\([^;]*\))?(\s*;)?", slip.code)
+        name, parameters, sign, value, semicolon, comment = parts.groups("")
+        used = re.search(rf"\b{name}\b(\([^;]*\))?(\s*;)?", slip.code)
         # A spare semicolon is harmless at the end of a statement.
         ends_statement = used and used[2] and not re.search(r"\bfor\b", slip.code)
-        if used and (parts[3] or parts[6] or not ends_statement):
-            reason = f"{parts[1]} stands for all the text after it, so a #define has no "
-            reason += (
-                f"{parts[3]} sign." if parts[3] else "semicolon." if parts[5] else "# comment."
-            )
-            return write(reason, f"#define {parts[1]}{parts[2] or ''} {parts[4]}", row)
+        if used and (sign or comment or (semicolon and not ends_statement)):
+            extra = f"{sign} sign" if sign else "semicolon" if semicolon else "# comment"
+            reason = f"{name} stands for all the text after it, so a #define has no {extra}."
+            return write(reason, f"#define {name}{parameters} {value}", row)
     return None
 
 

@@ -93,7 +93,7 @@ class Rewriter:
         kind = self._kind(kinds, name, pointer, listed)
         if kinds:
             self._shared = {pointer: kind}
-        const = "const " * ("const" in front)
+        const = "const " if "const" in front else ""
         if not pointer:
             return f"{const}{kind} {name}".replace("* ", "*")
         return f"{spaces[0] if spaces else 'global'} {const}{kind} *{name}"

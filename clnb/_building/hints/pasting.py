@@ -16,6 +16,7 @@ _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|nbsp|apos|#\d{1,6}|#x[\da-fA-F]{1,5});
 _TAG = re.compile(
     r"</(?:pre|code|span|div|p|b|i)>|<(?:pre|code|br ?/?|(?:span|div|code) \w+=[^>]*)>"
 )
+_DOTS = "The dots stand for code that was left out. Write it in their place."
 _MARKS = [  # at the start of a line
     (r"\s*(```|~~~)", "This line is a Markdown fence, and not code. Delete it, and its partner."),
     (
@@ -30,10 +31,7 @@ _MARKS = [  # at the start of a line
         r"(@@ .* @@|--- \S|\+\+\+ \S|diff --git)",
         "This is a diff. Delete its heading, each line that starts with -, and each + in front.",
     ),
-    (
-        r"\s*(\.\.\.|…)\s*;?\s*$",
-        "The dots stand for code that was left out. Write it in their place.",
-    ),
+    (r"\s*(\.\.\.|…)\s*;?\s*$", _DOTS),
 ]
 _NUMBERED = re.compile(r"\s*(\d+)[.:|)]?(\s|$|(?=[a-z_}]))")
 
@@ -57,7 +55,7 @@ def _characters(slip: Slip) -> Advice | str | None:
     if "\ufffd" in slip.code:
         return "This line has a character that is not UTF-8. Save the file as UTF-8."
     if "…" in slip.code:
-        return _MARKS[-1][1]
+        return _DOTS
     cures = {c: _plain(c, slip) for c in slip.code if not (" " <= c <= "~" or c in "\t\f")}
     odd = {character: cure for character, cure in cures.items() if cure != character}
     if not odd:

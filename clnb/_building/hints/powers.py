@@ -103,8 +103,10 @@ def _power(base: str, exponent: str, types: list[str], functions: dict[str, None
         kind = kind if kind in floats else "float"
         base = f"({kind}){base}"
     if kind in ("float", "double") and re.fullmatch(literal, exponent):
-        return f"pow({base}, {float(exponent)}{'f' * (kind == 'float')})"
-    return f"pow({base}, {f'({kind})' * (types[1] != kind)}{exponent})"
+        suffix = "f" if kind == "float" else ""
+        return f"pow({base}, {float(exponent)}{suffix})"
+    cast = "" if types[1] == kind else f"({kind})"
+    return f"pow({base}, {cast}{exponent})"
 
 
 def _types(

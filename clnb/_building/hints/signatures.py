@@ -26,7 +26,7 @@ def advise(slip: Slip) -> Advice | str | None:
             return None
     else:
         return None
-    last = row + head[0].rstrip().count("\n")
+    last = _last_row(head, row)
     in_head = slip.row <= last
     if slip.row == last and head["end"].endswith("{"):
         in_head = slip.at < len(head[0].rpartition("\n")[2])
@@ -70,15 +70,12 @@ def _rewritten(slip: Slip, head: re.Match[str], row: int) -> Advice | None:
         return None
     ending = ";" if end == ";" and not opens else " {"
     line = f"{front} {head['name']}({', '.join(filter(None, parameters))}){ending}"
-    return write(
-        " ".join(list(dict.fromkeys(reasons))[:3]),
-        line,
-        row if slip.row != row and not _inside(slip, head, row) else None,
-    )
+    reason = " ".join(list(dict.fromkeys(reasons))[:3])
+    return write(reason, line, None if (slip.row or 0) <= _last_row(head, row) else row)
 
 
-def _inside(slip: Slip, head: re.Match[str], row: int) -> bool:
-    return (slip.row or 0) <= row + head[0].rstrip().count("\n")
+def _last_row(head: re.Match[str], row: int) -> int:
+    return row + head[0].rstrip().count("\n")
 
 
 def _body(slip: Slip, row: int) -> str:

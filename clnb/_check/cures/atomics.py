@@ -6,7 +6,7 @@ from ..._clang.syntax import Node
 from ..conflicts import Race
 from ..dataflow import operands
 from ..race_advice import loses_updates
-from .editor import Editor, lone_statement, name_in, owner_of
+from .editor import Editor, lone_statement, owner_of
 from .trial import Candidate, Trial, no_fewer_writes, same_writes
 
 _FUNCTIONS = {"+": "add", "-": "sub", "&": "and", "|": "or", "^": "xor"}
@@ -63,17 +63,18 @@ def _spelt_out(editor: Editor, statement: Node) -> tuple[Node, str, Node] | None
 
     target, value = statement.children
     made, owner = value.bare, owner_of(statement)
-    called = name_in(made.children[0]) if made.kind == "CallExpr" else ""
-    if function := _FUNCTIONS.get(made.operator) or (called in ("min", "max") and called):
-        *_, left, right = None, *made.children
-        if left and same(left, target):
+    called = made.children[0].refers_to if made.kind == "CallExpr" else ""
+    function = called if called in ("min", "max") else _FUNCTIONS.get(made.operator)
+    if function and len(made.children) > 1:
+        left, right = made.children[-2:]
+        if same(left, target):
             return statement, function, right
-        if left and same(right, target) and function != "sub":
+        if same(right, target) and function != "sub":
             return statement, function, left
     if owner and lone_statement(owner) is statement:
         test = owner.children[0].bare
         if test.operator in ("<", "<=", ">", ">="):
-            smaller, larger = test.children[:: 1 if test.operator[0] == "<" else -1]
+            smaller, larger = test.children if "<" in test.operator else reversed(test.children)
             for function, old, new in ("max", smaller, larger), ("min", larger, smaller):
                 if same(old, target) and same(new, value):
                     return owner, function, value

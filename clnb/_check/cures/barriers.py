@@ -79,7 +79,7 @@ def _new_barriers(trial: Trial, races: Sequence[Race], flags: list[str]) -> Iter
         if split and not in_sub_groups:
             return
         for flag in flags:
-            barrier = f"{'sub_group_' * split}barrier({flag})"
+            barrier = f"sub_group_barrier({flag})" if split else f"barrier({flag})"
             insert = trial.editor.insert_after if after else trial.editor.insert_before
             advice = f"Put {barrier} {_place(trial, statement, after)}."
             yield Candidate([insert(statement, f"{barrier};")], same_results, advice)
@@ -103,7 +103,7 @@ def _first_block(trial: Trial, statement: Node, inner: Site) -> Block:
 
 
 def _holds_through_calls(statement: Node, inner: Site, other: Site) -> bool:
-    return any(one.frame is inner.frame and holds(statement, one) for one in (other, *other.calls))
+    return any(one.frame is inner.frame and holds(statement, one) for one in other.path)
 
 
 def _is_within_sub_groups(trial: Trial, races: Sequence[Race]) -> bool:

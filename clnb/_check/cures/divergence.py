@@ -12,7 +12,7 @@ from .trial import Candidate, Trial, same_results, same_writes
 def candidates(trial: Trial, barrier: Barrier) -> Iterator[Candidate]:
     editor = trial.editor
     yield from _later_return(trial, barrier)
-    for site in (barrier.site, *reversed(barrier.site.calls)):
+    for site in reversed(barrier.site.path):
         statement = editor.statement_at(site)
         owner = statement and owner_of(statement)
         if statement is None or owner is None:
@@ -48,7 +48,7 @@ def _later_return(trial: Trial, barrier: Barrier) -> Iterator[Candidate]:
     """Removes `if (...) return;`, or moves it below the last barrier. A later step guards what
     needs it."""
     editor = trial.editor
-    outermost = [(*site.calls, site)[0] for site in trial.work.fences]
+    outermost = [site.path[0] for site in trial.work.fences]
     around = [statement for statement, _ in editor.statements_around(barrier.site)]
     if not around:
         return
@@ -69,7 +69,7 @@ def _is_work_on_own_elements(trial: Trial, statements: list[Node]) -> bool:
     evidence = trial.evidence
     for site in evidence.data.sites:
         writes = site.instruction.opcode == "store" or is_atomic(site)
-        holder = next((one for one in statements if holds(one, (*site.calls, site)[0])), None)
+        holder = next((one for one in statements if holds(one, site.path[0])), None)
         if writes and holder and evidence.arguments_at(site):
             ids = set(map(builtin, evidence.data.feeding(addresses(site))))
             is_own = "get_global_id" in ids or ids >= {"get_group_id", "get_local_id"}

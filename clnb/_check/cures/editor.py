@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..._building.source import blank_comments
+from ..._building.directives import blank_comments
 from ..._clang.syntax import Node, Position, Syntax
 from ..._simulator.flow import Site
 
@@ -36,7 +36,7 @@ class Editor:
 
     def statements_around(self, site: Site) -> Iterator[tuple[Node, Site]]:
         """From the innermost outwards, through the callers. Each has the site or call it holds."""
-        for inner in (site, *reversed(site.calls)):
+        for inner in reversed(site.path):
             if statement := self.statement_at(inner):
                 around = (statement, *statement.ancestors())
                 yield from ((node, inner) for node in around if _is_statement(node))
@@ -188,11 +188,6 @@ def owner_of(statement: Node) -> Node | None:
     """The `if`, loop or function that has the statement in its body."""
     parent = statement.parent
     return parent.parent if parent and parent.kind == "CompoundStmt" else parent
-
-
-def name_in(node: Node) -> str:
-    """Of the variable or function that an expression is, or an empty string."""
-    return str(node.bare.facts.get("referencedDecl", {}).get("name", ""))
 
 
 def type_name(node: Node) -> str:

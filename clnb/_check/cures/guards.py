@@ -12,7 +12,7 @@ from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..dataflow import addresses, builtin, operands
 from ..elements import Elements
-from .editor import Edit, inside, name_in, type_name
+from .editor import Edit, inside, type_name
 from .indices import subscripts
 from .starting_values import FirstUses, neutral_value
 from .trial import Candidate, Trial, reaches_both_ends, same_writes
@@ -70,9 +70,10 @@ def _early_returns(trial: Trial, fault: Fault, region: Region) -> Iterator[Candi
     ids = _id_variables(trial)
     dimensions = range(len(grid.global_size))
     names = [ids[d][0] if d in ids else f"get_global_id({d})" for d in dimensions]
-    *_, (holder, _) = (None, None), *editor.statements_around(fault.site)
+    around = [statement for statement, _ in editor.statements_around(fault.site)]
     declared = [statement for _, site in ids.values() if (statement := editor.statement_at(site))]
-    if holder is None or holder.parent is None:
+    body = around[-1].parent if around else None
+    if body is None:
         return
 
     def keeps_work(before: Trial, after: Trial) -> bool:
@@ -88,7 +89,7 @@ def _early_returns(trial: Trial, fault: Fault, region: Region) -> Iterator[Candi
         if declared:
             edit = editor.insert_after(max(declared, key=lambda node: node.first), guard)
         else:
-            edit = editor.insert_before(holder.parent.children[0], guard)
+            edit = editor.insert_before(body.children[0], guard)
         example = "if (i < n)" if len(bounds) == 1 else "if (x < width && y < height)"
         yield Candidate([edit], keeps_work, _advice(trial, bounds, f'Guard with "{example}".'))
 
@@ -130,7 +131,7 @@ def _bounds(trial: Trial, fault: Fault, region: Region, dimension: int, id: str)
 
 
 def _factors(nodes: Sequence[Node]) -> list[set[str]]:
-    return [{*map(name_in, node.children)} for node in nodes if node.operator == "*"]
+    return [{one.refers_to for one in node.children} for node in nodes if node.operator == "*"]
 
 
 def _guarded_accesses(trial: Trial, region: Region) -> Iterator[Candidate]:

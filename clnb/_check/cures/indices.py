@@ -12,7 +12,7 @@ from ..._simulator.regions import Region
 from ..bug import Bug
 from ..dataflow import addresses, builtin
 from ..elements import Elements
-from .editor import LOOPS, Edit, inside, name_in
+from .editor import Edit, inside
 from .trial import Candidate, Trial, no_fewer_writes, reaches_both_ends, same_writes
 
 _ORDERINGS = ("<", "<=", ">", ">=")
@@ -37,7 +37,7 @@ def subscripts(trial: Trial, region: Region, site: Site) -> list[Node]:
     statement = trial.editor.statement_at(site)
     nodes = inside(statement) if statement else ()
     accesses = [node for node in nodes if node.kind == "ArraySubscriptExpr"]
-    return [node.children[1] for node in accesses if name_in(node.children[0]) == region.name]
+    return [node.children[1] for node in accesses if node.children[0].refers_to == region.name]
 
 
 def _other_ids(trial: Trial, region: Region, sites: Sequence[Site]) -> Iterator[Candidate]:
@@ -94,11 +94,11 @@ def _holds_one_id(trial: Trial, region: Region, used: set[str]) -> bool:
 
 
 def _group_number(trial: Trial) -> str:
-    number = ""
-    wide = [d for d, count in enumerate(trial.simulation.grid.groups) if count > 1]
-    for d in reversed(wide or [0]):
+    *inner, last = [d for d, count in enumerate(trial.simulation.grid.groups) if count > 1] or [0]
+    number = f"get_group_id({last})"
+    for d in reversed(inner):
         outer = f"({number})" if "+" in number else number
-        number = f"{outer} * get_num_groups({d}) + " * bool(number) + f"get_group_id({d})"
+        number = f"{outer} * get_num_groups({d}) + get_group_id({d})"
     return number
 
 
@@ -161,7 +161,7 @@ def _tests_around(trial: Trial, site: Site) -> Iterator[tuple[Node, bool]]:
             if node.kind == "IfStmt":
                 heads = node.children[:1]
             elif node is holder:
-                heads = node.children[:-1] if node.kind in LOOPS[:2] else [node]
+                heads = node.children[:-1] if node.kind in ("ForStmt", "WhileStmt") else [node]
             else:
                 continue
             tests = (one for head in heads for one in inside(head) if one.operator in _ORDERINGS)

@@ -4,6 +4,7 @@
 operation that the run first used it in: 0 for a sum, and the lowest number for a maximum.
 """
 
+import functools
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -19,12 +20,12 @@ from ..._simulator.lanes import Lanes
 from ..._simulator.values import Unset, Value
 from ..dataflow import addresses, builtin, dataflow_of, is_atomic, operands
 from ..elements import Elements
-from .editor import Edit, inside, lone_statement, name_in
+from ..float_constants import NAMES, Integer
+from .editor import Edit, inside, lone_statement
 from .trial import Candidate, Trial, no_fewer_writes
 
 _SUMS = ("add", "sub", "inc", "dec", "or", "fma", "mad")  # how their names end
 _MOVES = ("select", "insertelement", "extractelement", "shufflevector")
-_LIMITS = {1: "CHAR", 2: "SHRT", 4: "INT", 8: "LONG"}
 
 
 class FirstUses(Observer):
@@ -91,8 +92,11 @@ def neutral_value(trial: Trial, uses: FirstUses, edits: Callable[[str], list[Edi
     if not operation.endswith("cmp"):
         return None
     # Of the two extremes, the one that is not neutral beats all the data, and so comes out.
-    shown = [_comes_out(trial.edited(edits(one)), uses.type, one) for one in (lowest, highest)]
-    return None if shown.count(True) != 1 else highest if shown[0] else lowest
+    shown_low = _comes_out(trial.edited(edits(lowest)), uses.type, lowest)
+    shown_high = _comes_out(trial.edited(edits(highest)), uses.type, highest)
+    if shown_low == shown_high:
+        return None
+    return highest if shown_low else lowest
 
 
 def candidates(trial: Trial, variable: Variable) -> Iterator[Candidate]:
@@ -114,8 +118,8 @@ def candidates(trial: Trial, variable: Variable) -> Iterator[Candidate]:
         return [editor.insert_after(statement, clear, "barrier(CLK_LOCAL_MEM_FENCE);")]
 
     if region is None:
-        value = _start_of_a_scalar(trial, variable, uses, initialised)
-        yield from [Candidate(initialised(value), no_fewer_writes)] if value else []
+        if value := _start_of_a_scalar(trial, variable, uses, initialised):
+            yield Candidate(initialised(value), no_fewer_writes)
     elif region.name in trial.work.were_set:
         if region.space == "private" and Elements(region).shape and trial.work.fences:
             start = statement.span.start
@@ -127,7 +131,8 @@ def candidates(trial: Trial, variable: Variable) -> Iterator[Candidate]:
             yield Candidate(initialised("0"), no_fewer_writes)
     elif len(Elements(region).shape) < 2 and _is_updated(trial, region.name):
         value = neutral_value(trial, uses, cleared)
-        yield from [Candidate(cleared(value), no_fewer_writes)] if value else []
+        if value:
+            yield Candidate(cleared(value), no_fewer_writes)
 
 
 def _start_of_a_scalar(
@@ -135,8 +140,7 @@ def _start_of_a_scalar(
 ) -> str | None:
     """None for one that nothing assigns to: what is missing there is more than a start."""
     data = trial.evidence.data
-    places = [site for site in data.sites if site.instruction.opcode == "alloca"]
-    place = next((site for site in places if data.declared(site) is variable), None)
+    place = next((site for site in data.having("alloca") if data.declared(site) is variable), None)
     stores = data.assignments(place) if place else []
     if not stores:
         return None
@@ -144,7 +148,7 @@ def _start_of_a_scalar(
     grows = any(data.variable(step) is place for step in steps if step.instruction.opcode == "load")
     if uses.operation.endswith("mul") or (grows and steps[0].instruction.opcode.endswith("mul")):
         return "1" if grows else None
-    counts = grows and any(step.instruction.opcode.endswith(_SUMS) for step in steps[:1])
+    counts = grows and steps[0].instruction.opcode.endswith(_SUMS)
     if not uses.operation or (uses.operation.endswith("cmp") and counts):
         return "0"
     return neutral_value(trial, uses, edits)
@@ -156,18 +160,15 @@ def _filled_tails(trial: Trial, variable: Variable, uses: FirstUses) -> Iterator
     shapes = (one.shape for one in trial.simulation.launch.arguments if one.parameter.const)
     if not any(shape and math.prod(shape) < launched for shape in shapes):
         return
+
+    def with_else(branch: Node, target: Node, value: str) -> list[Edit]:
+        return [editor.insert_after(branch, f"else {editor.expression(target)} = {value};")]
+
     for branch in editor.syntax.nodes:
         store = lone_statement(branch)
-        if (
-            store
-            and store.operator == "="
-            and variable.name in map(name_in, inside(store.children[0]))
-        ):
-
-            def edits(value: str, branch: Node = branch, store: Node = store) -> list[Edit]:
-                other = f"else {editor.expression(store.children[0])} = {value};"
-                return [editor.insert_after(branch, other)]
-
+        target = store.children[0] if store and store.operator == "=" else None
+        if target and any(one.refers_to == variable.name for one in inside(target)):
+            edits = functools.partial(with_else, branch, target)
             if value := neutral_value(trial, uses, edits):
                 yield Candidate(edits(value), no_fewer_writes)
 
@@ -208,16 +209,15 @@ def _scalar(of: CType) -> CType:
 def _extremes(of: CType) -> tuple[str, str]:
     if of.kind == "float":
         return "-INFINITY", "INFINITY"
-    name = _LIMITS.get(of.size, "INT")
-    return ("0", f"U{name}_MAX") if of.kind == "unsigned" else (f"{name}_MIN", f"{name}_MAX")
+    integer = Integer(8 * of.size if 8 * of.size in NAMES else 32, of.kind != "unsigned")
+    return integer.limit(low=True), integer.limit(low=False)
 
 
 def _comes_out(trial: Trial | None, of: CType, extreme: str) -> bool:
-    if trial is None or of.size not in _LIMITS:
+    if trial is None or 8 * of.size not in NAMES:
         return False
-    dtype = np.dtype(
-        f"{'f' if of.kind == 'float' else 'u' if of.kind == 'unsigned' else 'i'}{of.size}"
-    )
+    letter = {"float": "f", "unsigned": "u"}.get(of.kind, "i")
+    dtype = np.dtype(f"{letter}{of.size}")
     for data in trial.work.results().values():
         values = data[: len(data) - len(data) % of.size].view(dtype)
         if dtype.kind == "f":

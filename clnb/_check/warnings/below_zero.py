@@ -69,7 +69,7 @@ def _unsigned_uses(flow: Flow) -> list[Site]:
 def _is_huge(site: Site, given: list[Value], place: int) -> Value:
     """Where the top bit of an operand changes the result."""
     if site.instruction.opcode == "urem":  # a power of two divides 2**32 too
-        return (given[place] < 0) & (given[1] & given[1] - 1 != 0)
+        return (given[place] < 0) & ((given[1] & (given[1] - 1)) != 0)
     if site.instruction.opcode == "icmp":  # two negative numbers keep their order
         return (given[place] < 0) & (given[1 - place] >= 0)
     return given[place] < 0
@@ -108,14 +108,14 @@ class _BelowZeroTrail(Trail):
         self, site: Site, lanes: Lanes, operands: list[Value], value: Value, marks: list[Value]
     ) -> Value:
         if (place := self._uses.get(site)) is not None:
-            self._use(site, marks[place] * _is_huge(site, operands, place))
+            self._use(site, np.where(_is_huge(site, operands, place), marks[place], NO_MARK))
         if site.instruction.opcode not in _CARRIERS or value.ndim > 1:
             return NO_MARK
         mark = functools.reduce(np.maximum, marks)
         if site in self._sources:
             below = (error(self.data, site, operands, value) < 0) & (mark == 0)
             mark = mark + self.begin(site, lanes, spread(below, lanes.count)[None], operands, value)
-        return mark * (value < 0)
+        return np.where(value < 0, mark, NO_MARK)
 
     def stores(self, site: Site, event: Access, marks: Value) -> None:
         if site in self._uses:

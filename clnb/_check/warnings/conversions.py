@@ -78,7 +78,8 @@ def _in_value(name: str, value: Any, ctype: CType) -> Iterator[Change]:
             yield from _in_value(f"{name}[{place}]", part, ctype)
     elif ctype.base is not None and ctype.base.kind == "f" and isinstance(value, numbers.Real):
         got = ctype.base.type(float(value))
-        if int(got) != int(value) if isinstance(value, numbers.Integral) else value and not got:
+        rounded = isinstance(value, numbers.Integral) and int(got) != int(value)
+        if rounded or (value != 0 and got == 0):
             yield name, value, got
 
 

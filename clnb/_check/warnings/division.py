@@ -60,7 +60,7 @@ def by_zero(run: Run, watch: ZeroWatch) -> Iterator[Finding]:
             case,
             f"{run.who(case)} works out {_numbers(case)[0]} {sign} 0, and each device has its own "
             "answer to that",
-            'Test the divisor first, as in "d != 0 ? x ' + sign + ' d : 0", or find why it is 0.',
+            f'Test the divisor first, as in "d != 0 ? x {sign} d : 0", or find why it is 0.',
         )
 
 

@@ -23,7 +23,7 @@ _ROUNDINGS = {"_rte": np.rint, "_rtp": np.ceil, "_rtn": np.floor}
 def _conversions(flow: Flow) -> dict[Site, Integer]:
     found = {}
     for site in dataflow_of(flow).having("fptosi", "fptoui", "call"):
-        if to := converts_to(site):
+        if to := converts_to(site.instruction):
             found[site] = to
         elif call := _CONVERT.fullmatch(builtin(site)):
             found[site] = Integer(_BITS[call[2]], not call[1])

@@ -11,7 +11,7 @@ from ..._simulator.events import Access, Observer
 from ..._simulator.flow import Site
 from ..._simulator.lanes import Grid
 from ..._simulator.regions import Region
-from ..._simulator.values import Array
+from ..._simulator.values import Array, sorted_union
 from ..dataflow import builtin, operands
 from ..elements import Elements
 from ..finding import Finding
@@ -34,25 +34,20 @@ class _Written(Observer):
         self._parts: dict[int, list[Array]] = defaultdict(list)
         result = run.again(self, groups, grid)
         self.ended, self.faulty = not result.stopped, bool(result.faults)
-        self.elements = {number: _distinct(parts) for number, parts in self._parts.items()}
+        self.elements = {number: sorted_union(parts) for number, parts in self._parts.items()}
 
     def access(self, event: Access) -> None:
         if event.kind != "read":
             parts, each = self._parts[event.region.number], _element_bytes(event.region)
             parts.append((event.offsets + np.arange(0, event.size, each)[:, None]).ravel() // each)
             if len(parts) > 256:
-                parts[:] = [_distinct(parts)]
+                parts[:] = [sorted_union(parts)]
 
     def count(self, region: Region) -> int:
         return len(self.elements.get(region.number, ()))
 
     def unfinished(self, regions: list[Region]) -> list[Region]:
         return [region for region in regions if 0 < self.count(region) < _length(region)]
-
-
-def _distinct(parts: list[Array]) -> Array:
-    values = np.sort(np.concatenate(parts))
-    return values[np.append(True, values[1:] != values[:-1])]
 
 
 def _element_bytes(region: Region) -> int:
@@ -128,7 +123,7 @@ def _has_work(run: Run, dimension: int) -> bool:
     """Whether work-items with the id 1 in a further dimension would be of use."""
     grid = run.evidence.grid
     ones = (1,) * (dimension - len(grid.global_size))
-    offset = grid.offset and (*grid.offset, *(0 * n for n in ones), 0)
+    offset = grid.offset and (*grid.offset, *(0 for _ in ones), 0)
     deeper = Grid((*grid.global_size, *ones, 2), (*grid.local_size, *ones, 1), offset)
     sample = choose_groups(grid, _SAMPLE)
     second = _Written(run, deeper, (sample + grid.group_count).tolist())

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,14 +74,20 @@ def _by_component(value: Value, lanes: Lanes) -> Array:
     return np.atleast_2d(spread(value, lanes.count))
 
 
+class _Stored(NamedTuple):
+    mark: int
+    offset: int
+    value: Any
+    line: int
+
+
 class _NanTrail(Trail):
     """A mark lasts only while its value is not finite, so a guard ends the trail."""
 
     def __init__(self, data: Dataflow) -> None:
         super().__init__(data)
-        self.found: tuple[Case, str, Any, int] | None = None  # as `_warning` takes them
-        # The last store at each offset: its mark, its value and its line.
-        self._stored: dict[Batch, dict[Region, dict[int, tuple[int, Any, int]]]] = {}
+        self.found: tuple[Region, _Stored] | None = None
+        self._stored: dict[Batch, dict[Region, dict[int, _Stored]]] = {}  # the last at each offset
 
     def works_out(
         self, site: Site, lanes: Lanes, operands: list[Value], value: Value, marks: list[Value]
@@ -99,7 +105,7 @@ class _NanTrail(Trail):
                 mark = np.where(old.any(axis=0) & (mark == 0), theirs, mark)
         if site.instruction.opcode not in _MOVES and builtin(site) != "nan":
             mark = np.where(mark != 0, mark, self.begin(site, lanes, born, operands, value))
-        return mark * bad.any(axis=0)
+        return np.where(bad.any(axis=0), mark, NO_MARK)
 
     def stores(self, site: Site, event: Access, marks: Value) -> None:
         stored = self._stored.setdefault(event.lanes.batch, {}).setdefault(event.region, {})
@@ -109,19 +115,18 @@ class _NanTrail(Trail):
         for where, floats in _not_finite(event):
             rows, lanes = np.nonzero(where & (marks != 0))
             offsets = event.offsets[lanes] + rows * floats.itemsize
-            facts = zip(marks[lanes].tolist(), floats[rows, lanes], strict=True)
-            stored.update(zip(offsets.tolist(), ((*f, site.line) for f in facts), strict=True))
+            facts = zip(marks[lanes].tolist(), offsets.tolist(), floats[rows, lanes], strict=True)
+            stored.update({at: _Stored(mark, at, value, site.line) for mark, at, value in facts})
 
     def end_batch(self, batch: Batch) -> None:
         left = []
         for region, stored in self._stored.pop(batch, {}).items():
             offsets = np.array(list(stored), np.int64)
             kept = offsets[self.marks_in(batch, region.storage, region.start + offsets) != 0]
-            left += [(stored[offset][0], offset, region, stored) for offset in kept.tolist()]
+            left += [(region, stored[offset]) for offset in kept.tolist()]
         super().end_batch(batch)
         if left:
-            mark, offset, region, stored = min(left, key=lambda one: one[:2])
-            self.found = self.birth(mark), _element(region, offset), *stored[offset][1:]
+            self.found = min(left, key=lambda pair: (pair[1].mark, pair[1].offset))
             raise Stop("found")
 
 
@@ -130,7 +135,8 @@ def not_finite_outputs(run: Run, watch: NanWatch) -> Iterator[Finding]:
     if watch.groups:
         run.again(trail := _NanTrail(run.data), list(watch.groups))
         if trail.found:
-            yield _warning(run, *trail.found)
+            region, stored = trail.found
+            yield _warning(run, trail.birth(stored.mark), _element(region, stored.offset), stored)
 
 
 def _element(region: Region, offset: int) -> str:
@@ -140,7 +146,7 @@ def _element(region: Region, offset: int) -> str:
     return ("a part of " if elements.type.kind != "float" else "") + elements.at(offset)
 
 
-def _warning(run: Run, case: Case, element: str, kept: Any, line: int) -> Finding:
+def _warning(run: Run, case: Case, element: str, kept: _Stored) -> Finding:
     made, shown = case.site.instruction, list(map(number, case.operands))
     name = builtin(case.site).removeprefix("llvm.")
     if made.opcode in _SIGNS:
@@ -149,14 +155,14 @@ def _warning(run: Run, case: Case, element: str, kept: Any, line: int) -> Findin
         step = "{} * {} + {}".format(*shown)
     else:
         step = f"{name}({', '.join(shown)})" if name else f"the conversion of {shown[0]}"
-    where = "" if line == case.site.line else f" on {run.evidence.where(line)}"
+    where = "" if kept.line == case.site.line else f" on {run.evidence.where(kept.line)}"
     return run.warning(
         "nan",
         case,
         f"for {run.who(case)}, {step} gives {number(case.value)}. Because of that, {element} "
-        f"becomes {number(kept)}{where}",
+        f"becomes {number(kept.value)}{where}",
         _cure(case, name.removeprefix("native_").removeprefix("half_")),
-        related=line,
+        related=kept.line,
     )
 
 

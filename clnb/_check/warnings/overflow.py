@@ -64,7 +64,8 @@ class WrapWatch(FirstCases):
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
         a, b = self._size(site, operands, 0), self._size(site, operands, 1)
-        if (a * b if site.instruction.opcode == "mul" else a + b) < 1 << 8 * value.itemsize - 1:
+        largest = a * b if site.instruction.opcode == "mul" else a + b
+        if largest < 1 << (8 * value.itemsize - 1):
             return False
         if site in scrambled(self.data):
             self.open -= scrambled(self.data)
@@ -174,15 +175,16 @@ def _too_large(run: Run, case: Case, signed: bool) -> Finding:
     wider = Integer(64, signed).name if to.bits < 64 else "float"
     made = case.value if signed else as_unsigned(case.value)
     outcome = "C does not say what happens then, and here it gave" if signed else "It wraps to"
+    on_purpose = f"If it should wrap, cast the result to {to.name}."
+    if signed:
+        on_purpose = "To wrap on purpose, use unsigned types and a cast."
     return run.warning(
         "overflow" if signed else "wrap-around",
         case,
         f"{run.who(case)} works out {a} {SIGNS[opcode]} {b}, but {FUNCTIONS[opcode](a, b)} does "
         f"not fit in {to.a_name}. {outcome} {made}",
         f"Work in {wider}: write ({wider})a {SIGNS[opcode]} b. A cast of the result comes too "
-        "late, and a variable for the result needs that type too."
-        + (" To wrap on purpose, use unsigned types and a cast." if signed else "")
-        + ("" if signed else f" If it should wrap, cast the result to {to.name}."),
+        f"late, and a variable for the result needs that type too. {on_purpose}",
     )
 
 

@@ -31,7 +31,7 @@ def pointer_sizes(run: Run) -> Iterator[Finding]:
         if named.kind != "DeclRefExpr" or not is_pointer:
             continue
         if use := run.use_of(node):
-            name = named.facts["referencedDecl"]["name"]
+            name = named.refers_to
             cure = "Pass that too, as int n."
             if run.evidence.launch_is_given:
                 cure = "Take it from the kernel's other parameters, or from the task."
@@ -118,4 +118,4 @@ def _moves_bits(data: Dataflow, site: Site) -> bool:
     """Whether a load or a store has integers for an array of floats."""
     made = site.instruction
     moved = made.type if made.opcode == "load" else made.operands[0].type
-    return isinstance(getattr(moved, "element", moved), IntType) and "float" in kinds_at(data, site)
+    return isinstance(moved.scalar, IntType) and "float" in kinds_at(data, site)

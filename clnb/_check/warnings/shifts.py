@@ -99,8 +99,9 @@ class ShiftWatch(Observer):
             count = self._count
         made, bits = split(value)[0], 8 * x.itemsize
         if shift.widened and np.any(lost := _loses(shift, x, count, made)):
-            shown = [x, made] if shift.widened == "sext" else [x.view("u4"), made.view("u4")]
-            self.narrow[site] = Case.first(lost, site, lanes, [shown[0], count], shown[1])
+            if shift.widened == "zext":
+                x, made = x.view("u4"), made.view("u4")
+            self.narrow[site] = Case.first(lost, site, lanes, [x, count], made)
         elif shift.makes_a_mask and (most := count.max()) >= bits:
             if most > bits:  # it counts the bits of many words
                 self.empty_masks[site] = None

@@ -106,13 +106,13 @@ class Trail(Observer):
         if not new.any():
             return NO_MARK
         if self._count > _MOST_BIRTHS and site in self._last_mark:
-            return new * self._last_mark[site]
+            return np.where(new, self._last_mark[site], NO_MARK)
         start, kept = self._count, [pick(one, new) for one in operands]
         births = _Births(start, site, lanes.where(new), where[:, new], kept, pick(value, new))
         self._births.append(births)
         self._last_mark[site] = start
         self._count += births.lanes.count + 64  # small events take memory too
-        return new * (start + np.cumsum(new) - 1)
+        return np.where(new, start + np.cumsum(new) - 1, NO_MARK)
 
     def birth(self, mark: int) -> Case:
         born = self._births[bisect.bisect(self._births, mark, key=lambda one: one.start) - 1]
@@ -129,15 +129,18 @@ class Trail(Observer):
     def block(self, block: Block, lanes: Lanes) -> None:
         marks = self._batches[lanes.batch]
         if marks.block:
-            self._follow_to(marks, marks.block[0].sites[-1:])
+            previous, _ = marks.block
+            if previous.sites:
+                self._follow_to(marks, previous.sites[-1])
         marks.block, marks.done = (self.data.flow.blocks[block.number], lanes), 0
 
     def result(self, site: Site, lanes: Lanes, given: list[Value], value: Value) -> None:
         site, marks = self.data.sites[site.number], self._batches[lanes.batch]
-        self._follow_to(marks, [site])
+        self._follow_to(marks, site)
         given, theirs = [split(one)[0] for one in given], self._of(marks, operands(site), lanes)
         if site.instruction.opcode == "select" and given[0].ndim < 2:
-            made = np.where(given[0], theirs[1], theirs[2])
+            _, if_true, if_false = theirs
+            made = np.where(given[0], if_true, if_false)
         else:
             made = self.works_out(site, lanes, given, split(value)[0], theirs)
         marks.write(site, lanes, made)
@@ -147,7 +150,7 @@ class Trail(Observer):
             return
         site, lanes, region = self.data.sites[event.site.number], event.lanes, event.region
         marks = self._batches[lanes.batch]
-        self._follow_to(marks, [site])
+        self._follow_to(marks, site)
         mine = marks.read(site, lanes)
         if region.storage not in marks.memory and not mine.any():
             return
@@ -165,11 +168,11 @@ class Trail(Observer):
     def _of(self, marks: _Marks, values: list[Operand], lanes: Lanes) -> list[Value]:
         return [marks.read(self.data.maker(value), lanes) for value in values]
 
-    def _follow_to(self, marks: _Marks, last: list[Site]) -> None:
+    def _follow_to(self, marks: _Marks, last: Site) -> None:
         """Only arithmetic and memory tell of themselves. The rest is followed on the way there."""
         assert marks.block
         block, lanes = marks.block
-        end = self._places[last[0]] + 1 if last and last[0].block is block else 0
+        end = self._places[last] + 1 if last.block is block else 0
         for site in block.sites[marks.done : end] if self._births else ():
             self._follow(marks, site, lanes)
         marks.done = max(marks.done, end)

@@ -58,18 +58,19 @@ def scrambled(data: Dataflow) -> set[Site]:
 
 
 def _gives_an_integer(site: Site) -> bool:
-    of = getattr(site.instruction.type, "element", site.instruction.type)
+    of = site.instruction.type.scalar
     return isinstance(of, IntType) and of.bits > 1
 
 
 def _factor(data: Dataflow, site: Site) -> int:
     """The odd constant that an instruction scrambles a value with, or 0."""
-    made, known = site.instruction, [constant(data, one) for one in operands(site)]
-    if known.count(None) != 1:
+    made = site.instruction
+    left, right = (constant(data, one) for one in operands(site))
+    if (left is None) == (right is None):
         return 0
-    size = abs(known[1] or known[0] or 0)
+    size = abs(right or left or 0)
     if made.opcode == "shl":  # (h << 5) - h is 31 * h
-        return 31 if (known[1] or 0) >= 5 else 0
+        return 31 if (right or 0) >= 5 else 0
     if made.opcode == "add" and ("nsw" in made.flags or size <= _LARGE):
         return 0
     return size if size % 2 else 0
@@ -86,17 +87,19 @@ def _mixes(data: Dataflow, site: Site) -> bool:
 
 def constant(data: Dataflow, operand: Operand) -> int | None:
     """A number, also if it comes through calls, casts and variables that are set only once."""
-    operand = data.origin(operand)
-    maker = data.maker(operand)
+    _, value = origin = data.origin(operand)
+    maker = data.maker(origin)
     if maker and maker.instruction.opcode in ("sext", "zext", "trunc"):
-        operand = data.origin(operands(maker)[0])
-    value = operand[1].items[0] if isinstance(operand[1], ir.Aggregate) else operand[1]
+        _, value = data.origin(operands(maker)[0])
+    if isinstance(value, ir.Aggregate):
+        value = value.items[0]
     return int(value.value) if isinstance(value, ir.Number) else None
 
 
 def is_signed(data: Dataflow, operand: Operand) -> bool:
     """Whether C's type for a value is signed, as far as the IR shows."""
-    site, value = data.maker(operand), operand[1]
+    _, value = operand
+    site = data.maker(operand)
     if site and site.callee:
         site = data.maker(data.origin(operand))
     if site is None:
