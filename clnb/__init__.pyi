@@ -1,0 +1,42 @@
+# The public names. Type checkers read this file, and so does lazy_loader at run time.
+
+from . import exercises as exercises
+from . import ladders as ladders
+from ._base.config import config as config
+from ._base.diagnostic import Diagnostic as Diagnostic
+from ._base.errors import ArgumentError as ArgumentError
+from ._base.errors import BuildError as BuildError
+from ._base.errors import DeviceError as DeviceError
+from ._base.errors import Error as Error
+from ._base.errors import KernelError as KernelError
+from ._base.errors import LaunchError as LaunchError
+from ._check.check import check as check
+from ._debug.debug import debug as debug
+from ._devices.device import Device as Device
+from ._devices.selection import current_device as current_device
+from ._devices.selection import devices as devices
+from ._devices.selection import use as use
+from ._grading.exercise import Exercise as Exercise
+from ._launch.arguments.argument import local as local
+from ._launch.kernels import Kernel as Kernel
+from ._launch.kernels import Program as Program
+from ._launch.kernels import build as build
+from ._live.live import live as live
+from ._marking.marking import mark as mark
+from ._memory.device_array import DeviceArray as DeviceArray
+from ._memory.device_array import array as array
+from ._memory.device_array import zeros as zeros
+from ._memory.images.image import Image as Image
+from ._memory.images.image import image as image
+from ._memory.images.picture import picture as picture
+from ._memory.images.samplers import sampler as sampler
+from ._memory.queues import queue as queue
+from ._notebook.picker import picker as picker
+from ._notebook.show import show as show
+from ._timing.benchmark import benchmark as benchmark
+from ._timing.benchmark import compare as compare
+from ._timing.profile import profile as profile
+from ._timing.tune import tune as tune
+from ._trace.trace import trace as trace
+
+def load_ipython_extension(shell: object) -> None: ...
