@@ -9,6 +9,7 @@ from .device import Device
 WARP = 32
 LARGEST_GROUP = 1024
 MOST_REGISTERS = 255  # of one work-item
+MOST_LOCAL_BYTES = 48 << 10  # of one work-group. CUDA can ask for more, but OpenCL C cannot
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,15 @@ class Gpu:
 
 
 _BY_CAPABILITY = {
-    (7, 0): Gpu("V100", 64, 32, 96 << 10, 256, 0),
-    (7, 5): Gpu("T4", 32, 16, 64 << 10, 256, 0),
+    (6, 1): Gpu("GTX 1080", 64, 32, 96 << 10, local_step=256, local_reserved=0),
+    (7, 0): Gpu("V100", 64, 32, 96 << 10, local_step=256, local_reserved=0),
+    (7, 5): Gpu("T4", 32, 16, 64 << 10, local_step=256, local_reserved=0),
     (8, 0): Gpu("A100", 64, 32, 164 << 10),
     (8, 6): Gpu("RTX 3090", 48, 16, 100 << 10),
     (8, 9): Gpu("RTX 4090", 48, 24, 100 << 10),
     (9, 0): Gpu("H100", 64, 32, 228 << 10),
+    (10, 0): Gpu("B200", 64, 32, 228 << 10),
+    (12, 0): Gpu("RTX 5090", 48, 24, 100 << 10),
 }
 _ALIKE = {"L4": "RTX 4090", "H200": "H100"}
 
@@ -48,7 +52,6 @@ def gpu_of(device: Device) -> Gpu | None:
     if "cl_nv_device_attribute_query" not in device.extensions:
         return None
     info = device.info()
-    gpu = _BY_CAPABILITY.get(
-        (info["compute_capability_major_nv"], info["compute_capability_minor_nv"])
-    )
-    return gpu and replace(gpu, name=device.name)
+    capability = info["compute_capability_major_nv"], info["compute_capability_minor_nv"]
+    gpu = _BY_CAPABILITY.get(capability)
+    return None if gpu is None else replace(gpu, name=device.name)

@@ -9,7 +9,8 @@ from .._base.errors import ArgumentError, DeviceError
 from .._base.plots import Illustrated
 from .._building.builds import BuiltKernel
 from .._building.kernel_figures import assembler_figures
-from .._devices.gpus import LARGEST_GROUP, MOST_REGISTERS, WARP, Gpu, gpu_named, gpu_of
+from .._devices import gpus
+from .._devices.gpus import WARP, Gpu
 from .geometry import as_size
 
 _USUAL_REGISTERS = 32
@@ -32,19 +33,22 @@ class Occupancy(Illustrated):
         """How many work-groups of one multiprocessor each limit allows. Ties go to the first."""
         gpu, warps = self.gpu, self.warps_in_group
         of_warp = _rounded_up(self.registers * WARP, _REGISTER_STEP)
+        warps_in_file = gpu.registers // _REGISTER_FILES // of_warp
         room = {
             "work-items": gpu.warps // warps,
             "work-groups": gpu.groups,
-            "registers": gpu.registers // _REGISTER_FILES // of_warp * _REGISTER_FILES // warps,
+            "registers": warps_in_file * _REGISTER_FILES // warps,
         }
-        if self.local_bytes:
+        if self.local_bytes > gpus.MOST_LOCAL_BYTES:
+            room["local memory"] = 0
+        elif self.local_bytes:
             taken = _rounded_up(self.local_bytes + gpu.local_reserved, gpu.local_step)
             room["local memory"] = gpu.local_bytes // taken
         return room
 
     @property
     def limit(self) -> str:
-        return min(self.room.items(), key=lambda item: item[1])[0]
+        return min(self.room, key=lambda limit: self.room[limit])
 
     @property
     def groups(self) -> int:
@@ -52,28 +56,28 @@ class Occupancy(Illustrated):
 
     @property
     def warps_in_group(self) -> int:
-        return -(-self.group_size // WARP)
+        return math.ceil(self.group_size / WARP)
 
     @property
     def fraction(self) -> float:
         return self.groups * self.warps_in_group / self.gpu.warps
 
     def by_group_size(self) -> dict[int, float]:
-        sizes = range(WARP, LARGEST_GROUP + 1, WARP)
+        sizes = range(WARP, gpus.LARGEST_GROUP + 1, WARP)
         return {size: replace(self, group_size=size).fraction for size in sizes}
 
 
 def occupancy_of(
     kernel: BuiltKernel, local_size: Any, name: str | None, registers: Any, local_bytes: Any
 ) -> Occupancy:
-    gpu = gpu_of(kernel.device) if name is None else gpu_named(name)
+    gpu = gpus.gpu_of(kernel.device) if name is None else gpus.gpu_named(name)
     if gpu is None:
         raise DeviceError(
             f"clnb does not know how many warps {kernel.device.name} holds. Name a GPU, as in "
             f'{kernel.name}.occupancy({local_size!r}, gpu="H100").'
         )
     size = math.prod(as_size(local_size, "local_size", least=1))
-    _require_between("The number of work-items in local_size", size, 1, LARGEST_GROUP)
+    _require_between("The number of work-items in local_size", size, 1, gpus.LARGEST_GROUP)
     figures, notes = assembler_figures(kernel.build.log, kernel.name), []
     if registers is None:
         registers = figures.get("registers") or _USUAL_REGISTERS
@@ -86,7 +90,7 @@ def occupancy_of(
         local_bytes = figures.get("local_mem_size", kernel.local_bytes)
         if any(parameter.space == "local" for parameter in kernel.parameters):
             notes.append("Local arguments are not counted. Pass the total as local_bytes=.")
-    _require_between("registers", registers, 1, MOST_REGISTERS)
+    _require_between("registers", registers, 1, gpus.MOST_REGISTERS)
     _require_between("local_bytes", local_bytes, 0, 1 << 32)
     return Occupancy(kernel.name, gpu, size, int(registers), int(local_bytes), tuple(notes))
 
@@ -97,4 +101,4 @@ def _require_between(what: str, value: Any, least: int, most: int) -> None:
 
 
 def _rounded_up(number: int, step: int) -> int:
-    return -(-number // step) * step
+    return math.ceil(number / step) * step

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from .._base import markup, render
 from .._base.plots import BLUE, INK, ORANGE, caption, draw
 from .._base.words import byte_size, counted
+from .._devices.gpus import MOST_LOCAL_BYTES, WARP
 from .occupancy import Occupancy
 
 if TYPE_CHECKING:
@@ -25,14 +26,20 @@ def _summary(found: Occupancy) -> list[str]:
     return [
         f"{found.kernel} in groups of {found.group_size} on {found.gpu.name}: occupancy "
         f"{found.fraction:.0%}, {warps} of {found.gpu.warps} warps on each multiprocessor.",
-        _CURES[found.limit] if found.fraction < 1 else "It is full.",
+        _advice(found),
     ]
+
+
+def _advice(found: Occupancy) -> str:
+    if found.local_bytes > MOST_LOCAL_BYTES:
+        return f"It cannot run: a group may have {byte_size(MOST_LOCAL_BYTES)} of local memory."
+    return _CURES[found.limit] if found.fraction < 1 else "It is full."
 
 
 def _rows(found: Occupancy) -> list[list[str]]:
     gpu = found.gpu
     figures = {
-        "work-items": (found.group_size, f"{gpu.warps * 32:,}"),
+        "work-items": (found.group_size, f"{gpu.warps * WARP:,}"),
         "work-groups": (1, gpu.groups),
         "registers": (f"{found.registers} for each work-item", f"{gpu.registers:,}"),
         "local memory": (byte_size(found.local_bytes), byte_size(gpu.local_bytes)),

@@ -44,6 +44,32 @@ def test_it_agrees_with_what_cuda_answered_on_an_h100(kernel):
     assert len({found.limit for found in ours}) == 4
 
 
+# What CUDA 13's cuda_occupancy.h gives for these sizes of group, registers and local bytes.
+LAUNCHES = [(32, 16, 0), (256, 16, 0), (96, 72, 0), (32, 16, 6300), (256, 16, 49152)]
+GROUPS = {
+    "GTX 1080": [32, 8, 9, 15, 2],
+    "V100": [32, 8, 9, 15, 2],
+    "T4": [16, 4, 9, 10, 1],
+    "A100": [32, 8, 9, 22, 3],
+    "RTX 3090": [16, 6, 9, 13, 2],
+    "RTX 4090": [24, 6, 9, 13, 2],
+    "B200": [32, 8, 9, 31, 4],
+    "RTX 5090": [24, 6, 9, 13, 2],
+}
+
+
+@pytest.mark.parametrize("gpu", GROUPS)
+def test_it_agrees_with_cudas_calculator_on_other_gpus(kernel, gpu):
+    assert [kernel.occupancy(size, gpu, *rest).groups for size, *rest in LAUNCHES] == GROUPS[gpu]
+
+
+@pytest.mark.parametrize(("gpu", "local_bytes"), [("T4", 60_000), ("H100", 49_153)])
+def test_a_group_with_too_much_local_memory_cannot_run(kernel, gpu, local_bytes):
+    found = kernel.occupancy(256, gpu, local_bytes=local_bytes)
+    assert (found.groups, found.limit) == (0, "local memory")
+    assert "It cannot run: a group may have 48 KiB" in repr(found)
+
+
 def test_the_kernels_own_local_memory_counts(kernel):
     found = kernel.define(TILE=8192).occupancy(128, "T4")
     assert (found.local_bytes, found.groups, found.limit) == (32768, 2, "local memory")
