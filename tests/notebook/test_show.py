@@ -151,6 +151,11 @@ def test_every_kind_of_source_draws_into_given_axes():
         np.testing.assert_array_equal(axes.images[0].get_array(), pixels)
 
 
+def test_a_notebooks_first_plot_is_shown(notebook):
+    shown = notebook.run("import clnb, numpy as np; clnb.show(np.eye(3))")
+    assert ["image/png" in output for output in shown.outputs] == [True]
+
+
 def test_pyopencl_images(notebook):
     # In a kernel of its own, so that no driver is loaded into the process of the tests.
     notebook.run(
