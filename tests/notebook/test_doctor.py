@@ -4,10 +4,11 @@ import os
 import subprocess
 import sys
 
+import pytest
 from systems import DRIVER_ADVICE, driver_fault, linux_only
 
 import clnb
-from clnb._notebook.doctor.diagnosis import Diagnosis, Item
+from clnb._notebook.doctor.diagnosis import Diagnosis, Item, _extensions, _old_macos
 
 
 def doctor(**env):
@@ -34,6 +35,21 @@ def test_with_no_driver_it_says_what_to_install():
     assert "ok      clnb simulator" in report and "ok      %cl_trace" in report
 
 
+def test_without_pyopencl_the_simulator_works(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['pyopencl'] = None")
+    # With a driver named, Linux tries to load it, as Windows always does.
+    code, report = doctor(PYTHONPATH=str(tmp_path), OCL_ICD_VENDORS="libsome.so")
+    assert code == 0, report
+    assert "Only the simulator works" in report and "Windows on Arm" in report
+    assert "ok      clnb simulator" in report and "ok      %cl_check" in report
+
+
+@pytest.mark.parametrize(("release", "notes"), [("", 0), ("14.7.1", 1), ("15.0", 0), ("26.1", 0)])
+def test_a_macos_that_is_older_than_the_compiler_gets_a_note(monkeypatch, release, notes):
+    monkeypatch.setattr("platform.mac_ver", lambda: (release, ("", "", ""), "arm64"))
+    assert [item.status for item in _old_macos()] == ["note"] * notes
+
+
 @linux_only("the PoCL from PyPI, which needs the system's linker")
 def test_a_missing_linker_is_named():
     code, report = doctor(OCL_ICD_VENDORS=clnb.devices("cpu")[0]._address.driver.library, PATH="")
@@ -46,8 +62,6 @@ def test_a_wrong_variable_is_named():
 
 
 def test_a_missing_extension_is_only_a_note(monkeypatch, tmp_path):
-    from clnb._notebook.doctor.diagnosis import _extensions
-
     monkeypatch.setattr("jupyter_core.paths.jupyter_path", lambda folder: [tmp_path])
     diagnosis = Diagnosis({}, list(_extensions()))
     assert diagnosis.ok and [item.status for item in diagnosis.items] == ["note"] * 3

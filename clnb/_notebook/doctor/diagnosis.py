@@ -4,6 +4,7 @@ import platform
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,11 @@ _EXTENSIONS = {
     "Live views": ("anywidget", "anywidget"),
 }
 _ONLY_SIMULATOR = "Only the simulator works. It is slow, and its timings mean nothing."
+_NO_PYOPENCL = (
+    "Every driver needs PyOpenCL, which is missing. Run `pip install pyopencl`. "
+    "On Windows on Arm, that needs a Python for x86-64."
+)
+_OLDEST_MACOS = 15  # that the binary in the pinned ziglang is built for
 _REINSTALL = "Install clnb again, which brings the compiler that it needs."
 _SHIFT = "kernel void shift(global int *to, int by) { to[get_global_id(0) + by] = 1; }"
 
@@ -50,7 +56,7 @@ class Diagnosis(Shown):
 def diagnose() -> Diagnosis:
     """Launches a kernel on every device, and tries the checker and the tracer on known cases."""
     with unobserved():
-        items = [*_devices(), _default_device(), *_tools(), *_extensions()]
+        items = [*_old_macos(), *_devices(), _default_device(), *_tools(), *_extensions()]
     system = f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     return Diagnosis({"Python": system} | {name: _version(name) for name in _PACKAGES}, items)
 
@@ -60,6 +66,16 @@ def _version(package: str) -> str:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
         return "not installed"
+
+
+def _old_macos() -> Iterator[Item]:
+    release, _, _ = platform.mac_ver()
+    if release and int(release.split(".")[0]) < _OLDEST_MACOS:
+        message = (
+            f"clnb's compiler is made for macOS {_OLDEST_MACOS} or later. If it does not start, "
+            "update macOS, or run `pip install ziglang==0.16.0`, with which most of clnb works."
+        )
+        yield Item(f"macOS {release}", "note", message)
 
 
 def _devices() -> Iterator[Item]:
@@ -77,21 +93,22 @@ def _devices() -> Iterator[Item]:
         flaw = flaw_of(device)
         yield Item(device.name, "note" if flaw else "ok", f"{message}\n{flaw}" if flaw else message)
     for entry in platforms():
-        if entry.problem:
+        if entry.problem and find_spec("pyopencl"):
             yield Item(entry.name, "failed" if entry.crashed else "note", entry.problem)
 
 
 def _default_device() -> Item:
     subject = "Current device"
+    cure = how_to_get_a_driver() if find_spec("pyopencl") else _NO_PYOPENCL
     if all(problem_with(device) for device in devices()):
-        return Item(subject, "failed", f"No OpenCL device works. {how_to_get_a_driver()}")
+        return Item(subject, "failed", f"No OpenCL device works. {cure}")
     try:
         device = current_device()
     except Error as error:
         return Item(subject, "failed", str(error))
     sound = [d for d in devices() if d.type != "simulator" and not (problem_with(d) or flaw_of(d))]
     if device.type == "simulator" and not sound:
-        return Item(subject, "note", f"{_ONLY_SIMULATOR} {how_to_get_a_driver()}")
+        return Item(subject, "note", f"{_ONLY_SIMULATOR} {cure}")
     return Item(subject, "ok", device.name)
 
 

@@ -47,7 +47,10 @@ class LegacyMagics(Magics):
             raise UsageError(f"There is no file {target}.") from None
 
     def _define(self, text: str, options: str, path: Path | None, first_line: int) -> None:
-        import pyopencl
+        try:
+            import pyopencl
+        except ImportError as error:
+            raise UsageError(f"This magic needs PyOpenCL: {error}. %%cl does not.") from None
 
         from ..._building.build_log import BuildLog
         from ..._building.options import prepare
