@@ -11,7 +11,8 @@ Bar = Iterator[Callable[[float], object]]
 @contextlib.contextmanager
 def bar(description: str, total: float, caption: str) -> Bar:
     """Gives a function that moves the bar to a number, which is `n` in `caption`."""
-    yield from (_widget if render.in_notebook() else _terminal)(description, total, caption)
+    draw = _widget if render.in_notebook() else _terminal
+    yield from draw(description, total, caption)
 
 
 def _widget(description: str, total: float, caption: str) -> Bar:
@@ -22,11 +23,12 @@ def _widget(description: str, total: float, caption: str) -> Bar:
     box = ipywidgets.HBox([meter, label])
 
     def move_to(n: float) -> None:
-        meter.value, label.value = n, f"{description}: {caption.format(n=n, total=total)}"
+        meter.value = n
+        label.value = f"{description}: {caption.format(n=n, total=total)}"
 
     move_to(0)
-    # Whether it appears depends on the machine's speed, so it has no text for a notebook to save.
-    output = display(render.widget_forms(box), raw=True, display_id=True)
+    # A notebook may be saved meanwhile. VS Code shows an error for a widget with no other form.
+    output = display({"text/plain": "", **render.widget_forms(box)}, raw=True, display_id=True)
     try:
         yield move_to
     finally:
