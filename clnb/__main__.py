@@ -14,7 +14,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="clnb", description="Learn GPU programming in Jupyter.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in lab, doctor, mark:
-        command.add_to(commands)
+        command.add_command(commands.add_parser)
     arguments, others = parser.parse_known_args()
     if "passed_on" in arguments and all(other.startswith("-") for other in others):
         arguments.passed_on += others

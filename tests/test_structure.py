@@ -12,7 +12,7 @@ MODULES = {
 }
 # Names in Python and the C library, which have an underscore for other reasons.
 FOREIGN = {"_exit", "_replace", "_asdict", "_fields", "_make", "_getframe", "_field_defaults"}
-FOREIGN |= {"_SubParsersAction", "_set_abort_behavior"}
+FOREIGN |= {"_set_abort_behavior"}
 
 
 def is_private(name):

@@ -95,7 +95,8 @@ def table(
     """`numbers` sets the cells close, to the right. `shaded` sets them close, and tints those
     rows in place of every second one."""
     style = "vertical-align: top; max-width: none"
-    style += "; padding: 1px 8px" if numbers or shaded is not None else ""
+    if numbers or shaded is not None:
+        style += "; padding: 1px 8px"
 
     def cell(markup: str) -> str:
         if numbers:

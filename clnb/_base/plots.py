@@ -15,14 +15,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Told apart with any common colour blindness.
-BLUE, ORANGE, PURPLE, GREEN, GREY, INK = (
-    "#1f83dc",
-    "#f07c00",
-    "#cc3fae",
-    "#12a37f",
-    "#8a8a8a",
-    "#222222",
-)
+BLUE = "#1f83dc"
+ORANGE = "#f07c00"
+PURPLE = "#cc3fae"
+GREEN = "#12a37f"
+GREY = "#8a8a8a"
+INK = "#222222"
 _STYLE = {
     "text.parse_math": False,  # a $ in a name is a $
     "font.size": 9.5,

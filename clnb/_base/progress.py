@@ -10,6 +10,7 @@ Progress = Callable[[int, int], None]
 
 _QUIET_SECONDS = 3.0
 _REDRAW_SECONDS = 0.25
+_CAPTION = "{n:,.0f} of {total:,.0f} work-groups"
 
 
 @contextlib.contextmanager
@@ -20,8 +21,8 @@ def progress(description: str) -> Iterator[Progress]:
     def report(done: int, total: int) -> None:
         nonlocal due, move_to
         if time.monotonic() >= due:
-            caption = "{n:,.0f} of {total:,.0f} work-groups"
-            move_to = move_to or shown.enter_context(bar(description, total, caption))
+            if move_to is None:
+                move_to = shown.enter_context(bar(description, total, _CAPTION))
             move_to(done)
             due = time.monotonic() + _REDRAW_SECONDS
 

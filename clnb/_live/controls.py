@@ -17,19 +17,22 @@ class Clock:
 
     def __init__(self, abbreviation: Any) -> None:
         parts = abbreviation if isinstance(abbreviation, tuple) else (abbreviation,)
-        if not (
-            1 <= len(parts) <= 3
-            and all(isinstance(part, Real) and math.isfinite(part) for part in parts)
-            and (len(parts) < 2 or parts[0] < parts[1])
-            and (len(parts) < 3 or parts[2] > 0)
-        ):
-            raise ArgumentError(
-                f"time={abbreviation!r} is not a span of seconds. Use time=(0, 10) for a loop, "
-                "or time=0 to run without end."
-            )
-        self.start = self.value = float(parts[0])
-        self.stop = float(parts[1]) if len(parts) > 1 else None
-        self.step = float(parts[2]) if len(parts) > 2 else None
+        self.stop: float | None = None
+        self.step: float | None = None
+        are_numbers = all(isinstance(part, Real) and math.isfinite(part) for part in parts)
+        match [float(part) for part in parts] if are_numbers else []:
+            case [start]:
+                pass
+            case [start, stop] if start < stop:
+                self.stop = stop
+            case [start, stop, step] if start < stop and step > 0:
+                self.stop, self.step = stop, step
+            case _:
+                raise ArgumentError(
+                    f"time={abbreviation!r} is not a span of seconds. Use time=(0, 10) for a "
+                    "loop, or time=0 to run without end."
+                )
+        self.start = self.value = start
         self._last_tick: float | None = None
 
     def tick(self) -> None:

@@ -33,13 +33,11 @@ def frame_of(returned: Any) -> Frame:
     side = LARGEST_SIDE // panels.columns_for(len(returned))
     values, drawings, notes = [], [], []
     for number, item in enumerate(returned, 1):
-        frame, title, drawing = _single(item, side), "", None
-        if isinstance(item, Picture):
-            title = item.title
-        elif figure_of(item) is None:
-            drawing = panels.framed(fitted(frame.drawing, side))
+        frame = _single(item, side)
+        title = item.title if isinstance(item, Picture) else ""
+        is_bare = not isinstance(item, Picture) and figure_of(item) is None
         values.append(frame.values)
-        drawings.append(drawing or frame.drawing)
+        drawings.append(panels.framed(fitted(frame.drawing, side)) if is_bare else frame.drawing)
         notes += [f"{title or f'Picture {number}'}: {note}" for note in frame.notes]
     return Frame(values, panels.in_rows(drawings), notes)
 

@@ -58,7 +58,7 @@ class Live(Shown):
         self._draw_frame(announce)
 
         clock = self._clock
-        span = clock and {"start": clock.start, "stop": clock.stop, "step": clock.step}
+        span = {"start": clock.start, "stop": clock.stop, "step": clock.step} if clock else None
         self._screen = Screen(span=span, playing=clock is not None)
         self._screen.show_still(self._frame, **self._caption)
         widgets = [c for c in self.controls.values() if isinstance(c, ipywidgets.DOMWidget)]

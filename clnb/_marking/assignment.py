@@ -39,8 +39,8 @@ def portable(assignment: Assignment) -> Portable:
         keys = [key for key in by_lesson if key.startswith(path.name[:2])] or by_lesson
         cure = did_you_mean(path.stem, keys) or f" The keys are {listed(by_lesson)}."
         raise ArgumentError(
-            f"The assignment comes first, and is a lesson's key or a Python file of exercises. "
-            f"{assignment} is neither.{cure * (path.suffix != '.py')}"
+            "The assignment comes first, and is a lesson's key or a Python file of exercises. "
+            f"{assignment} is neither.{'' if path.suffix == '.py' else cure}"
         )
     given = list(assignment) if isinstance(assignment, Iterable) else [assignment]
     for each in given:
@@ -87,9 +87,8 @@ def _defined_in(path: Path) -> Iterable[Exercise]:
         variables = runpy.run_path(str(path))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}," for frame in frames if frame.filename == str(path)]
-        raise ArgumentError(
-            f"{path.name}{''.join(lines[-1:])} raised {type(error).__name__}: {error}"
-        ) from None
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+        place = f"{path.name}, line {lines[-1]}," if lines else path.name
+        raise ArgumentError(f"{place} raised {type(error).__name__}: {error}") from None
     groups = [v if isinstance(v, list | tuple) else [v] for v in variables.values()]
     return [value for group in groups for value in group if isinstance(value, Exercise)]

@@ -42,7 +42,8 @@ def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kern
     """As after running the cells from top to bottom. Builds only those that can matter."""
     magics = [magic for cell in cells if "%" in cell for magic in _magics_in(cell)]
     namespace: dict[str, Any] = {}
-    names.bind(probe := dict[str, Any](), {name: None})
+    probe: dict[str, Any] = {}
+    names.bind(probe, {name: None})
     (variable,) = probe  # a kernel named sum is bound as sum_
     advice = f"Keep the name of the starter's kernel, {name}, and start its cell with %%cl."
     failure = NoKernel("missing", "no %%cl cell defines it", advice)
@@ -61,7 +62,7 @@ def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kern
             after = namespace.get(variable)
             if isinstance(after, names.Unbuilt) and after is not before:
                 causes = [log for labels, log in unbuilt_programs if labels & _words(magic.line)]
-                failure = _unbuilt(magic, "\n".join([reason or f"{after!r}"[1:-1], *causes]))
+                failure = _unbuilt(magic, "\n".join([reason or repr(after).strip("<>"), *causes]))
             elif reason and is_used:
                 unbuilt_programs.append((_program_names(magic), reason))
             elif reason and after is None and "kernel" not in (magic.body or ""):

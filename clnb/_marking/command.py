@@ -2,13 +2,14 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 
 from .._base.errors import Error
 
 
-def add_to(commands: argparse._SubParsersAction) -> None:
+def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     summary = "mark the %%cl cells of students' notebooks, without running their Python"
-    parser = commands.add_parser("mark", help=summary.replace("%", "%%"), description=summary)
+    parser = add_parser("mark", help=summary.replace("%", "%%"), description=summary)
     add = parser.add_argument
     add("assignment", metavar="ASSIGNMENT", help="a lesson's key, or a Python file of exercises")
     add("notebooks", metavar="NOTEBOOK", nargs="+", help="a notebook, a folder or a pattern")

@@ -1,5 +1,6 @@
 """Find students' notebooks, and read their code cells."""
 
+import codecs
 import glob
 import json
 import os
@@ -66,8 +67,10 @@ def code_cells(path: Path) -> list[str]:
     data = path.read_bytes()
     if not data.strip():
         raise NotANotebook("the file is empty")
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Notepad can save
+    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     try:
-        notebook = json.loads(data.decode(json.detect_encoding(data), "replace"), strict=False)
+        notebook = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         raise NotANotebook("it is damaged, or it is another kind of file") from None
     try:

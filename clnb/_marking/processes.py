@@ -73,8 +73,9 @@ class _Process:
 
     def close(self) -> None:
         for pipe in self._child.stdin, self._child.stdout, self._log:
+            assert pipe
             with contextlib.suppress(OSError):
-                pipe and pipe.close()
+                pipe.close()
         try:
             self._child.wait(10)
         except subprocess.TimeoutExpired:

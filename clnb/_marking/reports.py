@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from itertools import takewhile
@@ -33,7 +34,7 @@ def require_writable(path: Path) -> None:
 
 def _cannot_write(path: Path, error: OSError) -> str:
     is_locked = isinstance(error, PermissionError) and os.path.isfile(path)
-    cure = " If another program has it open, close it there." * is_locked
+    cure = " If another program has it open, close it there." if is_locked else ""
     return f"{path} cannot be written: {error.strerror}.{cure}"
 
 
@@ -58,7 +59,7 @@ def write_csv(marks: Marks, path: Path) -> None:
 
 def _as_text(text: str) -> str:
     """A spreadsheet takes what starts with one of these signs for a formula."""
-    return f"'{text}" if text[:1].isspace() or text.startswith((*"=+-@＝＋－＠",)) else text
+    return f"'{text}" if re.match(r"[\s=+\-@＝＋－＠]", text) else text
 
 
 def feedback_paths(notebooks: Sequence[Path], folder: Path) -> list[Path]:
@@ -69,7 +70,8 @@ def feedback_paths(notebooks: Sequence[Path], folder: Path) -> list[Path]:
     paths: dict[str, Path] = {}  # in lower case, as Windows and macOS compare names
     for parts in places:
         *folders, name = parts[shared:]
-        folders[:1] = [part if shared else part.strip(":\\") for part in folders[:1]]  # a drive
+        if not shared:  # they are on different drives
+            folders[0] = folders[0].strip(":\\")
         path = folder.joinpath(*folders, f"{Path(name).stem}.txt")
         while str(path).lower() in paths:
             path = path.with_stem(f"{path.stem}_")
@@ -90,7 +92,9 @@ def _feedback(row: Row, marks: Marks) -> str:
     for name, result in row.results.items():
         heading = f"{name}: {_out_of(result.score, 1)}"
         parts.append(f"{heading}\n{'-' * len(heading)}\n{result.feedback.rstrip()}")
-    return "\n\n".join([*parts, *filter(None, [about_left_out(marks.left_out)])]) + "\n"
+    if marks.left_out:
+        parts.append(about_left_out(marks.left_out))
+    return "\n\n".join(parts) + "\n"
 
 
 def _out_of(score: float | None, most: int) -> str:
@@ -98,8 +102,6 @@ def _out_of(score: float | None, most: int) -> str:
 
 
 def about_left_out(names: Sequence[str]) -> str:
-    if not names:
-        return ""
     return (
         f"Not marked, and not in the total: {listed(names)}. The answer is a Python function, "
         "and marking runs no student's Python."
@@ -113,7 +115,8 @@ def _summary(marks: Marks) -> str:
     lines = [f"Marked {counted(len(totals), 'notebook')}."]
     if totals:
         lines[0] += f" The mean total is {sum(totals) / len(totals):.2f} of {len(marks.exercises)}."
-    lines += filter(None, [about_left_out(marks.left_out)])
+    if marks.left_out:
+        lines.append(about_left_out(marks.left_out))
     if unmarked:
         lines.append(f"No total for {counted(len(unmarked), 'notebook')}. Look at each yourself:")
     for row in unmarked[:_MOST_LISTED]:

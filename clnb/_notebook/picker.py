@@ -1,7 +1,5 @@
 """`clnb.picker`: dropdowns that choose the device, above a card of its limits."""
 
-import contextlib
-from collections.abc import Iterator
 from html import escape
 from typing import Any
 
@@ -51,16 +49,19 @@ class Picker(Shown):
         choices = list(platform.devices) if platform else []
         if device is not None and device not in choices:
             choices.append(device)  # a sub-device
-        with self._without_picking():
+        self._rearranging = True  # so that these changes do not count as picking
+        try:
             self._platform.value = platform
             self._device.options = _numbered([(title_of(d), d) for d in choices])
             self._device.value = device
             self._device.disabled = not choices
+        finally:
+            self._rearranging = False
 
     def _on_platform(self, change: Any) -> None:
         if self._rearranging:
             return
-        platform = self._platform.options[change.new][1]
+        _, platform = self._platform.options[change.new]
         if self._current is not None and _platform_of(self._current) == platform:
             self._follow(self._current)
         elif platform.devices:
@@ -71,7 +72,8 @@ class Picker(Shown):
 
     def _on_device(self, change: Any) -> None:
         if not self._rearranging and change.new is not None:
-            self._pick(self._device.options[change.new][1])
+            _, device = self._device.options[change.new]
+            self._pick(device)
 
     def _pick(self, device: Device) -> None:
         self._card.value = markup.card(markup.muted(f"Starting {device.name}…"), markup.MUTED)
@@ -85,14 +87,6 @@ class Picker(Shown):
         self._problem = problem
         self._card.value = _cards(self._current, problem)
         render.update_saved(self._box, self)
-
-    @contextlib.contextmanager
-    def _without_picking(self) -> Iterator[None]:
-        self._rearranging = True
-        try:
-            yield
-        finally:
-            self._rearranging = False
 
 
 def _dropdown(description: str, options: list[tuple[str, Any]]) -> ipywidgets.Dropdown:

@@ -52,13 +52,15 @@ def show(
     images = tuple(one for item in images for one in (item if is_several(item) else [item]))
     if not images:
         raise ArgumentError("show() needs at least one image or array.")
-    titles = [titles] if isinstance(titles, str) else None if titles is None else list(titles)
-    if titles is not None and len(titles) != len(images):
-        raise ArgumentError(f"Give one title for each image: {len(images)}, not {len(titles)}.")
+    if isinstance(titles, str):
+        titles = [titles]
+    labels: list[str | None] = [None] * len(images) if titles is None else list(titles)
+    if len(labels) != len(images):
+        raise ArgumentError(f"Give one title for each image: {len(images)}, not {len(labels)}.")
 
     panels, style = [], {"cmap": cmap, "vmin": vmin, "vmax": vmax}
-    for number, image in enumerate(images):
-        panels += _panels(image, None if titles is None else titles[number], style, volume, slices)
+    for image, label in zip(images, labels, strict=True):
+        panels += _panels(image, label, style, volume, slices)
     if len(panels) > MOST_PANELS:
         raise ArgumentError(f"show() draws at most {MOST_PANELS} panels, not {len(panels)}.")
 
@@ -77,7 +79,8 @@ def _panels(
     if isinstance(image, Picture):
         own = {name: getattr(image, name) for name in style}
         style = style | {name: value for name, value in own.items() if value is not None}
-        image, title, volume = image.data, image.title if title is None else title, False
+        title = image.title if title is None else title
+        image, volume = image.data, False
     cmap, vmin, vmax = style["cmap"], style["vmin"], style["vmax"]
     require_range(vmin, vmax)
     picture, notes = pixels_in(image, volume=volume).visible()

@@ -1,1 +1,1 @@
-"""The commands of `clnb`. Each module has `add_to`, which gives its parser a `run`."""
+"""The commands of `clnb`. Each module has `add_command`, which gives its parser a `run`."""

@@ -1,11 +1,12 @@
 """`clnb doctor`."""
 
 import argparse
+from collections.abc import Callable
 
 
-def add_to(commands: argparse._SubParsersAction) -> None:
+def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     summary = "say what is installed, what works and how to fix the rest"
-    commands.add_parser("doctor", help=summary, description=summary).set_defaults(run=run)
+    add_parser("doctor", help=summary, description=summary).set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:

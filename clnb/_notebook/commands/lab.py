@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,9 +13,9 @@ from .working_copy import RECORD, Changes, is_lesson, update_working_copy
 DEFAULT_FOLDER = "clnb-lessons"
 
 
-def add_to(commands: argparse._SubParsersAction) -> None:
+def add_command(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     summary = "copy the lessons to a working folder, and open JupyterLab there"
-    parser = commands.add_parser(
+    parser = add_parser(
         "lab",
         help=summary,
         description=f"{summary}. A file that you have changed is never replaced.",
@@ -54,9 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def describe(changes: Changes, folder: Path) -> str:
-    added, updated, kept = (
-        list(filter(is_lesson, names)) for names in (changes.added, changes.updated, changes.kept)
-    )
+    added = list(filter(is_lesson, changes.added))
+    updated = list(filter(is_lesson, changes.updated))
+    kept = list(filter(is_lesson, changes.kept))
     if changes.is_first_copy:
         return f"Copied {counted(len(added), 'lesson')} and the manual to {folder}"
     lines = [f"Your lessons are in {folder}"]

@@ -1,7 +1,7 @@
 """What is installed, what works, and the command that fixes the rest."""
 
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from importlib.util import find_spec
@@ -113,11 +113,7 @@ def _default_device() -> Item:
 
 
 def _tools() -> Iterator[Item]:
-    trials: dict[str, Callable[[], tuple[bool, str]]] = {
-        "%cl_check": _try_check,
-        "%cl_trace": _try_trace,
-    }
-    for subject, trial in trials.items():
+    for subject, trial in ("%cl_check", _try_check), ("%cl_trace", _try_trace):
         try:
             worked, message = trial()
         except Error as error:

@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,8 +81,8 @@ def define(namespace: dict[str, Any], line: str, cell: str | None, first_line: i
             raise UsageError(f"{name} is a kernel of this program. Give the program another name.")
     if name is None and (forgotten := forgotten_kernel(builds_of(program).first)):
         names.unbind_demoted(namespace, forgotten)
-    remarks = names.bind(namespace, {**program.kernels, **({name: program} if name else {})})
-    return Defined(program, remarks, arguments.quiet)
+    values = {**program.kernels, name: program} if name else program.kernels
+    return Defined(program, names.bind(namespace, values), arguments.quiet)
 
 
 def _build(
@@ -134,8 +134,7 @@ def _parse(parser: Any, line: str) -> argparse.Namespace:
     joined = []
     for word in words:  # argparse would take the value in "-o -w" for another option
         joined.append(f"--options={next(words, '')}" if word in ("-o", "--options") else word)
-    parse: Callable[[list[str]], Any] = parser.parse_known_intermixed_args
-    arguments, unknown = parse(joined)
+    arguments, unknown = parser.parse_known_intermixed_args(joined)
     if unknown:
         raise UsageError(f"%%cl has no option {unknown[0]}. For the compiler: -o {unknown[0]}")
     return arguments

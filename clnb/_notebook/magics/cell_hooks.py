@@ -8,16 +8,8 @@ from IPython.display import display
 
 from ..._base.display import Notice, announce
 
-_REPORTING = {
-    "cl_check",
-    "cl_trace",
-    "cl_debug",
-    "cl_time",
-    "cl_info",
-    "cl_asm",
-    "cl_device",
-    "cl_doctor",
-}
+_TOOLS = ("cl_check", "cl_trace", "cl_debug", "cl_time")
+_REPORTING = (*_TOOLS, "cl_info", "cl_asm", "cl_device", "cl_doctor")
 _running: list[str] = []  # the cells as they were typed; a magic can run one inside another
 _SHOW = f"__import__({__name__!r}, fromlist=['show']).show"
 
@@ -26,17 +18,21 @@ def install(shell: Any) -> None:
     others = [t for t in shell.ast_transformers if type(t).__module__ != __name__]
     if len(others) == len(shell.ast_transformers):
         shell.events.register("pre_run_cell", lambda info: _running.append(info.raw_cell))
-        shell.events.register("post_run_cell", lambda result: _running and _running.pop())
+        shell.events.register("post_run_cell", _forget_cell)
         shell.events.register("post_run_cell", _notice_a_missing_magic)
     shell.ast_transformers[:] = [*others, _ShowEveryReport()]
+
+
+def _forget_cell(result: Any) -> None:
+    if _running:  # the cell that loaded the extension is not among them
+        _running.pop()
 
 
 def first_line_of(body: str) -> int:
     """The gutter's number for the first line under a cell magic. Blank lines may be above it."""
     typed = _running[0].rstrip() if _running else ""
-    if not typed.lstrip().startswith("%%") or not "".join(typed.split()).endswith(
-        "".join(body.split())
-    ):
+    has_body = "".join(typed.split()).endswith("".join(body.split()))
+    if not typed.lstrip().startswith("%%") or not has_body:
         return 2
     return max(typed.count("\n") - body.rstrip().count("\n") + 1, 2)
 
@@ -50,13 +46,13 @@ class _ShowEveryReport(ast.NodeTransformer):
     """IPython shows only a cell's last value, and a check that is silent reads as clean."""
 
     def visit_Module(self, node: ast.Module) -> ast.AST:
-        self._last = node.body[-1:]
+        self._last = node.body[-1] if node.body else None
         return self.generic_visit(node)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         match node.value:
             case ast.Call(ast.Attribute(attr="run_line_magic"), [ast.Constant(name), *_]):
-                if name in _REPORTING and node not in self._last:
+                if name in _REPORTING and node is not self._last:
                     function = ast.parse(_SHOW, mode="eval").body
                     node.value = ast.Call(function, [node.value], [])
                     for part in node.value, *ast.walk(function):

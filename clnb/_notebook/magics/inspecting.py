@@ -21,13 +21,16 @@ class InspectingMagics(Magics):
     @line_magic
     def cl_device(self, line: str) -> Any:
         """Show the device picker, or select a device, as in ``%cl_device gpu``."""
+        from ..._devices.device import Device
         from ..._devices.selection import use
 
-        if not _without_comment(line):
+        spec = _without_comment(line).strip("\"'")
+        if not spec:
             from ..picker import picker
 
             return picker()
-        device = use(self._device_or_spec(line))
+        variable = self.shell.user_ns.get(spec)
+        device = use(variable if isinstance(variable, Device) else spec)
         announce(Notice(f"Kernels run on {device.name} ({device.type}).", warning=False))
         return None
 
@@ -45,19 +48,12 @@ class InspectingMagics(Magics):
             %cl_info add cpu simulator
         """
         from ..._devices.selection import current_device, find
-        from ..._launch.kernels import Kernel, Program
+        from ..._launch.kernels import Kernel
 
-        kernels: list[Any] = []
-        others: list[Any] = []
-        for subject in self._subjects(line):
-            if isinstance(subject, Unbuilt):
-                subject()
-            elif isinstance(subject, Program):
-                kernels += subject.kernels.values()
-            else:
-                (kernels if isinstance(subject, Kernel) else others).append(subject)
+        subjects = self._subjects(line)
+        kernels = [subject for subject in subjects if isinstance(subject, Kernel)]
         try:
-            devices = [find(spec) for spec in others]
+            devices = [find(subject) for subject in subjects if not isinstance(subject, Kernel)]
         except DeviceError as error:
             raise UsageError(f"%cl_info takes kernels and devices. {error}") from None
         if kernels:
@@ -77,14 +73,10 @@ class InspectingMagics(Magics):
             %cl_asm add
             %cl_asm -t amd naive tiled
         """
-        from ..._launch.kernels import Kernel, Program
+        from ..._launch.kernels import Kernel
 
         option = re.search(r"(?<!\S)(?:-t|--target)[=\s]\s*(\S+)", line)
-        kernels: list[Any] = []
-        for subject in self._subjects(line.replace(option[0], "") if option else line):
-            if isinstance(subject, Unbuilt):
-                subject()
-            kernels += subject.kernels.values() if isinstance(subject, Program) else [subject]
+        kernels = self._subjects(line.replace(option[0], "") if option else line)
         if not kernels or not all(isinstance(kernel, Kernel) for kernel in kernels):
             raise UsageError("%cl_asm takes the names of kernels, as in: %cl_asm -t amd add")
         first, *rest = (kernel.assembly(option[1] if option else None) for kernel in kernels)
@@ -97,14 +89,8 @@ class InspectingMagics(Magics):
 
         return diagnose()
 
-    def _device_or_spec(self, line: str) -> Any:
-        from ..._devices.device import Device
-
-        spec = _without_comment(line).strip("\"'")
-        value = self.shell.user_ns.get(spec)
-        return value if isinstance(value, Device) else spec
-
     def _subjects(self, line: str) -> list[Any]:
+        """What the line names. A program stands for its kernels."""
         from ..._building.options import split_words
         from ..._devices.device import Device
         from ..._launch.kernels import Kernel, Program
@@ -112,12 +98,17 @@ class InspectingMagics(Magics):
         line = _without_comment(line)
         if "(" in line or "[" in line:  # an expression, such as add.define(N=4)
             value = self.shell.ev(line.strip())
-            return list(value) if isinstance(value, list | tuple) else [value]
-        ours = Kernel, Program, Device, Unbuilt
-        values = [
-            (word, self.shell.user_ns.get(word)) for word in split_words(line.replace(",", " "))
-        ]
-        return [value if isinstance(value, ours) else word for word, value in values]
+            named = list(value) if isinstance(value, list | tuple) else [value]
+        else:
+            words, variables = split_words(line.replace(",", " ")), self.shell.user_ns
+            ours = Kernel, Program, Device, Unbuilt
+            named = [variables[w] if isinstance(variables.get(w), ours) else w for w in words]
+        subjects: list[Any] = []
+        for value in named:
+            if isinstance(value, Unbuilt):
+                value()  # raises
+            subjects += value.kernels.values() if isinstance(value, Program) else [value]
+        return subjects
 
 
 def _without_comment(line: str) -> str:

@@ -18,9 +18,8 @@ class LegacyMagics(Magics):
     @cell_magic
     def cl_kernel(self, line: str, cell: str) -> None:
         """%%cl_kernel [-o "OPTIONS"]: define real pyopencl.Kernels on `cl_ctx` or `ctx`."""
-        self._define(
-            cell, self.parse_options(line, "o:")[0].get("o", ""), None, first_line_of(cell)
-        )
+        flags, _ = self.parse_options(line, "o:")
+        self._define(cell, flags.get("o", ""), None, first_line_of(cell))
 
     @line_magic
     def cl_kernel_from_file(self, line: str) -> None:

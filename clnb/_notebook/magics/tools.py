@@ -20,7 +20,14 @@ from .cell_hooks import first_line_of
 _OPTION = re.compile(
     r"""\s*(--?[a-z][a-z-]*)(?:=|\s+|(?=\d))("[^"]*"|'[^']*'|(?:\S|(?<=\d,) (?=\d)|(?<=\),) )+)"""
 )
+_PLAIN_TEXT = ("name", "file")  # every other option is a Python expression
 Namespace = dict[str, Any]
+
+
+def _takes_statements(method: Callable[..., Any]) -> Any:
+    """Makes a line and cell magic whose text is Python, which runs in the caller's scope."""
+    statement = argument("statement", nargs="*", help="Python that launches kernels")
+    return statement(no_var_expand(needs_local_scope(line_cell_magic(method))))
 
 
 @magics_class
@@ -28,13 +35,8 @@ class ToolMagics(Magics):
     shell: Any
 
     @magic_arguments()
-    @argument("statement", nargs="*", help="Python that launches kernels")
-    @no_var_expand
-    @needs_local_scope
-    @line_cell_magic
-    def cl_check(
-        self, line: str, cell: str | None = None, local_ns: Namespace | None = None
-    ) -> Any:
+    @_takes_statements
+    def cl_check(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         """Look for overruns, races, divergent barriers and uninitialised values.
 
         ::
@@ -54,13 +56,8 @@ class ToolMagics(Magics):
     @argument("--sector-bytes", help="the least that global memory fetches (32)")
     @argument("--banks", help="banks of local memory (32)")
     @argument("--bank-bytes", help="the width of a bank (4)")
-    @argument("statement", nargs="*", help="Python that launches kernels")
-    @no_var_expand
-    @needs_local_scope
-    @line_cell_magic
-    def cl_trace(
-        self, line: str, cell: str | None = None, local_ns: Namespace | None = None
-    ) -> Any:
+    @_takes_statements
+    def cl_trace(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         """Show who touches what, with coalescing, bank conflicts and divergence.
 
         ::
@@ -81,13 +78,8 @@ class ToolMagics(Magics):
     @argument("-l", "--line", help="the line to open at")
     @argument("-f", "--file", help="the header that the line is in")
     @argument("-p", "--loop-pass", help="which pass over that line, from 0")
-    @argument("statement", nargs="*", help="Python that launches kernels")
-    @no_var_expand
-    @needs_local_scope
-    @line_cell_magic
-    def cl_debug(
-        self, line: str, cell: str | None = None, local_ns: Namespace | None = None
-    ) -> Any:
+    @_takes_statements
+    def cl_debug(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         """Step through a launch, forwards and backwards, with the values of all work-items.
 
         ::
@@ -106,11 +98,8 @@ class ToolMagics(Magics):
     @argument("-b", "--bytes", help="the bytes that one run moves, for GB/s")
     @argument("-n", "--name", help="what tables and plots call the result")
     @argument("-f", "--flops", help="the arithmetic of one run, for GFLOP/s")
-    @argument("statement", nargs="*", help="Python that launches kernels")
-    @no_var_expand
-    @needs_local_scope
-    @line_cell_magic
-    def cl_time(self, line: str, cell: str | None = None, local_ns: Namespace | None = None) -> Any:
+    @_takes_statements
+    def cl_time(self, line: str, cell: str | None = None, local_ns: Any = None) -> Any:
         """Time kernels, transfers and Python apart. An option's value is a Python expression.
 
         ::
@@ -132,11 +121,12 @@ class ToolMagics(Magics):
         if local_ns is not None and local_ns is not namespace:  # inside a function
             namespace = {**namespace, **local_ns}
         while option := _OPTION.match(line):
-            words.append(f"{option[1]}={option[2].strip(chr(34) + chr(39))}")
+            flag, value = option.groups()
+            words.append(flag + "=" + value.strip("\"'"))
             line = line[option.end() :]
         given = vars(magic.parser.parse_args(words))
         options = {
-            name: (_name_from if name in ("name", "file") else _value_of)(text, namespace)
+            name: _name_from(text, namespace) if name in _PLAIN_TEXT else _value_of(text, namespace)
             for name, text in given.items()
             if isinstance(text, str)
         }
