@@ -11,6 +11,7 @@ from .._clang.facts import ProgramFacts
 from .._devices.device import Device, facts_of, is_own_simulator
 from .headers import INCLUDE
 from .source import Source
+from .whole_warps import calls_in_whole_warps
 
 _COLLECTIVES = (
     *("all", "any", "barrier", "broadcast"),
@@ -70,6 +71,8 @@ def for_compiler(
         if any(name in source.text for name in _FEATURES):  # it may enable one with a #pragma
             lines.append('#pragma clang diagnostic ignored "-Wignored-pragmas"')
         if called:
+            if (module := found().module) and calls_in_whole_warps(module):
+                lines.append("#define __CLNB_WHOLE_WARPS")
             lines.append((INCLUDE / "nvidia_warps.h").read_text(encoding="utf-8"))
             lines += [f"#define {name} __clnb_{name}" for name in sorted(called)]
     return source.with_prelude("\n".join(lines)) if lines else source

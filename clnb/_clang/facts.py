@@ -55,6 +55,7 @@ class ProgramFacts:
     others: KernelFacts = KernelFacts()  # what holds for a kernel that is not in `kernels`
     undefined: frozenset[str] | None = None  # functions that it uses, but has no body for
     variables: tuple[ir.Global, ...] = ()  # those in global memory that a kernel can change
+    module: ir.Module | None = field(default=None, repr=False)  # if clang could compile it
 
 
 def read_facts(module: ir.Module) -> ProgramFacts:
@@ -70,7 +71,11 @@ def read_facts(module: ir.Module) -> ProgramFacts:
     undefined = {demangle(name).name for name, one in module.functions.items() if not one.blocks}
     variables = tuple(filter(_is_variable, module.globals.values()))
     return ProgramFacts(
-        kernels, tuple(like_kernels), undefined=frozenset(undefined), variables=variables
+        kernels,
+        tuple(like_kernels),
+        undefined=frozenset(undefined),
+        variables=variables,
+        module=module,
     )
 
 

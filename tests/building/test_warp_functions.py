@@ -167,6 +167,58 @@ def test_shuffles_and_ballots_inside_a_branch(device_with_warps):
     )
 
 
+@pytest.mark.parametrize(
+    ("body", "waits"),
+    [
+        ("SWAP;", True),
+        ("for (int bit = 16; bit; bit /= 2) SWAP;", True),
+        ("for (int j = i; j < n; j += 64) x++; SWAP;", True),
+        ("if (i < n) x = a[i]; if (n > 3 * get_group_id(0)) SWAP;", True),
+        ("if (get_sub_group_id() == 0) x = swapped(x, n);", True),
+        ("if (i < n) SWAP;", False),
+        ("if (i >= n) return; SWAP;", False),
+        ("x = swapped(x, i);", False),
+        ("x = i % 2 ? sub_group_ballot(1).x : 0;", False),
+        ("if (n && i) SWAP;", False),
+        ("int go = n && i; if (go) SWAP;", False),
+        ("int go = 0; if (i) go = 1; if (go) SWAP;", False),
+        ("int j = 0; while (j < i) j++; if (j) SWAP;", False),
+        ("for (int j = 0; j < n; j++) { SWAP; if (x) break; }", False),
+        ("for (int j = 0; j < n; j++) { if (x) continue; SWAP; }", False),
+        ("int go = 0, *p = &go; *p = i; if (go) SWAP;", False),
+        ("int go = 0; set(&go, i); if (go) SWAP;", False),
+        ("int go[2] = {0, i}; if (go[n]) SWAP;", False),
+        ("int2 go = 0; go.y = i; if (go.y) SWAP;", False),
+        ("if (atomic_inc(a)) SWAP;", False),
+        ("if (a[0]) SWAP;", False),
+        ("if (min(i, n)) SWAP;", False),
+        ("switch (i) { case 1: SWAP; }", False),
+        ("if (i) goto end; SWAP; end:;", False),
+    ],
+)
+def test_on_nvidia_a_shuffle_waits_only_if_every_lane_will_come(simulator, body, waits):
+    program = clnb.build(
+        """#define SWAP x += sub_group_shuffle_xor(x, 1)
+        void set(int *to, int x) { *to = x; }
+        int swapped(int x, int times) { while (times--) SWAP; return x; }
+        kernel void k(global int *a, int n) { int i = get_global_id(0), x = a[i]; BODY a[i] = x; }
+        """.replace("BODY", body)
+    )
+    assert ("activemask" not in str(program["k"].assembly("ptx"))) == waits
+
+
+def test_a_shuffle_waits_for_lanes_that_a_loop_of_atomics_has_parted(device_with_warps):
+    source = """kernel void swap(global int *count, global int *out) {
+        int i = get_global_id(0);
+        for (int turn = 0; turn < i % 7; turn++)
+            atomic_inc(count);
+        out[i] = sub_group_shuffle_xor(i, 1);
+    }"""
+    swap, out = clnb.build(source, options="-cl-opt-disable")["swap"], np.zeros(80, np.int32)
+    swap(np.zeros(1, np.int32), out, global_size=80, local_size=40)
+    np.testing.assert_array_equal(out, np.arange(80) ^ 1)
+
+
 def test_a_shuffle_after_a_loop_of_uneven_length(device_with_warps):
     program = clnb.build("""kernel void swap(global const int *turns, global int *out) {
         int i = get_global_id(0), sum = 0;

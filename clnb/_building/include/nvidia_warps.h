@@ -31,10 +31,16 @@ __CLNB_FUNCTION uint __clnb_get_sub_group_size(void) {
 __CLNB_FUNCTION uint __clnb_whole_warp(void) { return ~0u >> (32 - __clnb_get_sub_group_size()); }
 
 // Shuffles and ballots are allowed in a branch, so they must not wait for the lanes outside it.
+// But activemask also leaves out lanes that are only late. So they do wait, in a program where
+// whole_warps.py finds that none of them is in such a branch.
 __CLNB_FUNCTION uint __clnb_active(void) {
+#ifdef __CLNB_WHOLE_WARPS
+    return __clnb_whole_warp();
+#else
     uint lanes;
     __asm__ volatile("activemask.b32 %0;" : "=r"(lanes) : : "memory");
     return lanes;
+#endif
 }
 
 // ---- Barriers and votes
