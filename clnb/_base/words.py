@@ -32,6 +32,15 @@ def size_text(size: Sequence[int]) -> str:
     return str(size[0]) if len(size) == 1 else str(tuple(size))
 
 
+def line_name(line: int, file: str | None) -> str:
+    return f"line {line} of {file}" if file else f"line {line}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(word, list(choices), n=1)
     return f" Did you mean {close[0]}?" if close else ""

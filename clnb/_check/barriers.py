@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._simulator.explaining import explain_divergence, explain_fault, meeting_noun
 from .._simulator.flow import Site
 from .._simulator.lanes import SUB_GROUP_SIZE
 from .bug import Bug
@@ -10,10 +11,6 @@ from .evidence import Evidence
 from .watch import Watch
 
 _KIND = "barrier-divergence"
-_CURE = (
-    "Every work-item of a {0} must reach the same {1} the same number of times. Move it out of "
-    "any if, loop or early return that depends on the work-item, and guard only the work around it."
-)
 
 
 def find_divergence(evidence: Evidence, watch: Watch) -> list[Bug]:
@@ -40,7 +37,7 @@ def find_divergence(evidence: Evidence, watch: Watch) -> list[Bug]:
     more = watch.divergence.count() - 1
     if more and evidence.complete and watch.divergence.exact:
         message += f" (and {more:,} more group{'s' * (more > 1)})"
-    cure = _CURE.format(first.scope, what)
+    cure = explain_divergence(builtin(site), first.scope).cure
     item = int(first.lanes.items[first.lanes.items >= start][0])
     unsaid = None if how.startswith("through") else site  # its callers
     finding = evidence.finding(
@@ -71,19 +68,12 @@ def _elsewhere(evidence: Evidence, site: Site, other: Site) -> tuple[str, list[i
 def _uneven_copy(evidence: Evidence, watch: Watch) -> list[Bug]:
     for tally in watch.faults.values():
         if tally.first.kind == "uneven-copy":
-            group = evidence.group(tally.item)
-            message = f"the work-items of work-group {group} give this copy different arguments"
-            cure = (
-                "One call copies for the whole group. Give it the same addresses and count in "
-                "every work-item: work them out from get_group_id, not from the work-item's id."
-            )
             site, item = tally.first.site, tally.item
+            what, cure = explain_fault(tally.first)
+            message = f"{evidence.who(item)} {what}"
             return [Bug(evidence.finding(_KIND, site.line, message, cure, item=item, site=site))]
     return []
 
 
 def _noun(site: Site) -> str:
-    name = builtin(site)
-    if name.endswith("barrier"):
-        return "barrier"
-    return "copy" if name.endswith(("copy", "events")) else f"call of {name}"
+    return meeting_noun(builtin(site))

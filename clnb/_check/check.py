@@ -77,7 +77,7 @@ class _Checking(Listener):
     def _add(self, result: Inspection) -> None:
         told = set(map(sameness, self._report.warnings))
         self._report.warnings += [one for one in result.warnings if sameness(one) not in told]
-        self._note(*result.unchecked, *result.remarks)
+        self._note(*result.unchecked)
 
     def _note(self, *gaps: str) -> None:
         self._report.unchecked += [gap for gap in gaps if gap not in self._report.unchecked]

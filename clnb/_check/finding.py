@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from .._base.words import line_name
 from .._building.source import Place
 
 PROVED = "This change was built and checked, and it removes the bug:"
@@ -56,6 +57,4 @@ class Finding:
 
 
 def describe(place: Place | None) -> str:
-    if place is None:
-        return "an unknown line"
-    return f"line {place.line}" + (f" of {place.file}" if place.file else "")
+    return line_name(place.line, place.file) if place else "an unknown line"

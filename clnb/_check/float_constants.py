@@ -17,7 +17,7 @@ from .._building.directives import blank_comments
 from .._clang import ir
 from .._clang.ir_types import IntType
 from .._clang.syntax import Node, Syntax
-from .elements import Elements
+from .._simulator.elements import Elements
 from .evidence import Evidence
 from .finding import Finding
 

@@ -8,15 +8,15 @@ from .._base import deadline
 from .._base.errors import Error
 from .._base.progress import Progress
 from .._base.words import listed
-from .._building.source import Place
+from .._building.source import Place, Source
 from .._clang.compiler import CompileError
 from .._launch.launch import Launch
-from .._launch.simulation import Simulation, why_not_built
+from .._launch.simulation import Simulation, why_not_built, why_stopped
 from .._simulator.engine import BATCH_LANES, Limits
-from .._simulator.events import Observer
-from . import stops
+from .._simulator.events import Observer, Stop
 from .cures.search import with_cures
 from .dataflow import is_atomic
+from .evidence import Evidence
 from .examination import Examination
 from .finding import Finding
 from .float_constants import find_unfit_constants
@@ -28,7 +28,8 @@ from .warnings.lookout import Lookout
 from .watch import CloserWatch, Watch
 from .work_clock import WorkClock
 
-RUN_SHARE = 0.75  # of the time. The rest is for explaining what the run saw
+_RUN_SHARE = 0.75  # of the time. The rest is for explaining what the run saw
+_HUGE_PRIVATE_BYTES = 256 << 10
 _DENSE_BYTES = 32  # of arrays, for each work-item that is checked
 
 
@@ -43,10 +44,18 @@ class Plan:
     compare: bool = False  # get ready to compare the device's result
     crashed: bool = False  # lost arrays are taken as zeros, and races are beside the point
     reverse: bool = False  # later work-items get the earlier turn at each atomic
-    count_work: bool = False  # `seconds` stands for an amount of work, alike on every machine
+    # An exercise's limit on the run alone. With it, seconds count work, alike on every machine.
+    run_seconds: float | None = None
     keeps_results: bool = False  # which takes a whole copy of each array
     launch_is_given: bool = False  # by a grader, so no advice may ask for another
     first_batch_lanes: int = BATCH_LANES
+
+    @property
+    def limit(self) -> str:
+        """The time limit, as the learner knows it."""
+        if self.run_seconds:
+            return f"the exercise's limit ({self.run_seconds:g} s)"
+        return f"config.check_seconds ({self.seconds:g} s)"
 
 
 @dataclass
@@ -54,13 +63,14 @@ class Inspection:
     findings: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)  # trouble of no kind that a finding has
+    remarks: list[str] = field(default_factory=list)  # causes of a crash that are no findings
     failure: str = ""  # of the checker itself. It is in `unchecked` too
     work_items: int = 0  # how many ran to their end
     writes_outside: bool = False
     may_hang: bool = False
     never_ends: bool = False
-    loop: str = ""  # a sentence about the loop that did not end
+    why_stopped: str = ""  # sentences, if the run ended early
+    loop: str = ""  # the same, if that was in a loop
     loop_place: Place | None = None
     has_atomics: bool = False
     results: list[Any] | None = None  # the simulator's arguments, if the whole launch ran
@@ -93,8 +103,7 @@ def inspect(launch: Launch, plan: Plan, progress: Progress | None = None) -> Ins
             inspector.inspect(Simulation(launch))
     except deadline.OutOfTime:
         found.unchecked.append(
-            f"{name} was not checked to its end: config.check_seconds ({plan.seconds:g} s) is too "
-            "short for so large a kernel."
+            f"{name} was not checked to its end: {plan.limit} is too short for so large a kernel."
         )
     except CompileError as error:
         found.unchecked.append(f"{name} was not checked. {why_not_built(error, launch)}")
@@ -110,7 +119,7 @@ def inspect(launch: Launch, plan: Plan, progress: Progress | None = None) -> Ins
 class _Inspector:
     def __init__(self, plan: Plan, progress: Progress | None) -> None:
         self.found, self._plan, self._progress = Inspection(), plan, progress
-        self._work_clock = WorkClock() if plan.count_work else None
+        self._work_clock = WorkClock() if plan.run_seconds else None
         self.clock: deadline.Clock = self._work_clock or deadline.busy_time
         self._done, self._done_at = 0, -math.inf
 
@@ -124,9 +133,8 @@ class _Inspector:
         if (evidence := run.evidence) is None:
             return
         found.writes_outside = run.watch.saw_a_write_outside
-        found.remarks = stops.remarks(
-            simulation.source, run.result.stopped, evidence.regions, plan.crashed
-        )
+        if plan.crashed:
+            found.remarks = _causes_of_a_crash(run.result.stopped, evidence)
         found.has_atomics = any(map(is_atomic, evidence.data.sites))
         found.results = run.arguments if evidence.complete and plan.keeps_results else None
         found.findings = [bug.finding for bug in run.bugs]
@@ -157,7 +165,7 @@ class _Inspector:
     ) -> Examination:
         plan = self._plan
         # A count of work must not depend on how long clang took.
-        seconds = RUN_SHARE * (plan.seconds if plan.count_work else deadline.left())
+        seconds = plan.run_seconds or _RUN_SHARE * deadline.left()
         groups = choose_groups(simulation.grid, plan.work_items)
         # One copy is faster than many pages, if the run is likely to touch most of them.
         is_dense = simulation.array_bytes <= _DENSE_BYTES * len(groups) * simulation.grid.group_size
@@ -184,22 +192,18 @@ class _Inspector:
             self._progress(done, total)
 
     def _note_limits(self, run: Examination) -> None:
-        grid, source, stop = run.simulation.grid, run.simulation.source, run.result.stopped
-        name, seconds, found = run.simulation.launch.kernel.name, self._plan.seconds, self.found
+        plan, found, stop = self._plan, self.found, run.result.stopped
+        name, grid = run.simulation.launch.kernel.name, run.simulation.grid
         found.work_items = run.result.groups * grid.group_size
-        sampled = len(run.groups) < grid.group_count
-        limit = f"config.check_work_items is {self._plan.work_items:,}" if sampled else ""
         # Groups that kept ending until the time was up are only too many.
-        steady = self.clock() - self._done_at < RUN_SHARE * seconds / 2
+        steady = self.clock() - self._done_at < (plan.run_seconds or _RUN_SHARE * plan.seconds) / 2
+        limit = ""
         if stop and stop.reason == "seconds" and steady:
-            limit = f"more would not fit in config.check_seconds ({seconds:g} s)"
+            limit = f"more would not fit in {plan.limit}"
         elif stop:
-            all_started, limit = run.result.groups_started == grid.group_count, ""
-            found.may_hang = stop.reason != "unsupported"
-            found.never_ends = stops.never_ends(stop, all_started)
-            found.loop = stops.unfinished_loop(source, stop, all_started)
-            found.loop_place = source.place(stop.location.line) if stop.location else None
-            found.unchecked.append(stops.cut_off(name, source, stop, seconds, all_started))
+            self._note_stop(name, stop, run.simulation.source)
+        elif len(run.groups) < grid.group_count:
+            limit = f"config.check_work_items is {plan.work_items:,}"
         if limit:
             found.unchecked.append(
                 f"{name} was sampled: {found.work_items:,} of its {math.prod(grid.global_size):,} "
@@ -210,6 +214,27 @@ class _Inspector:
                 f"Races on {listed(too_large)} were not looked for to the end: the limit is "
                 f"{MOST_CELLS:,} elements that are touched in one array."
             )
+
+    def _note_stop(self, name: str, stop: Stop, source: Source) -> None:
+        found = self.found
+        found.may_hang, found.never_ends = stop.reason != "unsupported", stop.reason == "endless"
+        found.why_stopped = why_stopped(stop, source)
+        if stop.loop:
+            found.loop, found.loop_place = found.why_stopped, source.place(stop.line)
+        why = why_stopped(stop, source, f"try a smaller size or raise {self._plan.limit}")
+        found.unchecked.append(f"{name} was not checked to its end. {why}")
+
+
+def _causes_of_a_crash(stop: Stop | None, evidence: Evidence) -> list[str]:
+    """A private array may be too large for a device, although the simulator holds it."""
+    stops = [
+        Stop("private-memory", region.name, region.location, size=region.size)
+        for region in evidence.regions
+        if region.space == "private" and region.size >= _HUGE_PRIVATE_BYTES
+    ]
+    if stop and (stop.reason == "recursion" or (stop.reason == "private-memory" and not stops)):
+        stops = [stop]
+    return [why_stopped(one, evidence.source) for one in stops]
 
 
 def without_edits(finding: Finding) -> Finding:

@@ -2,10 +2,10 @@
 
 import math
 
+from .._simulator.elements import Elements
 from .._simulator.events import Fault
 from .._simulator.regions import Region
 from .dataflow import addresses, builtin
-from .elements import Elements
 from .evidence import Evidence
 
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from .._base.words import counted, listed
+from .._simulator.elements import Elements
 from .._simulator.events import Fault
+from .._simulator.explaining import explain_fault, verb_of
 from .bug import Bug
-from .elements import Elements
 from .evidence import Evidence, clusters
 from .overrun_advice import index_advice
 from .watch import Tally
@@ -92,41 +92,17 @@ def _bug(evidence: Evidence, overruns: list[_Overrun]) -> Bug:
 
 def _explain(evidence: Evidence, fault: Fault) -> tuple[str, str, str]:
     """The array's name, what the work-item did, and the cure."""
-    verb = "reads" if fault.facts["access"] == "read" else "writes"
+    what, cure = explain_fault(fault)
     if fault.region is None:
-        return _no_array(evidence, fault, verb)
-    array = Elements(fault.region)
-    if fault.region.image:
-        pixel, size = tuple(fault.facts["pixel"][:, 0].tolist()), fault.region.image.size
-        what = f"{verb} pixel {pixel} of {array.name}, which is {' × '.join(map(str, size))}"
-        queries = listed(f"get_image_{way}" for way in ("width", "height", "depth")[: len(size)])
-        cure = f"Compare the coordinates with {queries} first"
-        cure += "." if verb == "writes" else ", or read with a sampler that clamps."
-    elif fault.kind == "index":
-        index, length = int(fault.facts["indices"][0]), fault.facts["bound"]
-        shape = f" ({' × '.join(map(str, array.shape))})" * (len(array.shape) > 1)
-        what = (
-            f"{verb} {array.name}{shape} at index {index} of a dimension that has {length} elements"
-        )
-        cure = f"Keep each index within its own dimension: here from 0 to {length - 1}."
-    elif fault.kind == "misaligned":
-        what = (
-            f"{verb} {array.name} at an address that is not a multiple of the size of the type used"
-        )
-        cure = "Use vloadn and vstoren in place of a cast to a wider pointer type."
-    else:
-        offset = int(fault.facts["offsets"][0])
-        first, last = array.at(offset), array.at(offset + fault.facts["size"] - 1)
-        what = f"{verb} {first if first == last else f'{first} to {last}'}, "
-        if offset < 0:
-            what += f"before the start of {array.name}"
-        else:
-            what += f"but {array.name} has {counted(array.count, 'element')}"
+        return _empty_argument(evidence, fault) or ("an array", what, cure)
+    if fault.kind == "out-of-bounds" and not fault.region.image:
         cure = index_advice(evidence, fault, fault.region)
-    return array.name, what, cure
+    return Elements(fault.region).name, what, cure
 
 
-def _no_array(evidence: Evidence, fault: Fault, verb: str) -> tuple[str, str, str]:
+def _empty_argument(evidence: Evidence, fault: Fault) -> tuple[str, str, str] | None:
+    """As `_explain`, if the code shows which argument a null pointer came from."""
+    verb = verb_of(fault)
     for region in evidence.arguments_at(fault.site):
         if fault.kind == "null" and not region.size and region.argument is not None:
             name, element = region.name, Elements(region).at(int(fault.facts["offsets"][0]))
@@ -137,5 +113,4 @@ def _no_array(evidence: Evidence, fault: Fault, verb: str) -> tuple[str, str, st
             what = f"{verb} {element}, but {name} is None (a null pointer)"
             other = "" if evidence.launch_is_given else ", or pass an array"
             return name, what, f'Test it with "if ({name})" first{other}.'
-    cure = "Check that the pointer is set, and that the index is in range."
-    return "an array", f"{verb} memory that belongs to no array", cure
+    return None

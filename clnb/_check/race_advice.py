@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Sequence
 
+from .._simulator.elements import Elements
 from .conflicts import Race
 from .dataflow import addresses, builtin, operands
-from .elements import Elements
 from .evidence import Evidence
 from .influence import influence_of
 

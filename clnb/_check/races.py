@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 
+from .._simulator.elements import Elements
 from .bug import Bug
 from .conflicts import Race, Side
-from .elements import Elements
 from .evidence import Evidence, clusters
 from .race_advice import race_advice
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._base.words import listed
+from .._simulator.elements import Elements
 from .._simulator.events import Access, Observer, Setting
 from .._simulator.flow import Site
 from .._simulator.regions import Region
 from .._simulator.values import Array
-from .elements import Elements
 from .evidence import Evidence
 from .finding import Finding
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._launch.arguments.numpy_arrays import NumpyArgument
 from .._launch.simulation import Simulation
+from .._simulator.elements import Elements
 from .._simulator.events import Access, Observer, Setting
 from .._simulator.flow import Flow, Site
 from .._simulator.lanes import Batch, Lanes
@@ -14,7 +15,6 @@ from .._simulator.regions import Region, data_bytes
 from .._simulator.storage import bytes_of
 from .._simulator.values import Array, Value, sorted_union, split
 from . import exactness
-from .elements import Elements
 from .evidence import Evidence
 from .finding import Finding
 

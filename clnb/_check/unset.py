@@ -5,11 +5,11 @@ it left a work-item's own variables: that is nearest to the cause.
 """
 
 from .._clang.debug_info import Variable
+from .._simulator.elements import Elements
 from .._simulator.events import UnsetUse
 from .._simulator.flow import Site
 from .bug import Bug
 from .dataflow import Dataflow, addresses, builtin, dataflow_of, is_copy, operands
-from .elements import Elements
 from .evidence import Evidence, clusters
 from .finding import Finding
 from .watch import Tally, Watch

@@ -7,10 +7,11 @@ import numpy as np
 from .._clang.debug_info import CType
 from .._launch.saved import SavedLaunch
 from .._simulator.builtins.image import Image
+from .._simulator.elements import without_arrays
 from .._simulator.events import Access, Observer, Setting
 from .._simulator.regions import Region
 from .._simulator.values import Array, Value, spread
-from .c_values import pointed_to, without_arrays
+from .c_values import pointed_to
 from .stores import Chosen, Store, Window
 
 MOST_SHOWN = 1 << 16  # elements of one array

@@ -50,14 +50,6 @@ def scalars_of(of: CType) -> Iterator[tuple[str, int, CType]]:
         yield from ((name + rest, offset + at, one) for rest, at, one in scalars_of(part))
 
 
-def without_arrays(of: CType) -> tuple[CType, tuple[int, ...]]:
-    """The element and the shape of `float a[2][3]`."""
-    shape: tuple[int, ...] = ()
-    while (of := of.plain).kind == "array" and of.target:
-        of, shape = of.target, (*shape, of.count)
-    return of, shape
-
-
 def as_array(of: CType, data: Array, unset: Array, regions: Sequence[Region]) -> Any:
     """A masked array, from bytes on the last axis. A vector's components take their place."""
     if of.kind in ("array", "vector") and of.target:

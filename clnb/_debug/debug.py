@@ -1,7 +1,6 @@
 """`with clnb.debug() as d:` records every value of each launch, to step through afterwards."""
 
 import contextlib
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from .._base.config import config
 from .._base.display import Notice, Shown, announce
 from .._base.errors import ArgumentError, Error, KernelError
 from .._base.words import byte_size, launches_left_out
-from .._check.auto_check import explain_crash
+from .._check.real_launch import launch_for_real
 from .._clang.compiler import CompileError
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
@@ -147,7 +146,7 @@ class _Debugging(Listener):
             result = LaunchDebug(name, None, str(error))
         self._launches.append(result)
         recording = result.opened.recording if result.opened else None
-        _launch_for_real(launch, proceed, recording)
+        launch_for_real(launch, proceed, "debug", _time_limit(recording))
         if recording and recording.finished:
             result.remarks += _disagreements(launch, recording)
 
@@ -178,23 +177,11 @@ class _Debugging(Listener):
         return result
 
 
-def _launch_for_real(
-    launch: Launch, proceed: Callable[..., None], recording: Recording | None
-) -> None:
-    """A loop that did not end on the simulator must not hang the device."""
-    limited = bool(recording and recording.may_be_endless and launch.timeout is None)
-    stopped = recording and recording.result.stopped
-    seconds = min(config.debug_seconds, 2 if stopped and stopped.reason == "endless" else math.inf)
-    try:
-        proceed(timeout=seconds if limited else None)
-    except KernelError as error:
-        explain_crash(launch, error)
-        if error.timed_out and limited:
-            error.add_detail(
-                "debug() set that limit, because the kernel did not finish on the simulator. "
-                "If it only needs longer, pass timeout=."
-            )
-        raise
+def _time_limit(recording: Recording | None) -> float | None:
+    """For the real launch."""
+    if not recording or not recording.may_be_endless:
+        return None
+    return min(config.debug_seconds, 2) if recording.is_stuck else config.debug_seconds
 
 
 def _disagreements(launch: Launch, recording: Recording) -> list[str]:

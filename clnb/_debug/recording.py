@@ -8,11 +8,12 @@ import numpy as np
 
 from .._base.config import config
 from .._base.errors import Error
-from .._base.words import counted
+from .._base.words import capitalised, counted
 from .._clang.debug_info import Variable
 from .._launch.saved import SavedLaunch
-from .._launch.simulation import line_of, why_not_run
+from .._launch.simulation import why_stopped
 from .._simulator.engine import Limits, Result
+from .._simulator.explaining import explain_fault
 from .._simulator.values import Array
 from .arrays import MOST_SHOWN, MOST_SHOWN_BYTES, FirstTouches, LastWrites
 from .recorder import Recorder
@@ -20,11 +21,6 @@ from .stores import Chosen, Step, Store
 
 MOST_STEPS = 20_000
 MOST_BYTES = 24 << 20
-_FAULTS = {
-    "out-of-bounds": "goes outside the array {array}. Here a read there is 0, and a write is lost",
-    "index": "has an index that leaves its dimension of the array {array}",
-    "barrier-divergence": "has a barrier that only part of a work-group reaches",
-}
 _FAULTS_TOLD = 3
 
 
@@ -40,7 +36,7 @@ class Recording:
             self.result, self.alone = self._record(self.chosen.groups), True
         if not self.steps:
             stopped = self.result.stopped
-            raise Error(why_not_run(stopped, saved.launch) if stopped else "No work-item ran.")
+            raise Error(why_stopped(stopped, saved.source) if stopped else "No work-item ran.")
         self.outline, self.regions = self.recorder.outline, self.recorder.regions
 
     def _find_windows(self) -> dict[int, int]:
@@ -132,44 +128,44 @@ class Recording:
         notes = [self.why_unfinished] if not self.finished else []
         if self.recorder.cut:
             notes.append(f"Only the first {len(self.steps):,} steps were recorded.")
-        faults: dict[str, None] = {}
-        for fault in self.result.faults:
-            what = _FAULTS.get(fault.kind, "does something that OpenCL leaves undefined")
-            array = (fault.region and fault.region.name) or "that it uses"
-            line = self.outline.name(fault.site.line)
-            faults[f"L{line[1:]} {what.format(array=array)}."] = None
-        if faults:
-            notes.append(" ".join([*list(faults)[:_FAULTS_TOLD], "%cl_check explains more."]))
+        if faults := self.result.faults:
+            told = dict.fromkeys(
+                f"{capitalised(self.outline.name(fault.site.line))} {explain_fault(fault).what}."
+                for fault in faults
+            )
+            sentences = list(told)[:_FAULTS_TOLD]
+            if any(fault.kind == "out-of-bounds" for fault in faults):
+                sentences.append("Here a read outside an array is 0, and a write is lost.")
+            notes.append(" ".join([*sentences, "%cl_check explains more."]))
         return notes
 
     @property
     def why_unfinished(self) -> str:
-        stop, launch, seconds = self.result.stopped, self.saved.launch, config.debug_seconds
-        cure = "Launch fewer work-items, or raise clnb.config.debug_seconds."
-        if stop is None:
-            return (
-                f"The whole launch takes the simulator more than {seconds:g} s, so only the groups "
-                f"shown have run, and global memory lacks what the others write. {cure}"
-            )
-        if stop.reason == "endless":
-            return f"The loop{line_of(stop, launch)} never ends. This is its start."
-        if stop.reason != "seconds":
-            return f"{why_not_run(stop, launch)} The recording ends there."
-        if self.may_be_endless:
-            return (
-                f"The loop{line_of(stop, launch)} had not ended after {seconds:g} s. This is its "
-                f"start. If it is only slow: {cure[0].lower()}{cure[1:]}"
-            )
+        stop, seconds = self.result.stopped, config.debug_seconds
+        remedy = "launch fewer work-items, or raise clnb.config.debug_seconds"
+        if stop and (stop.cannot_run or self.may_be_endless):
+            after = f" after {seconds:g} s" if stop.reason == "seconds" else ""
+            why = why_stopped(stop, self.saved.source, remedy)
+            return f"The run was stopped{after}, so this is only its start. {why}"
         done = f"{self.result.groups:,} of {counted(self.grid.group_count, 'work-group')}"
-        return (
-            f"In {seconds:g} s the simulator finished {done}, so global memory lacks what the "
-            f"others write. {cure}"
-        )
+        ran = f"In {seconds:g} s the simulator finished {done}"
+        if stop is None:
+            ran = (
+                f"The whole launch takes the simulator more than {seconds:g} s. Only the groups "
+                "shown have run"
+            )
+        return f"{ran}, so global memory lacks what the others write. {capitalised(remedy)}."
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether more time would not have ended a loop."""
+        stop = self.result.stopped
+        return stop is not None and stop.reason in ("endless", "waiting")
 
     @property
     def may_be_endless(self) -> bool:
         stop = self.result.stopped
-        return bool(stop and stop.loop and (stop.reason == "endless" or not self.result.groups))
+        return self.is_stuck or bool(stop and stop.loop and not self.result.groups)
 
 
 def variables_at(

@@ -8,7 +8,7 @@ import numpy as np
 from .._base.errors import KernelError
 from .._check.check import Report
 from .._check.finding import Finding
-from .._check.inspection import RUN_SHARE, Inspection, Plan, inspect, without_edits
+from .._check.inspection import Inspection, Plan, inspect, without_edits
 from .._launch.arguments.numpy_arrays import NumpyArgument
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, unobserved
@@ -59,7 +59,7 @@ class Examiner(Listener):
                     if isinstance(argument, NumpyArgument) and argument.written and argument.nbytes
                 }
             )
-        self._gaps |= dict.fromkeys([*found.unchecked, *found.remarks])
+        self._gaps |= dict.fromkeys(found.unchecked)
         proceed(timeout=DEVICE_SECONDS)
 
     def bug(self, case: Case) -> Failure | None:
@@ -71,17 +71,13 @@ class Examiner(Listener):
             advice = [_LUCK] * (findings[0].kind == "race")
             return Failure("check", problem, case, advice, report=report, repeatable=again)
         if found.may_hang:
-            advice = found.remarks or [
-                f"The simulator stopped {self._kernel}. "
-                f"{found.loop or 'Look for a loop whose condition never becomes false.'}"
-            ]
+            advice = [f"The simulator stopped {self._kernel}. {found.why_stopped}"]
             return Failure("check", "it does not finish", case, advice, repeatable=False)
         return None
 
     def crash(self, case: Case, error: KernelError) -> Failure:
         problem = "it does not finish" if error.timed_out else "it crashes"
-        advice = [str(error), *self._inspection.remarks]
-        return Failure("check", problem, case, advice, repeatable=False)
+        return Failure("check", problem, case, [str(error)], repeatable=False)
 
     def gap(self, case: Case) -> Failure | None:
         if not self._gaps:
@@ -102,5 +98,6 @@ def warnings_of(launch: Launch, seconds: float) -> list[Finding]:
 
 
 def _plan(seconds: float) -> Plan:
-    """An exercise's limit is on the run alone."""
-    return Plan(_ALL_WORK_ITEMS, seconds / RUN_SHARE, count_work=True, keeps_results=True)
+    """An exercise's limit is on the run alone, and explaining a bug gets a third more."""
+    in_all = seconds + seconds / 3
+    return Plan(_ALL_WORK_ITEMS, in_all, run_seconds=seconds, keeps_results=True)

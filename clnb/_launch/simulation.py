@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base import deadline
+from .._base.words import capitalised, line_name
 from .._building.diagnostics import parse_log
 from .._building.program_variables import current_variables
 from .._building.source import Source
@@ -19,6 +20,7 @@ from .._simulator import engine
 from .._simulator.builtins.image import Image
 from .._simulator.builtins.sampling import sampler_bits
 from .._simulator.events import Stop
+from .._simulator.explaining import explain_stop
 from .._simulator.lanes import Grid
 from .._simulator.pages import PagedBytes
 from .._simulator.storage import Bytes
@@ -86,25 +88,18 @@ def grid_of(launch: Launch) -> Grid:
     return Grid(geometry.global_size, geometry.local_size, geometry.global_offset)
 
 
-def line_of(stop: Stop, launch: Launch) -> str:
-    """Such as " on line 3", or nothing if the place is not known."""
-    place = stop.location and launch.kernel.build.source.place(stop.location.line)
-    return f" on line {place.line}{f' of {place.file}' if place.file else ''}" if place else ""
-
-
 def why_not_built(error: CompileError, launch: Launch) -> str:
     found = [d for d in parse_log(error.log, launch.kernel.build.source) if d.severity == "error"]
     reason = f"{found[0].where}{found[0].message}" if found else error.log.strip().rstrip(".")
     return f"It does not build on the simulator: {reason}."
 
 
-def why_not_run(stop: Stop, launch: Launch) -> str:
-    """For what the engine cannot do, whatever the limits."""
-    what = {
-        "recursion": f"the recursion of {stop.what}",
-        "private-memory": f"a private array as large as {stop.what}",
-    }.get(stop.reason, stop.what)
-    return f"The simulator cannot run {what}{line_of(stop, launch)}."
+def why_stopped(stop: Stop, source: Source, remedy: str = "") -> str:
+    """Sentences that say what happened, where, and the cure. `remedy` is `explain_stop`'s."""
+    place = source.place(stop.line)
+    on_line = f" on {line_name(place.line, place.file)}" if place else ""
+    what, cure = explain_stop(stop, on_line, remedy)
+    return f"{capitalised(what)}. {cure}"
 
 
 def _module_for(launch: Launch, text: str) -> Module:

@@ -55,7 +55,7 @@ def check_indices(site: Site, access: str, bounds: list[int]) -> Function:
     """An access outside the whole region is left to the access itself to report."""
 
     def function(context: Context, pointer: Value, *indices: Value) -> None:
-        for dimension, (bound, given) in enumerate(zip(bounds, indices, strict=True)):
+        for bound, given in zip(bounds, indices, strict=True):
             index = split(given)[0]
             if 0 <= (index.view(f"u{index.itemsize}").max() if index.ndim else index) < bound:
                 continue
@@ -63,17 +63,8 @@ def check_indices(site: Site, access: str, bounds: list[int]) -> Function:
             if region := context.launch.region_at(int(address[0])):
                 offsets = address - region.address
                 where = ((index < 0) | (index >= bound)) & (offsets >= 0) & (offsets < region.size)
-                facts = {"indices": index, "bound": bound, "dimension": dimension}
-                context.launch.fault(
-                    site,
-                    context.lanes,
-                    "index",
-                    where,
-                    region,
-                    access=access,
-                    offsets=offsets,
-                    **facts,
-                )
+                facts = {"access": access, "offsets": offsets, "indices": index, "bound": bound}
+                context.launch.fault(site, context.lanes, "index", where, region, **facts)
 
     return function
 

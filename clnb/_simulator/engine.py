@@ -148,7 +148,8 @@ class _Runner:
             elif not started:
                 return
             elif changes == launch.changes and all(scheduler.stuck for scheduler in started):
-                raise Stop("endless", "waiting", loop=started[0].stuck)
+                all_started = self.result.groups_started == launch.grid.group_count
+                raise Stop("endless" if all_started else "waiting", loop=started[0].stuck)
 
     def _advance(self, scheduler: Scheduler) -> None:
         def look() -> None:
@@ -192,7 +193,7 @@ def _group_bytes(regions: list[Region], grid: Grid) -> int:
     each, shared = sum(map(stride_of, private)), sum(map(stride_of, local))
     if each > PRIVATE_BYTES or each * grid.group_size > GROUP_BYTES:
         largest = max(private, key=stride_of)
-        raise Stop("private-memory", largest.name, largest.location)
+        raise Stop("private-memory", largest.name, largest.location, size=largest.size)
     if shared > GROUP_BYTES:
         largest = max(local, key=stride_of)
         raise Stop("unsupported", f"a local array as large as {largest.name}", largest.location)

@@ -27,10 +27,11 @@ class Stop(Exception):
 
     The engine's own reasons are:
     - "seconds" and "steps", the limits. `loop` is the loop that had not ended, if there was one;
-    - "endless": `loop` never ends. With the `what` "waiting", it reads memory, so a work-group that
-      was not started might still end it;
+    - "endless": `loop` never ends;
+    - "waiting": `loop` reads memory, and only a work-group that was not started could end it;
     - "unsupported": `what` names something that cannot be simulated, such as "inline assembly";
-    - "recursion" and "private-memory": `what` is the name of the function, or of the huge array.
+    - "recursion" and "private-memory": `what` is the name of the function, or of the huge array,
+      which has `size` bytes.
 
     `location` is the place of that loop, instruction or array.
     """
@@ -41,10 +42,14 @@ class Stop(Exception):
         what: str = "",
         location: Location | None = None,
         loop: Loop | None = None,
+        size: int = 0,
     ) -> None:
         super().__init__(reason, what)
-        self.reason, self.what, self.loop = reason, what, loop
+        self.reason, self.what, self.loop, self.size = reason, what, loop, size
         self.location = loop.location if loop else location
+        self.line = self.location.line if self.location else 0
+        # Whatever the limits, as opposed to a run that did not finish.
+        self.cannot_run = reason in ("unsupported", "recursion", "private-memory")
 
 
 @dataclass(frozen=True)
@@ -107,9 +112,9 @@ class Fault:
 
     Other kinds:
     - "index": an access stays inside its region, but one of its indices leaves its dimension.
-      `facts` has `indices` and `bound`, `dimension` (0 is the leftmost), `access` and `offsets`;
+      `facts` has `indices` and `bound`, `access` and `offsets`;
     - "never-waited", an asynchronous copy; "uneven-copy", one whose arguments differ in a group;
-    - "unreachable", and whatever a built-in reports.
+    - "unreachable", and whatever a built-in reports, with its own `what` and `cure`.
     """
 
     site: Site

@@ -58,9 +58,9 @@ class Launch:
         for watcher in self.watchers.fault:
             watcher(event)
 
-    def note(self, site: Site, lanes: Lanes, kind: str) -> None:
+    def note(self, site: Site, lanes: Lanes, kind: str, **facts: Any) -> None:
         """A fault for the result alone, which observers learn of through another event."""
-        self.faults.setdefault((site, kind), Fault(site, lanes, kind))
+        self.faults.setdefault((site, kind), Fault(site, lanes, kind, None, facts))
 
     def unset(
         self,

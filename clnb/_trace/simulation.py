@@ -11,7 +11,8 @@ from .._base.words import byte_size, counted, listed
 from .._building.c_types import VOID
 from .._clang.compiler import CompileError
 from .._launch.launch import Launch
-from .._launch.simulation import Simulation, grid_of, line_of, why_not_built, why_not_run
+from .._launch.simulation import Simulation, grid_of, why_not_built, why_stopped
+from .._simulator.elements import Elements
 from .._simulator.engine import Limits
 from .._simulator.events import Stop
 from .._simulator.lanes import Grid
@@ -28,7 +29,6 @@ _STEPS_AN_ACCESS = 40  # unoptimised, an inner loop takes about 15 instructions 
 _ACCESSES_A_BLOCK = 16  # for few work-items in a long loop, where each block is a call into NumPy
 _LEAST_BLOCKS = 10_000
 _SLOWEST_ACCESSES_A_SECOND = 100_000
-_CUT_OFF = ("accesses", "steps", "seconds", "endless")
 _NO_TOY = 256  # work-items; a smaller launch may have tiny groups to keep its picture simple
 
 
@@ -58,8 +58,8 @@ def trace_launch(
         copies, groups=range(groups), observers=[recorder, meter], limits=limits, progress=progress
     )
     stopped = result.stopped
-    if stopped and stopped.reason not in _CUT_OFF:
-        return untraced(launch, model, why_not_run(stopped, launch)), False
+    if stopped and stopped.cannot_run:
+        return untraced(launch, model, why_stopped(stopped, simulation.source)), False
 
     buffers = [_buffer(region, launch) for region in recorder.regions]
     analysis = analyse(recorder, buffers, meter.branches(), grid.group_size, model)
@@ -75,7 +75,7 @@ def trace_launch(
         ran,
         home.line if home else 0,
     )
-    notes = _notes(launch, traced, groups, stopped, [region.name for region in recorder.overrun])
+    notes = _notes(traced, groups, stopped, [region.name for region in recorder.overrun])
     complete = groups == grid.group_count and not stopped
     return LaunchTrace(launch.kernel.name, traced, complete, notes), stopped is not None
 
@@ -97,12 +97,8 @@ def _groups_traced(grid: Grid) -> int:
 
 def _buffer(region: Region, launch: Launch) -> Buffer:
     if region.argument is None:
-        lengths: list[int] = []
-        inner = region.type.plain if region.type else None
-        while inner and inner.kind == "array" and inner.target:
-            lengths, inner = [*lengths, inner.count], inner.target.plain
-        itemsize = region.size // max(math.prod(lengths), 1)
-        return Buffer(region.name, region.space, tuple(lengths) or (1,), itemsize or 1)
+        array = Elements(region)
+        return Buffer(region.name, region.space, array.shape or (1,), array.bytes)
     argument = launch.arguments[region.argument]
     parameter, shape = argument.parameter, argument.shape or (0,)
     if parameter.ctype is None:
@@ -113,9 +109,7 @@ def _buffer(region: Region, launch: Launch) -> Buffer:
     return Buffer(parameter.name, region.space, shape, element.size, element.name)
 
 
-def _notes(
-    launch: Launch, traced: Traced, groups: int, stopped: Stop | None, overrun: list[str]
-) -> list[str]:
+def _notes(traced: Traced, groups: int, stopped: Stop | None, overrun: list[str]) -> list[str]:
     grid, notes = traced.grid, []
     if groups < grid.group_count:
         notes.append(
@@ -123,15 +117,10 @@ def _notes(
             f"traced, because the launch has more than {config.trace_work_items:,} work-items."
         )
     if stopped:
-        loop = f"the loop{line_of(stopped, launch)}" if stopped.loop else "the kernel"
-        cure = (
-            f"Some work-items never leave {loop}."
-            if stopped.reason == "endless"
-            else f"See whether {loop} ends, try a smaller size, or raise config.trace_accesses "
-            f"({config.trace_accesses:,})."
-        )
+        remedy = f"try a smaller size or raise config.trace_accesses ({config.trace_accesses:,})"
         notes.append(
-            f"The trace was cut off before the kernel ended, so its counts are too low. {cure}"
+            "The trace was cut off before the kernel ended, so its counts are too low. "
+            + why_stopped(stopped, traced.source, remedy)
         )
     group, warp = grid.group_size, traced.model.warp_size
     if group * 4 < warp and grid.group_count * group >= _NO_TOY:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 
 from .._base.config import config
 from .._base.display import Notice, Shown, announce
-from .._base.errors import Error, KernelError
+from .._base.errors import Error
 from .._base.progress import progress
 from .._base.words import launches_left_out
-from .._check.auto_check import explain_crash
+from .._check.real_launch import launch_for_real
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .model import Model
@@ -88,14 +88,4 @@ class _Tracing(Listener):
         with unobserved(), progress(f"Tracing {launch.kernel.name}") as bar:
             traced, may_be_endless = trace_launch(launch, self._model, bar)
         self._launches.append(traced)
-        limited = may_be_endless and launch.timeout is None
-        try:
-            proceed(timeout=config.check_seconds if limited else None)
-        except KernelError as error:
-            explain_crash(launch, error)
-            if error.timed_out and limited:
-                error.add_detail(
-                    "trace() set that limit, because the kernel did not finish on the simulator. "
-                    "If it only needs longer, pass timeout=."
-                )
-            raise
+        launch_for_real(launch, proceed, "trace", config.check_seconds if may_be_endless else None)

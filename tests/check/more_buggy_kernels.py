@@ -103,7 +103,7 @@ DIVERGENCES = {
         pair(64, 64),
     ),
     "copy_with_each_work_items_address": (
-        "give this copy different arguments",
+        "gives this copy different arguments",
         body("""local float tile[8];
             event_t done = async_work_group_copy(tile, a + l, 8, 0);  // here
             wait_group_events(1, &done);"""),

@@ -195,7 +195,7 @@ def test_what_cannot_be_run_is_named_and_earlier_bugs_are_kept(kernels):
     out = floats(8)
     clean = checked(kernels["assembly"], out)
     assert (clean.ok, clean.findings, out.tolist()) == (False, [], [1] * 8)
-    assert "cannot run inline assembly, on line 18" in clean.unchecked[0]
+    assert "cannot run inline assembly on line 18" in clean.unchecked[0]
     assert checked(kernels["assembly"], floats(8), global_size=9).findings[0].line == 17
 
 

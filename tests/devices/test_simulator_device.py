@@ -48,15 +48,15 @@ def test_pyopencl_needs_a_real_driver(simulator):
         ("x[i + 1] = 1;", r"wrote x\[8\], but x has 8 elements \(line 3, work-item 7\)"),
         ("x[i] = x[i - 2];", r"read x\[-2\].*work-item 0"),
         ("atomic_inc(x + 9);", r"updated x\[9\]"),
-        ("x[i] = vload4(0, x + i).x;", r"read x\[8\].*work-item 5"),
-        ("int t[2][3]; t[i][0] = 1; x[i] = t[0][0];", r"wrote t\[6\], but t has 6"),
-        ("local int t[4][4]; t[0][i] = 1;", "index of 4 in a dimension of 4"),
-        ("x[i] = *(global int *)((global char *)x + 1);", "no multiple of 4"),
+        ("x[i] = vload4(0, x + i).x;", r"read x\[5\] to x\[8\].*work-item 5"),
+        ("int t[2][3]; t[i][0] = 1; x[i] = t[0][0];", r"wrote t\[2\]\[0\], but t has 6"),
+        ("local int t[4][4]; t[0][i] = 1;", "index 4 of a dimension that has 4"),
+        ("x[i] = *(global int *)((global char *)x + 1);", "not a multiple of the size"),
         ("x[i] = *(global int *)0;", "null pointer"),
-        ("if (i) barrier(CLK_LOCAL_MEM_FENCE);", "only some work-items"),
+        ("if (i) barrier(CLK_LOCAL_MEM_FENCE);", "only part of a work-group"),
         ('printf("%f", i);', "gives an integer"),
-        ("local int t[8]; async_work_group_copy(t, x, 8, 0);", "never waited"),
-        ("int huge[1 << 20]; huge[i] = 1; x[i] = huge[x[i]];", "private array, huge"),
+        ("local int t[8]; async_work_group_copy(t, x, 8, 0);", "never waits"),
+        ("int huge[1 << 20]; huge[i] = 1; x[i] = huge[x[i]];", "huge takes 4 MiB of private"),
         ('__asm__ volatile("nop");', "inline assembly"),
         ("while (x[0] == 0) {}", "never ends"),
     ],
@@ -82,14 +82,14 @@ def test_a_write_outside_a_slice_or_an_image_is_dropped(no_auto_check):
         kernel("global int *x", "x[i + 1] = 1;")(whole[32:64])
     assert np.flatnonzero(whole.get()).tolist() == list(range(33, 64))
     paint = kernel("write_only image2d_t to", "write_imagef(to, (int2)(i, 2), 1.0f);")
-    with pytest.raises(clnb.KernelError, match=r"image to, at \(0, 2\) of 3×2"):
+    with pytest.raises(clnb.KernelError, match=r"pixel \(0, 2\) of to, which is 3 × 2"):
         paint(clnb.image(np.zeros((2, 3, 4), np.float32)), global_size=3)
 
 
 def test_a_timeout_names_the_loop_and_keeps_what_was_printed(capsys):
     x = clnb.zeros(2, np.uint64)
     slow = kernel("global ulong *x", f'printf("started\\n"); {LONG_LOOP}')
-    with pytest.raises(clnb.KernelError, match=r"0\.2 s, inside a loop \(line 3\)") as caught:
+    with pytest.raises(clnb.KernelError, match=r"0\.2 s, when the loop .*\(line 3\)") as caught:
         slow(x, global_size=1, timeout=0.2)
     assert caught.value.timed_out and capsys.readouterr().out == "started\n"
     assert x.get()[1] > 0

@@ -95,7 +95,7 @@ def test_a_loop_that_cannot_end_is_named(small_limits):
     source = "kernel void k(volatile global float *a) {\n    while (a[0] > 0) {}\n}"
     with pytest.raises(clnb.KernelError), clnb.trace() as trace:
         clnb.build(source)["k"](np.ones(4, np.float32))
-    assert not trace.complete and "never leave the loop on line 2" in trace.launches[0].notes[0]
+    assert not trace.complete and "The loop on line 2 never ends" in trace.launches[0].notes[0]
 
 
 def test_what_cannot_be_simulated_is_named_and_still_runs():

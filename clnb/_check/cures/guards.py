@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..._clang.syntax import Node
+from ..._simulator.elements import Elements
 from ..._simulator.events import Fault
 from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..dataflow import addresses, builtin, operands
-from ..elements import Elements
 from .editor import Edit, inside, type_name
 from .indices import subscripts
 from .starting_values import FirstUses, neutral_value

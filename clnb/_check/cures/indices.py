@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..._clang.syntax import Node
+from ..._simulator.elements import Elements
 from ..._simulator.events import Fault
 from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..bug import Bug
 from ..dataflow import addresses, builtin
-from ..elements import Elements
 from .editor import Edit, inside
 from .trial import Candidate, Trial, no_fewer_writes, reaches_both_ends, same_writes
 

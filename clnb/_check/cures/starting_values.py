@@ -14,12 +14,12 @@ import numpy as np
 from ..._clang import ir
 from ..._clang.debug_info import CType, Variable
 from ..._clang.syntax import Node, Position
+from ..._simulator.elements import Elements
 from ..._simulator.events import Observer, Setting, UnsetUse
 from ..._simulator.flow import Site
 from ..._simulator.lanes import Lanes
 from ..._simulator.values import Unset, Value
 from ..dataflow import addresses, builtin, dataflow_of, is_atomic, operands
-from ..elements import Elements
 from ..float_constants import NAMES, Integer
 from .editor import Edit, inside, lone_statement
 from .trial import Candidate, Trial, no_fewer_writes

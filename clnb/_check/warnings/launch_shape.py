@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..._base.words import counted, listed, size_text
+from ..._simulator.elements import Elements
 from ..._simulator.events import Access, Observer
 from ..._simulator.flow import Site
 from ..._simulator.lanes import Grid
 from ..._simulator.regions import Region
 from ..._simulator.values import Array, sorted_union
 from ..dataflow import builtin, operands
-from ..elements import Elements
 from ..finding import Finding
 from ..groups import choose_groups
 from .run import Run

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._clang.debug_info import CType
+from ..._simulator.elements import Elements
 from ..._simulator.events import Access, Observer, Stop
 from ..._simulator.flow import Site
 from ..._simulator.lanes import Batch, Lanes
 from ..._simulator.regions import Region
 from ..._simulator.values import Array, Value, reinterpret, spread
 from ..dataflow import Dataflow, builtin
-from ..elements import Elements
 from ..finding import Finding
 from .run import Case, Run, number
 from .trail import NO_MARK, Trail

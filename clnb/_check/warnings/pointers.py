@@ -6,11 +6,11 @@ import numpy as np
 
 from ..._base.walks import in_time
 from ..._clang.ir_types import IntType
+from ..._simulator.elements import Elements
 from ..._simulator.events import Access, Observer, Setting
 from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..dataflow import Dataflow, builtin, is_atomic, only_moves, operands
-from ..elements import Elements
 from ..finding import Finding
 from .run import Case, Run, number
 from .uses import ARITHMETIC, CARRIERS, ends, kinds_at, scalar_of

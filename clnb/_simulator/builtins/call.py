@@ -128,7 +128,9 @@ class Call:
         missing = self.context.missing if scope != "work-item" else None
         launch = self.context.launch
         if missing:
-            launch.note(self.site, self.lanes, "barrier-divergence")
+            launch.note(
+                self.site, self.lanes, "barrier-divergence", function=self.name, scope=scope
+            )
         for watcher in launch.watchers.barrier:
             watcher(Barrier(self.site, self.lanes, scope, flags, missing))
 

@@ -30,7 +30,7 @@ class WithoutCures(Listener):
 
     def on_launch(self, launch, proceed):
         found = inspect(launch, Plan(1 << 20, 60, warn=True))
-        unchecked = found.unchecked + found.remarks
+        unchecked = found.unchecked
         self.report = Report(found.findings, unchecked, launches=[("", found.work_items)])
         if self.report.ok:
             proceed()

@@ -3,7 +3,15 @@
 import math
 
 from .._clang.debug_info import CType
-from .._simulator.regions import Region
+from .regions import Region
+
+
+def without_arrays(of: CType) -> tuple[CType, tuple[int, ...]]:
+    """The element and the shape of `float a[2][3]`."""
+    shape: tuple[int, ...] = ()
+    while (of := of.plain).kind == "array" and of.target:
+        of, shape = of.target, (*shape, of.count)
+    return of, shape
 
 
 class Elements:
@@ -12,14 +20,11 @@ class Elements:
     def __init__(self, region: Region) -> None:
         self.name = region.name or f"a {region.space} array"
         self.passed = region.argument is not None and region.space != "private"
-        self.type, shape = (region.type or CType("void")).plain, []
-        while self.type.kind == "array" and self.type.target:
-            shape.append(self.type.count)
-            self.type = self.type.target.plain
+        self.type, shape = without_arrays(region.type or CType("void"))
         self.bytes = self.type.size or 1
         if self.passed or region.type is None:
-            shape.insert(0, region.size // (self.bytes * math.prod(shape)))
-        self.shape, self.count = tuple(shape), math.prod(shape)
+            shape = (region.size // (self.bytes * math.prod(shape)), *shape)
+        self.shape, self.count = shape, math.prod(shape)
 
     def at(self, offset: int) -> str:
         """As it is written in C: `out[7]`, `tile[1][3]` or `count`."""
