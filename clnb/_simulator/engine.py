@@ -45,7 +45,6 @@ class Result:
     # The first of each kind at each site. "barrier-divergence" is a kind here too.
     faults: list[Fault] = field(default_factory=list)
     printed: str = ""
-    printed_all: bool = True
     groups: int = 0  # how many work-groups ran to their end
     groups_started: int = 0
     steps: int = 0
@@ -103,7 +102,7 @@ def run(
         except Stop as stop:
             result.stopped = stop.with_traceback(None)
     result.steps, result.faults = runner.steps(), list(launch.faults.values())
-    result.printed, result.printed_all = "".join(launch.printed), launch.room_to_print >= 0
+    result.printed = "".join(launch.printed)
     return result
 
 

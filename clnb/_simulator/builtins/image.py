@@ -9,22 +9,11 @@ from ..storage import Bytes
 from .arrays import Array
 from .pixel_formats import PixelFormat
 
-# How many coordinates are positions, and whether one more chooses a layer.
-KINDS = {
-    "1d": (1, False),
-    "1d_buffer": (1, False),
-    "1d_array": (1, True),
-    "2d": (2, False),
-    "2d_array": (2, True),
-    "3d": (3, False),
-}
-
 
 class Image:
-    """`data` is read and written in place. An array's layers count as its next size.
+    """`data` is read and written in place. `kind` is "2d" or "3d".
 
-    So a "1d_array" has `height` layers, and a "2d_array" has `depth`. A pitch is in bytes, and 0
-    means that there are no gaps. Pixels are named by `at`, integers of shape `(len(size), n)`.
+    Pixels are named by `at`, integers of shape `(len(size), n)`.
     """
 
     def __init__(
@@ -36,21 +25,12 @@ class Image:
         depth: int = 1,
         order: str = "RGBA",
         type: str = "FLOAT",
-        row_pitch: int = 0,
-        slice_pitch: int = 0,
     ) -> None:
         self.data, self.kind = data, kind
         self.format = PixelFormat(order, type)
-        self.dimensions, self.is_array = KINDS[kind]
-        self.size = (width, height, depth)[: self.dimensions + self.is_array]
-        row_pitch = row_pitch or width * self.format.size
-        if kind == "1d_array":
-            pitches = [self.format.size, slice_pitch or row_pitch]
-        else:
-            pitches = [self.format.size, row_pitch, slice_pitch or row_pitch * height]
-        self._pitches = np.array(pitches[: len(self.size)])
+        self.size: tuple[int, ...] = (width, height, depth) if kind == "3d" else (width, height)
+        self._pitches = self.format.size * np.cumprod([1, *self.size[:-1]])
         self._bytes = data if isinstance(data, PagedBytes) else Bytes(np.frombuffer(data, np.uint8))
-        self._aligned = not (self._pitches % self.format.dtype.itemsize).any()
         self._limits = np.array(self.size)[:, None]
 
     def contains(self, at: Array) -> Array:
@@ -63,7 +43,7 @@ class Image:
     def read(self, at: Array) -> Array:
         """The colours, which outside the image are the border's."""
         offsets, format = self._pitches @ np.clip(at, 0, self._limits - 1), self.format
-        stored = self._bytes.read(offsets, format.dtype.type, format.words, self._aligned)
+        stored = self._bytes.read(offsets, format.dtype.type, format.words, aligned=True)
         colour = format.decode(stored.T)
         inside = self.contains(at)
         return colour if inside.all() else np.where(inside, colour, self.format.border)
@@ -72,4 +52,4 @@ class Image:
         """Store what `format.encode` gave. Nothing is written outside the image."""
         inside = self.contains(at)
         words = stored[inside].T.astype(self.format.dtype, copy=False)
-        self._bytes.write(self._pitches @ at[:, inside], words, self._aligned)
+        self._bytes.write(self._pitches @ at[:, inside], words, aligned=True)

@@ -26,7 +26,8 @@ def _image(region: Region) -> Image:
 
 
 def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
-    if len(rest) != 1 + (call.parameters[1].name == "sampler"):
+    has_sampler = call.parameters[1].name == "sampler"
+    if len(rest) != (2 if has_sampler else 1):
         raise Unsupported(_EXTRAS)
     *samplers, coordinates = (spread(x, call.count) for x in rest)
     result = np.zeros((4, call.count), _RESULTS[suffix])
@@ -143,7 +144,7 @@ def _query(answer: Callable[[Image], int | list[int]], call: Call, handle: Array
 
 
 def _dimensions(image: Image) -> list[int]:
-    return [*image.size, 0] if image.kind == "3d" else [*image.size[:2]]
+    return [*image.size, 0] if image.kind == "3d" else [*image.size]
 
 
 _QUERIES: dict[str, Callable[[Image], int | list[int]]] = {

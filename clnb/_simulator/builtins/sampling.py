@@ -48,12 +48,9 @@ def taps(image: Image, sampler: Sampler, coordinates: Array) -> list[Tap]:
         coordinates = coordinates.astype(np.float32)
     linear = sampler.linear and image.format.suffix == "f"
     axes = [
-        _along_axis(coordinates[axis], image.size[axis], sampler, linear)
-        for axis in range(image.dimensions)
+        _along_axis(coordinates[axis], size, sampler, linear)
+        for axis, size in enumerate(image.size)
     ]
-    if image.is_array:
-        layer = np.clip(_whole(np.rint(coordinates[-1])), 0, image.size[-1] - 1)
-        axes.append([(layer, np.ones(1, np.float32))])
     found = []
     for corner in itertools.product(*axes):
         places, weights = zip(*corner, strict=True)

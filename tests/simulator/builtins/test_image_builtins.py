@@ -14,14 +14,7 @@ from clnb._simulator.builtins.image import Image
 from clnb._simulator.builtins.pixel_formats import FORMATS, ORDERS, TYPES, PixelFormat
 from clnb._simulator.builtins.sampling import sampler_bits
 
-SIZES = {
-    "1d": (7,),
-    "1d_buffer": (7,),
-    "1d_array": (7, 3),
-    "2d": (7, 5),
-    "2d_array": (7, 5, 3),
-    "3d": (7, 5, 3),
-}
+SIZES = {"2d": (7, 5), "3d": (7, 5, 3)}
 SCALARS = {"f": "float", "i": "int", "ui": "uint"}
 ITEMS = 256
 SAMPLERS = [
@@ -42,8 +35,7 @@ def pocl_formats():
 
 @functools.cache
 def pocl_kernel(source):
-    # PoCL 3 aborts on an image over a buffer, so a plain 1-D image stands in for that.
-    return cl.Program(pocl().context, source.replace("1d_buffer", "1d")).build().k
+    return cl.Program(pocl().context, source).build().k
 
 
 def to_pocl(argument):
@@ -56,10 +48,8 @@ def to_pocl(argument):
         return cl.Sampler(context, normalized, modes, getattr(cl.filter_mode, filter.upper()))
     format = cl.ImageFormat(argument.format.order_code, argument.format.type_code)
     description = cl.ImageDescriptor()
-    kind = argument.kind.removesuffix("_buffer")
-    description.image_type = getattr(cl.mem_object_type, f"IMAGE{kind.upper()}")
-    description.shape = argument.size[: argument.dimensions]
-    description.array_size = argument.size[-1] * argument.is_array
+    description.image_type = getattr(cl.mem_object_type, f"IMAGE{argument.kind.upper()}")
+    description.shape, description.array_size = argument.size, 0
     description.pitches, description.num_mip_levels, description.num_samples = (0, 0), 0, 0
     description.buffer = None
     return cl.Image(context, copy, format, desc=description, hostbuf=argument.data)
@@ -73,8 +63,8 @@ def on_both(source, *arguments, items=ITEMS):
     wanted = np.empty_like(ours)
     if ours is last:
         cl.enqueue_copy(pocl(), wanted, theirs[-1])
-    else:  # enqueue_copy refuses all but plain 2-D and 3-D images
-        cl._cl._enqueue_read_image(pocl(), theirs[-1], (0, 0, 0), last.size, wanted)
+    else:
+        cl.enqueue_copy(pocl(), wanted, theirs[-1], origin=(0, 0, 0), region=last.size)
     arguments = [sampler_bits(*one) if isinstance(one, tuple) else one for one in arguments]
     assert not simulate(source, arguments, items).faults
     return ours, wanted
@@ -93,7 +83,7 @@ def random_image(kind="2d", order="RGBA", type="FLOAT"):
 
 
 def coordinate(kind):
-    return "at[i]." + {1: "x", 2: "xy", 3: "xyzw"}[len(SIZES[kind])]
+    return "at[i]." + {2: "xy", 3: "xyzw"}[len(SIZES[kind])]
 
 
 def every_pixel(kind):
@@ -180,23 +170,20 @@ def coordinates_for(image, sampler):
     at[::2] = rng.uniform(0.5, np.maximum(size - 0.5, 0.5), (ITEMS // 2, 4))
     at[: ITEMS // 3] = np.round(at[: ITEMS // 3] * 2) / 2
     if normalized:
-        at[:, : image.dimensions] /= size[: image.dimensions]
+        dimensions = len(image.size)
+        at[:, :dimensions] /= size[:dimensions]
         if addressing == "none":  # rounding must not lead outside
-            at[:, : image.dimensions] = at[:, : image.dimensions] * 0.999 + 0.0005
+            at[:, :dimensions] = at[:, :dimensions] * 0.999 + 0.0005
     return at.astype("f4")
 
 
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=str)
-@pytest.mark.parametrize("kind", [kind for kind in SIZES if kind != "1d_buffer"])
+@pytest.mark.parametrize("kind", SIZES)
 def test_each_sampler(kind, sampler):
     image, out = random_image(kind), np.zeros((ITEMS, 4), "f4")
     at = coordinates_for(image, sampler)
     source = read_source(kind, "f", "float")
     got, wanted = on_both(source, image, sampler, at, out)
-    if image.is_array:  # against the specification, PoCL scales a layer and rounds its halves up
-        layers = at[:, image.dimensions]
-        layers[:] = np.rint(layers) / (image.size[-1] if sampler[0] else 1)
-        _, wanted = on_both(source, image, sampler, at, out.copy())
     assert np.allclose(got, wanted, rtol=0, atol=1e-5 if "linear" in sampler else 0)
 
 
@@ -220,11 +207,11 @@ def test_integer_coordinates_and_integer_pixels(scalar, sampler, type):
 
 @pytest.mark.parametrize("kind", SIZES)
 def test_queries(kind):
-    names = ["width", "channel_order", "channel_data_type"]
-    names += ["height"] * (kind[0] != "1") + ["depth"] * (kind == "3d")
-    names += ["array_size"] * kind.endswith("array")
+    names = ["width", "height", "channel_order", "channel_data_type"]
+    if kind == "3d":
+        names.append("depth")
     values = [f"get_image_{name}(image)" for name in names]
-    values += [f"get_image_dim(image).{c}" for c in {"1": "", "2": "xy", "3": "xyzw"}[kind[0]]]
+    values += [f"get_image_dim(image).{c}" for c in {"2d": "xy", "3d": "xyzw"}[kind]]
     body = "".join(f"out[{number}] = {value};" for number, value in enumerate(values))
     source = f"kernel void k(read_only image{kind}_t image, global int *out) {{ {body} }}"
     image = random_image(kind, "BGRA", "SNORM_INT8")

@@ -77,19 +77,10 @@ def test_every_format_keeps_what_it_has_read():
         assert np.array_equal(again, colours, equal_nan=True), (order, type)
 
 
-@pytest.mark.parametrize(
-    ("kind", "size", "pitches", "at", "wanted"),
-    [
-        ("2d", (2, 2), {"row_pitch": 20}, "(int2)(1, 1)", 6),
-        ("1d_array", (2, 3), {"slice_pitch": 12}, "(int2)(1, 2)", 7),
-        ("3d", (2, 2, 2), {"row_pitch": 12}, "(int4)(1, 1, 1, never)", 10),
-        ("2d_array", (2, 2, 2), {"row_pitch": 12, "slice_pitch": 28}, "(int4)(1, 1, 1, 0)", 11),
-    ],
-)
-def test_pitches(kind, size, pitches, at, wanted):
-    image, heard = Image(ramp().data, kind, *size, order="R", **pitches), Recorder()
-    out, result = read(image, at, heard=heard)
-    assert (out[0, 0], result.faults, heard.unsets) == (wanted, [], [])
+def test_the_fourth_coordinate_of_a_volume_may_be_unset():
+    image, heard = Image(ramp().data, "3d", 2, 2, 2, order="R"), Recorder()
+    out, result = read(image, "(int4)(1, 1, 1, never)", heard=heard)
+    assert (out[0, 0], result.faults, heard.unsets) == (7, [], [])
 
 
 def test_halves_samplers_in_the_source_and_images_that_are_read_and_written():

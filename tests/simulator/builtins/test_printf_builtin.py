@@ -102,4 +102,4 @@ def test_a_conversion_that_does_not_suit_its_value_is_undefined(template, values
 
 def test_output_is_bounded():
     result = simulate(source_of('"%999999999d", i'), [], 16384, 64, limits=Limits(printed_bytes=99))
-    assert len(result.printed) < 5000 and not result.printed_all
+    assert len(result.printed) == 99
