@@ -132,8 +132,7 @@ class Expectation:
         if ours.dtype == base:
             message = f"{device} leaves {theirs[first]} in {element}, but it must be {ours[first]}"
         site, item = _writer(array.stores, int(places[first]))
-        start = self.simulation.module.kernels[self.simulation.launch.kernel.name].function.location
-        line = site.line if site else start.line if start else 0
+        line = site.line if site else self.simulation.kernel_line
         cure = (
             "Neither rounding nor the order of atomics explains this, so the driver has probably "
             'built the kernel wrongly. Try another device, or the option "-cl-opt-disable".'

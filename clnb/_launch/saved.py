@@ -4,14 +4,11 @@ import copy
 import sys
 from typing import Any
 
-import numpy as np
-
 from .._base import render
 from .._base.progress import progress
 from .._base.words import size_text
 from .._building.source import Place
 from .._simulator import engine
-from .._simulator.builtins.image import Image
 from .simulation import Simulation
 
 MOST_BYTES = 128 << 20  # of one launch's arrays, and of all the launches that are kept
@@ -23,29 +20,17 @@ class SavedLaunch:
 
     def __init__(self, simulation: Simulation) -> None:
         launch = simulation.launch
-        self.launch = launch.without_arguments()
-        self.name, self.source = launch.kernel.name, simulation.source
-        self.module, self.grid = simulation.module, simulation.grid
-        self.variables = simulation.variables
+        self.name, self.source, self.grid = launch.kernel.name, simulation.source, simulation.grid
+        self.home = self.source.place(simulation.kernel_line)
         self.shapes = [argument.shape for argument in launch.arguments]
         self.nbytes, self.inputs = simulation.array_bytes, simulation.copies()
+        self._simulation = copy.copy(simulation)
+        self._simulation.launch = launch.without_arguments()
 
     def run(self, **options: Any) -> engine.Result:
         """`options` are those of `engine.run`. It runs on copies, so each run is the same."""
-        copies = {id(one): one for one in self.inputs}  # an array may be passed twice
-        copies = {key: _copy(one) for key, one in copies.items()}
-        arguments = [copies[id(one)] for one in self.inputs]
-        options.setdefault("variables", copy.deepcopy(self.variables))
         with progress(f"Recording {self.name}") as bar:
-            return engine.run(self.module, self.name, self.grid, arguments, progress=bar, **options)
-
-
-def _copy(argument: Any) -> Any:
-    if isinstance(argument, Image):
-        size = dict(zip(("width", "height", "depth"), argument.size, strict=False))
-        order, channels = argument.format.order, argument.format.type
-        return Image(argument.data.copy(), argument.kind, **size, order=order, type=channels)
-    return argument.copy() if isinstance(argument, np.ndarray) else argument
+            return self._simulation.run(copy.deepcopy(self.inputs), progress=bar, **options)
 
 
 Key = tuple[str, int | None, tuple[int, ...] | None]  # a kernel's name, a line and a work-item
@@ -68,9 +53,7 @@ def debug_line(
         del _kept[next(iter(_kept))]
     options = [f'"{saved.name}"']
     if place:
-        start = saved.module.kernels[saved.name].function.location
-        home = start and saved.source.place(start.line)
-        options += [f"file={place.file!r}"] if home and place.file != home.file else []
+        options += [f"file={place.file!r}"] if saved.home and place.file != saved.home.file else []
         options += [f"line={place.line}"]
     options += [f"work_item={size_text(work_item)}"] if work_item else []
     options += [] if loop_pass is None else [f"loop_pass={loop_pass}"]

@@ -44,6 +44,8 @@ class Simulation:
         self.module = _module_for(launch, self.text)
         self.grid = grid_of(launch)
         self.variables = current_variables(launch.kernel, self.module, self.grid)
+        start = self.module.kernels[launch.kernel.name].function.location
+        self.kernel_line = start.line if start else 0
 
     @property
     def array_bytes(self) -> int:
@@ -78,9 +80,9 @@ class Simulation:
     ) -> engine.Result:
         """`options` are those of `engine.run`. Without `arguments`, it takes `paged_copies`."""
         arguments = self.paged_copies() if arguments is None else arguments
-        name = self.launch.kernel.name
-        options.setdefault("variables", copy.deepcopy(self.variables))
-        return engine.run(self.module, name, grid or self.grid, arguments, **options)
+        name, grid = self.launch.kernel.name, grid or self.grid
+        variables = copy.deepcopy(self.variables)
+        return engine.run(self.module, name, grid, arguments, variables=variables, **options)
 
 
 def grid_of(launch: Launch) -> Grid:

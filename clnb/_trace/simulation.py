@@ -53,7 +53,7 @@ def trace_launch(
     groups = _groups_traced(grid)
     recorder = Recorder(groups, most)
     meter = SplitMeter(groups, model.warp_size, max(most // _ACCESSES_A_BLOCK, _LEAST_BLOCKS))
-    limits = Limits(time_limit(), most * _STEPS_AN_ACCESS, printed_bytes=0)
+    limits = Limits(_time_limit(), most * _STEPS_AN_ACCESS, printed_bytes=0)
     result = simulation.run(
         copies, groups=range(groups), observers=[recorder, meter], limits=limits, progress=progress
     )
@@ -63,7 +63,6 @@ def trace_launch(
 
     buffers = [_buffer(region, launch) for region in recorder.regions]
     analysis = analyse(recorder, buffers, meter.branches(), grid.group_size, model)
-    home = simulation.module.kernels[launch.kernel.name].function.location
     ran = frozenset(meter.lines - {0})
     traced = Traced(
         simulation.source,
@@ -73,14 +72,14 @@ def trace_launch(
         buffers,
         recorder.barriers,
         ran,
-        home.line if home else 0,
+        simulation.kernel_line,
     )
     notes = _notes(traced, groups, stopped, [region.name for region in recorder.overrun])
     complete = groups == grid.group_count and not stopped
     return LaunchTrace(launch.kernel.name, traced, complete, notes), stopped is not None
 
 
-def time_limit() -> float:
+def _time_limit() -> float:
     """Only a backstop: the limit on accesses is what cuts a trace off, alike on every machine."""
     return max(config.check_seconds, config.trace_accesses / _SLOWEST_ACCESSES_A_SECOND)
 
