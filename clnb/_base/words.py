@@ -19,7 +19,11 @@ def byte_size(count: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" + ("" if count == 1 else "s")
+    return f"{count} {plural(count, noun)}"
+
+
+def plural(count: int, noun: str) -> str:
+    return noun if count == 1 else f"{noun}s"
 
 
 def listed(items: Iterable[object], last: str = "and") -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._base.words import plural
 from .._simulator.explaining import explain_divergence, explain_fault, meeting_noun
 from .._simulator.flow import Site
 from .._simulator.lanes import SUB_GROUP_SIZE
@@ -36,7 +37,7 @@ def find_divergence(evidence: Evidence, watch: Watch) -> list[Bug]:
         message = f"some work-items of {team} wait at this {what} {how}" if how else message
     more = watch.divergence.count() - 1
     if more and evidence.complete and watch.divergence.exact:
-        message += f" (and {more:,} more group{'s' * (more > 1)})"
+        message += f" (and {more:,} more {plural(more, 'group')})"
     cure = explain_divergence(builtin(site), first.scope).cure
     item = int(first.lanes.items[first.lanes.items >= start][0])
     unsaid = None if how.startswith("through") else site  # its callers
@@ -68,10 +69,7 @@ def _elsewhere(evidence: Evidence, site: Site, other: Site) -> tuple[str, list[i
 def _uneven_copy(evidence: Evidence, watch: Watch) -> list[Bug]:
     for tally in watch.faults.values():
         if tally.first.kind == "uneven-copy":
-            site, item = tally.first.site, tally.item
-            what, cure = explain_fault(tally.first)
-            message = f"{evidence.who(item)} {what}"
-            return [Bug(evidence.finding(_KIND, site.line, message, cure, item=item, site=site))]
+            return [Bug(evidence.finding_of(tally, _KIND, *explain_fault(tally.first)))]
     return []
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .._base.words import size_text
 from .._building.source import Place
@@ -15,6 +15,7 @@ from .._simulator.flow import Site
 from .._simulator.regions import Region
 from .dataflow import dataflow_of
 from .finding import Finding, describe
+from .watch import Tally
 
 T = TypeVar("T")
 
@@ -102,6 +103,14 @@ class Evidence:
         who = None if item is None else tuple(self.ids(item))
         debug = debug_line(self._saved, place, who) if self.opens_debugger and self._saved else ""
         return Finding(kind, name, message, cure, place, second, tuple(notes), places, debug, array)
+
+    def finding_of(
+        self, tally: Tally[Any], kind: str, what: str, cure: str, **details: Any
+    ) -> Finding:
+        """Tells `what` the first work-item did, and counts the rest. `details` go to `finding`."""
+        site, item = tally.first.site, tally.item
+        message = f"{self.who(item)} {what}{self.and_more(tally.count(), tally.exact)}"
+        return self.finding(kind, site.line, message, cure, item=item, site=site, **details)
 
     def _called(self, site: Site) -> str:
         """Such as "at is called on line 7, and sum on line 12"."""

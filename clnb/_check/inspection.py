@@ -1,7 +1,7 @@
 """Check one launch within a budget, and say what the budget left out."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._base import deadline
@@ -235,8 +235,3 @@ def _causes_of_a_crash(stop: Stop | None, evidence: Evidence) -> list[str]:
     if stop and (stop.reason == "recursion" or (stop.reason == "private-memory" and not stops)):
         stops = [stop]
     return [why_stopped(one, evidence.source) for one in stops]
-
-
-def without_edits(finding: Finding) -> Finding:
-    """For a grader, which tells what to do but does not hand over the lines."""
-    return replace(finding, fixed=None, diff=())

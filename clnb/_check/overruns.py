@@ -72,19 +72,10 @@ def _bug(evidence: Evidence, overruns: list[_Overrun]) -> Bug:
     ]
     if len(rest) > _MAX_NOTES:
         notes.append(f"And {len(rest) - _MAX_NOTES} more like these.")
-    more = evidence.and_more(lead.tally.count(), lead.tally.exact)
-    message = f"{evidence.who(lead.tally.item)} {lead.what}{more}"
     related = [o.line for o in rest[:_MAX_NOTES]]
-    finding = evidence.finding(
-        "out-of-bounds",
-        lead.line,
-        message,
-        lead.cure,
-        item=lead.tally.item,
-        site=lead.tally.first.site,
-        array=lead.name,
-        notes=notes,
-        related=related,
+    kind, what, cure = "out-of-bounds", lead.what, lead.cure
+    finding = evidence.finding_of(
+        lead.tally, kind, what, cure, array=lead.name, notes=notes, related=related
     )
     faults = [one.tally.first for one in sorted(overruns, key=lambda one: one is not lead)]
     return Bug(finding, overruns=faults)

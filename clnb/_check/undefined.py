@@ -10,23 +10,12 @@ from .watch import Tally
 def find_undefined(evidence: Evidence, faults: list[Tally[Fault]]) -> list[Finding]:
     findings = []
     for tally, *others in clusters(faults, _same_bug):
-        what, cure = explain_fault(tally.first)
-        message = (
-            f"{evidence.who(tally.item)} {what}{evidence.and_more(tally.count(), tally.exact)}"
-        )
-        site, region = tally.first.site, tally.first.region
-        findings.append(
-            evidence.finding(
-                "out-of-bounds" if tally.first.kind == "component" else "undefined",
-                site.line,
-                message,
-                cure,
-                item=tally.item,
-                site=site,
-                array=region.name if region else None,
-                related=[other.first.site.line for other in others],
-            )
-        )
+        fault = tally.first
+        what, cure = explain_fault(fault)
+        kind = "out-of-bounds" if fault.kind == "component" else "undefined"
+        array = fault.region.name if fault.region else None
+        lines = [other.first.site.line for other in others]
+        findings.append(evidence.finding_of(tally, kind, what, cure, array=array, related=lines))
     return findings
 
 

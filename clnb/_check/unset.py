@@ -68,19 +68,9 @@ def _finding(evidence: Evidence, tally: Tally[UnsetUse], variable: Variable | No
         else:
             action = f"gives {element} a value" if name else f"sets {element} to a value"
             action += f" that depends on {origin}"
-    message = f"{evidence.who(tally.item)} {action}{evidence.and_more(tally.count(), tally.exact)}"
     lines = [variable.location.line] if variable and not variable.argument else []
-    cure = _cure(evidence, variable, use)
-    return evidence.finding(
-        "uninitialized",
-        use.site.line,
-        message,
-        cure,
-        item=tally.item,
-        site=use.site,
-        array=variable.name if variable else None,
-        related=lines,
-    )
+    cure, array = _cure(evidence, variable, use), variable.name if variable else None
+    return evidence.finding_of(tally, "uninitialized", action, cure, array=array, related=lines)
 
 
 def _has_elements(evidence: Evidence, variable: Variable) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from .._base import markup, render
-from .._base.words import counted, listed
+from .._base.words import counted, listed, plural
 from .._building.source import Place
 from .auto_check import Unasked
 from .check import Report
@@ -33,7 +33,7 @@ _TITLES = {
 }
 _NO_LAUNCH = "No kernel was launched, so nothing was checked."
 _OPT_OUT = "clnb checks a sample of each new launch. %cl_check checks more of it."
-_DEBUG = "To step through it:"
+TO_DEBUG = "To step through it:"
 _LONGEST_LINE = 200
 
 
@@ -111,7 +111,7 @@ def _verdict(report: Report) -> str:
     if report.unchecked:
         return f"Found no bug in {kernels}, but the check is not complete."
     items, launches = sum(count for _, count in report.launches), len(report.launches)
-    size = f"{items:,} work-item{'s' * (items != 1)}"
+    size = f"{items:,} {plural(items, 'work-item')}"
     size += f" in {launches:,} launches" if launches > 1 else ""
     return f"{kernels}: no overrun, race, divergent barrier or uninitialised value ({size})."
 
@@ -125,7 +125,7 @@ def _skipped(report: Report) -> str:
 def _finding_text(finding: Finding) -> str:
     lines = [f"{_TITLES[finding.kind]} in {finding.kernel}, {finding}."]
     lines += [f"{'>' if lead else ' '} {text}" for lead, text in _quoted(finding)]
-    debug = [f"{_DEBUG} {finding.debug}"] if finding.debug else []
+    debug = [f"{TO_DEBUG} {finding.debug}"] if finding.debug else []
     return "\n".join([*lines, *finding.notes, finding.cure, *finding.shown_diff, *debug])
 
 
@@ -140,7 +140,9 @@ def _finding_html(finding: Finding, colour: str) -> str:
         *(_line(markup.muted(note)) for note in finding.notes),
         _line(f"<b>{'Cure' if finding.diff else 'Likely cure'}:</b> {escape(finding.cure)}"),
         _diff_html(finding.diff),
-        _line(f"{markup.muted(_DEBUG)} {markup.to_paste(finding.debug)}") if finding.debug else "",
+        _line(f"{markup.muted(TO_DEBUG)} {markup.to_paste(finding.debug)}")
+        if finding.debug
+        else "",
     ]
     return markup.card("".join(parts), colour)
 

@@ -10,7 +10,7 @@ from .._simulator.builtins.async_copies import ends_copies
 from .._simulator.events import Barrier, Fault, Observer, Setting, Stop, UnsetUse
 from .._simulator.flow import Site
 from .._simulator.lanes import Lanes
-from .._simulator.values import Array, Unset, Value
+from .._simulator.values import Array, Unset, Value, sorted_union
 from .dataflow import builtin
 
 _MOST_CASES = 1 << 21  # that are counted at one site
@@ -48,16 +48,11 @@ class Tally(Generic[Event]):
         return self._kept <= _MOST_CASES
 
     def count(self) -> int:
-        return len(_distinct(self._cases))
+        return len(sorted_union(self._cases))
 
     def who(self) -> Hashable:
         """Equal for two tallies of the same work-items."""
-        return _distinct(self._items).tobytes()
-
-
-def _distinct(parts: list[Array]) -> Array:
-    values = np.sort(np.concatenate(parts))
-    return values[np.append(True, values[1:] != values[:-1])]
+        return sorted_union(self._items).tobytes()
 
 
 class Watch(Observer):

@@ -95,7 +95,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{name}: {as_text(one)}" for name, one in value.items()) + "}"
     if isinstance(value, tuple | list):
-        texts = ", ".join([*map(as_text, value[:_LISTED]), *["…"] * (len(value) > _LISTED)])
+        texts = first_few([as_text(one) for one in value[: _LISTED + 1]], _LISTED)
         return f"({texts})" if isinstance(value, tuple) else f"[{texts}]"
     if isinstance(value, bool):
         return str(value).lower()
@@ -103,6 +103,10 @@ def as_text(value: Any) -> str:
         with np.errstate(over="ignore"):
             return str(np.float32(value)) if float(np.float32(value)) == value else str(value)
     return "?" if value is None else str(value)
+
+
+def first_few(texts: list[str], most: int, between: str = ", ") -> str:
+    return between.join([*texts[:most], "…"] if len(texts) > most else texts)
 
 
 def pointed_to(region: Region) -> tuple[CType, bool]:

@@ -81,7 +81,7 @@ def difference(recording: Recording, name: str, given: Any, tolerance: float) ->
         for key, right in by_field.items()
         for pair in _checked(store, key, actual[key] if key else actual, np.asarray(right))
     ]
-    bad = np.hstack([unlike(got, wanted, tolerance) for got, wanted in parts])
+    bad = np.hstack([unlike(got, wanted, tolerance, magnitude(wanted)) for got, wanted in parts])
     wrong, column = np.asarray(bad.any(axis=1)), bad.argmax(axis=1)
     got, wanted = (
         np.hstack([part[side].astype(float) for part in parts])[np.arange(len(wrong)), column]
@@ -156,15 +156,20 @@ def _paired(actual: Array, expected: Array) -> list[tuple[Array, Array]] | None:
     return [(actual, np.resize(expected, actual.shape))]
 
 
-def unlike(actual: Array, expected: Array, tolerance: float) -> Array:
-    """Integers must be equal. A number near 0 is measured against the others, up to 1."""
+def magnitude(values: Array) -> float:
+    """What errors in values near 0 are measured against: 1, unless all the values are smaller."""
+    sizes = np.abs(values.astype(float))
+    return min(1.0, float(sizes[np.isfinite(sizes)].max(initial=0)))
+
+
+def unlike(actual: Array, expected: Array, tolerance: float, floor: float) -> Array:
+    """Integers must be equal. A NaN is right only where a NaN is expected."""
     if actual.dtype.kind != "f":
         return actual != expected
     with np.errstate(all="ignore"):
         sizes = np.abs(expected.astype(float))
-        floor = min(1.0, sizes[np.isfinite(sizes)].max(initial=0))
         near = np.abs(actual.astype(float) - expected) <= tolerance * np.maximum(sizes, floor)
-    same = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+        same = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
     return ~(same | (near & np.isfinite(sizes)))
 
 
@@ -175,5 +180,5 @@ def first_unlike(written: Written, theirs: Array) -> str | None:
     if store.space == "image" or np.array_equal(theirs, written.data[0]):
         return None
     pairs = _paired(ours, final_values(store, theirs)) or []
-    wrong = [unlike(one, other, 0.01).any(axis=1) for one, other in pairs]
+    wrong = [unlike(one, other, 0.01, magnitude(other)).any(axis=1) for one, other in pairs]
     return element_name(store, int(np.any(wrong, axis=0).argmax())) if np.any(wrong) else None

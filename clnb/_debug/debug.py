@@ -25,6 +25,7 @@ from .results import STOPPED, LaunchDebug, Opened
 
 MOST_LAUNCHES = 32
 _KERNELS_SHOWN = 3
+_NO_LAUNCH = "No kernel was launched, so nothing was recorded."
 
 
 class Debug(Shown):
@@ -50,7 +51,7 @@ class Debug(Shown):
     @property
     def _only(self) -> LaunchDebug:
         if not self.launches:
-            raise Error("No kernel was launched, so nothing was recorded.")
+            raise Error(_NO_LAUNCH)
         if len(self.launches) > 1:
             raise Error(f"There are {len(self.launches)} launches. Choose one, as in .launches[0]")
         return self.launches[0]
@@ -87,7 +88,7 @@ class Debug(Shown):
 
     def left_out(self) -> str:
         if not self.launches:
-            return "No kernel was launched, so nothing was recorded."
+            return _NO_LAUNCH
         return launches_left_out(self.launches, self.shown(), "debugger")
 
     def _ipython_display_(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import ArgumentError, Error
-from .._base.words import did_you_mean, listed, size_text
+from .._base.words import did_you_mean, line_name, listed, size_text
 from .arrays import Written
 from .c_values import as_python, as_text
 from .place import Id, id_of
@@ -26,10 +26,8 @@ class Write:
     value: Any
 
     def __repr__(self) -> str:
-        return (
-            f"{self.element} = {as_text(self.value)}, written by work-item "
-            f"{size_text(self.work_item)} on line {self.line}"
-        ) + (f" of {self.file}" if self.file else "")
+        who, where = size_text(self.work_item), line_name(self.line, self.file)
+        return f"{self.element} = {as_text(self.value)}, written by work-item {who} on {where}"
 
 
 def array_named(recording: Recording, name: str) -> Written:

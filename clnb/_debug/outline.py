@@ -8,7 +8,7 @@ from pathlib import PurePath
 import numpy as np
 
 from .._base.errors import Error
-from .._base.words import listed
+from .._base.words import capitalised, line_name, listed
 from .._building.source import Place, Source
 from .._clang.debug_info import Scope, Variable
 from .._simulator.flow import Block, Flow, Frame, Loop, Site
@@ -114,7 +114,7 @@ class Outline:
         return place.file if place and home and place.file != home.file else None
 
     def name(self, line: int) -> str:
-        return f"line {self.number(line)}" + (f" of {file}" if (file := self.file(line)) else "")
+        return line_name(self.number(line), self.file(line))
 
     def find(self, number: int, file: str | None) -> int:
         """The line with code that the learner means: the kernel's own file comes first."""
@@ -127,7 +127,7 @@ class Outline:
         if found:
             return min(found, key=lambda line: self.file(line) is not None)
         near = sorted({place.line for place in places.values()}, key=lambda n: abs(n - number))
-        where = f"Line {number}" + (f" of {file}" if file else "")
+        where = capitalised(line_name(number, file))
         cure = f" The nearest lines with code are {listed(sorted(near[:2]))}." if near else ""
         raise Error(f"{where} has no code that {self.flow.frame.function.source_name} runs.{cure}")
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import Error
-from .._base.words import byte_size, did_you_mean, listed
+from .._base.words import byte_size, did_you_mean, line_name, listed
 from .._clang.debug_info import CType, Variable
 from .._simulator.flow import Frame, Site
 from .._simulator.values import Array
 from .arrays import Written
-from .c_values import as_array, as_python, as_text
+from .c_values import as_array, as_text
 from .recorder import Recorder
 from .recording import Recording, is_local_array, variables_at
 from .stores import Memory, Step, Store
@@ -37,7 +37,7 @@ class Line:
 
     def __repr__(self) -> str:
         values = ", ".join(f"{name} = {as_text(one)}" for name, one in self.variables.items())
-        return f"line {self.line}{f' of {self.file}' if self.file else ''}: {values}"
+        return f"{line_name(self.line, self.file)}: {values}"
 
 
 class Lines(list[Line]):
@@ -181,9 +181,7 @@ def lines_run(recording: Recording, item: int) -> Lines:
         for frame, line in [(step.site.frame, step.line), *callers]:
             for variable, store, offset in follower.variables(frame):
                 if (frame, line) in latest and not is_local_array(store):
-                    copy = store.copy_of(row, recorder.chosen)[0]
-                    data, unset = (part[copy, offset:] for part in memory.of(store))
-                    value = as_python(variable.type.plain, data, unset, recorder.regions)
+                    value = memory.value(variable, store, offset, row[0], recorder.regions)
                     latest[frame, line].variables[variable.name] = value
 
     recording.play([item // recording.grid.group_size], listen)

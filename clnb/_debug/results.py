@@ -8,7 +8,7 @@ import numpy as np
 from .._base import stop
 from .._base.display import Shown
 from .._base.errors import ArgumentError, Error
-from .._base.words import size_text
+from .._base.words import line_name, size_text
 from .._launch.saved import SavedLaunch, debug_line
 from . import elements, passes
 from .comparing import Comparison, difference
@@ -122,7 +122,7 @@ class LaunchDebug(Shown):
     def _blame(self, name: str, number: int, write: Write | None) -> list[str]:
         if write is None:
             return ["No work-item wrote it. Check global_size, and the index that is written."]
-        where = f"line {write.line}" + (f" of {write.file}" if write.file else "")
+        where = line_name(write.line, write.file)
         return [
             f"Work-item {size_text(write.work_item)} wrote it, on {where}. To see that step, run:",
             line_to_writer(self._recording, name, number),

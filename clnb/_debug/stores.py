@@ -6,13 +6,16 @@ Every variable and array is a store, so one replay serves them all.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from .._clang.debug_info import CType, Variable
 from .._simulator.flow import Frame, Loop, Site
 from .._simulator.lanes import Grid
+from .._simulator.regions import Region
 from .._simulator.values import Array
+from .c_values import as_python
 
 
 class Chosen:
@@ -145,6 +148,14 @@ class Memory:
                 data[:] = store.initial
             self._held[store] = data, np.full(data.shape, store.initial is None)
         return self._held[store]
+
+    def value(
+        self, variable: Variable, store: Store, offset: int, row: int, regions: Sequence[Region]
+    ) -> Any:
+        """What one work-item's variable holds, as `as_python` gives it."""
+        copy = store.copy_of(np.array(row), self._chosen)
+        data, unset = (part[copy, offset:] for part in self.of(store))
+        return as_python(variable.type.plain, data, unset, regions)
 
     def apply(self, touches: list[Touch]) -> None:
         for touch in (touch for touch in touches if touch.changes):

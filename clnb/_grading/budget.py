@@ -6,16 +6,14 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.errors import ArgumentError
-from .._base.words import counted, did_you_mean, listed
+from .._base.words import capitalised, counted, did_you_mean, line_name, listed
+from .._trace.results import LaunchTrace
 from .._trace.verdicts import in_pieces
 from .call_limits import CALL_LIMITS, Activity
 from .cases import evaluate
-
-if TYPE_CHECKING:
-    from .._trace.results import LaunchTrace
 
 Group = tuple[int, ...]
 
@@ -52,19 +50,20 @@ def _by_item(column: str, traced: LaunchTrace, group: Group) -> float:
     return int(traced.work_items[column].max())
 
 
-def _by_group(kinds: tuple[str, ...], traced: LaunchTrace, group: Group) -> float:
-    rows, size = traced.accesses, (*group, 1, 1)
-    counts = Counter(
-        (x // size[0], y // size[1], z // size[2])
-        for x, y, z, kind, space in zip(rows.x, rows.y, rows.z, rows.kind, rows.space, strict=True)
-        if space != "local" and kind in kinds
-    )
+def _outside_local(traced: LaunchTrace, kind: str) -> Any:
+    """The accesses of one kind to any memory but local. An atomic is of every kind."""
+    rows = traced.accesses
+    return rows[(rows.space != "local") & ((rows.kind == kind) | (rows.kind == "atomic"))]
+
+
+def _by_group(kind: str, traced: LaunchTrace, group: Group) -> float:
+    ids, size = _outside_local(traced, kind)[["x", "y", "z"]].tolist(), (*group, 1, 1)
+    counts = Counter((x // size[0], y // size[1], z // size[2]) for x, y, z in ids)
     return max(counts.values(), default=0)
 
 
 def _elements(kind: str, traced: LaunchTrace, group: Group) -> float:
-    rows = traced.accesses
-    rows = rows[((rows.kind == kind) | (rows.kind == "atomic")) & (rows.space != "local")]
+    rows = _outside_local(traced, kind)
     touched = {
         (*place, element)
         for *place, first, count in rows[["x", "y", "z", "buffer", "element", "elements"]].tolist()
@@ -95,9 +94,7 @@ _LIMITS = {
         for column in ("global_reads", "global_writes", "local_reads", "local_writes")
     },
     **{
-        f"group_{kind}s": _count(
-            functools.partial(_by_group, (kind, "atomic")), f"global {kind}", "work-group"
-        )
+        f"group_{kind}s": _count(functools.partial(_by_group, kind), f"global {kind}", "work-group")
         for kind in ("read", "write", "atomic")
     },
     "barriers": _count(lambda traced, _: traced.barriers, "barrier", "work-group", "passes"),
@@ -178,7 +175,7 @@ class Budget:
                 if cure := limit.cure or _repeats(traced, name, most, vectors):
                     return Excess(problem, (*_busy_lines(traced, name), cure), cured=True)
                 verdicts = [v for v in traced.verdicts if v.kind == limit.verdict]
-                reasons = [f"{v.message[0].upper()}{v.message[1:]}." for v in verdicts]
+                reasons = [f"{capitalised(v.message)}." for v in verdicts]
                 cures = dict.fromkeys(v.cure for v in verdicts)
                 busy = (*_busy_lines(traced, name), *_pieces(traced, name))
                 return Excess(problem, (*reasons, *cures) or busy)
@@ -205,8 +202,7 @@ def _repeats(traced: LaunchTrace, name: str, most: float, vectors: Collection[st
     kind = {"global_reads": "read", "global_writes": "write"}.get(name)
     if kind is None:
         return None
-    rows = traced.accesses
-    rows = rows[(rows.space != "local") & ((rows.kind == kind) | (rows.kind == "atomic"))]
+    rows = _outside_local(traced, kind)
     visits = Counter(rows[["x", "y", "z", "buffer", "element"]].tolist())
     if (rows.kind == "atomic").any() or max(Counter(key[:3] for key in visits).values()) > most:
         return None
@@ -236,7 +232,7 @@ def _busy_lines(traced: LaunchTrace, name: str) -> tuple[str, ...]:
     if not figure.endswith(("reads", "writes", "atomics")):
         return ()
     lines = [
-        f"line {key}" if isinstance(key, int) else f"line {key[1]} of {key[0]}"
+        line_name(key, None) if isinstance(key, int) else line_name(key[1], key[0])
         for key, line in traced.lines.items()
         if getattr(line, figure, 0)
     ]

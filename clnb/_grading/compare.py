@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._building.parameters import Parameter
+from .._debug.comparing import magnitude, unlike
+from .cases import Case
 
 # Signalling NaNs. Arithmetic changes their bits, so `out[i] += x` differs from no write at all.
 _POISON = {2: 0x7D5A, 4: 0x7FA5A5A5, 8: 0x7FF5A5A5A5A5A5A5}
@@ -51,7 +53,17 @@ def is_vector(parameter: Parameter) -> bool:
     return parameter.dtype is not None and bool(parameter.dtype.shape)
 
 
-def poisoned(expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def junk_outputs(case: Case, parameters: Mapping[str, Parameter]) -> dict[str, np.ndarray]:
+    """What each output starts as, in the type of its parameter if that is known."""
+    declared = {name: parameter.dtype for name, parameter in parameters.items()}
+    return {
+        name: _poisoned(expected, _storage(expected.dtype, declared.get(name)))
+        for name, expected in case.expected.items()
+        if name not in case.inputs
+    }
+
+
+def _poisoned(expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
     """An array of `expected`'s shape with no element right."""
     array = np.zeros(expected.shape, dtype)
     for field, part in parts(array).items():
@@ -65,7 +77,7 @@ def poisoned(expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return array
 
 
-def storage(expected: np.dtype, declared: np.dtype | None) -> np.dtype:
+def _storage(expected: np.dtype, declared: np.dtype | None) -> np.dtype:
     """NumPy computes in 64 bits. An output is that wide only if the kernel's type is."""
     if expected not in (np.float64, np.int64, np.bool_):
         return expected
@@ -75,10 +87,10 @@ def storage(expected: np.dtype, declared: np.dtype | None) -> np.dtype:
     return np.dtype(f"{kinds[0]}4")
 
 
-def magnitude(arrays: Sequence[np.ndarray]) -> float:
-    """What errors in values near 0 are measured against: 1, unless all the values are smaller."""
+def floor_of(arrays: Sequence[np.ndarray]) -> float:
+    """The `magnitude` of all the floats in these arrays."""
     floats = [part for array in arrays for part in parts(array).values() if part.dtype.kind == "f"]
-    return min(1.0, max((np.abs(p[np.isfinite(p)]).max(initial=0) for p in floats), default=0))
+    return max(map(magnitude, floats), default=0)
 
 
 def mismatch(
@@ -91,7 +103,6 @@ def mismatch(
     floor: float,
     in_order: bool = True,
 ) -> Mismatch | None:
-    """Integers must be equal. A NaN is right only where a NaN is expected."""
     if not in_order:
         order = np.argsort(actual, axis=None)
         expected, actual = np.sort(expected, axis=None), actual.ravel()[order]
@@ -101,14 +112,8 @@ def mismatch(
         unwritten = np.zeros(got.shape, bool)
         if poison is not None:
             unwritten = _bits(got) == _bits(parts(poison)[field])
-        with np.errstate(all="ignore"):
-            close = got == right
-            if got.dtype.kind == "f":
-                allowed = tolerance * np.maximum(np.abs(right.astype(float)), floor)
-                close |= np.isfinite(right) & (np.abs(got.astype(float) - right) <= allowed)
-                close |= np.isnan(got) & np.isnan(right)
-        if not close.all():
-            return Mismatch(name, field, right, got, ~close, unwritten & ~close, in_order)
+        if (wrong := unlike(got, right, tolerance, floor)).any():
+            return Mismatch(name, field, right, got, wrong, unwritten & wrong, in_order)
     return None
 
 

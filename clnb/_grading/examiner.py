@@ -8,7 +8,7 @@ import numpy as np
 from .._base.errors import KernelError
 from .._check.check import Report
 from .._check.finding import Finding
-from .._check.inspection import Inspection, Plan, inspect, without_edits
+from .._check.inspection import Inspection, Plan, inspect
 from .._launch.arguments.numpy_arrays import NumpyArgument
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, unobserved
@@ -65,7 +65,8 @@ class Examiner(Listener):
     def bug(self, case: Case) -> Failure | None:
         """What kept the latest launch off the device."""
         found = self._inspection
-        if findings := list(map(without_edits, found.findings)):
+        # A grader tells what to do, but does not hand over the lines.
+        if findings := [replace(one, fixed=None, diff=()) for one in found.findings]:
             report = Report(findings, launches=[(self._kernel, found.work_items)])
             problem, again = _problem(findings[0]), not found.may_hang
             advice = [_LUCK] * (findings[0].kind == "race")

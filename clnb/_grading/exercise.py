@@ -167,7 +167,7 @@ class Exercise(Shown):
         try:
             answer = self._answer(given, method, self._rules.device, {})
         except BuildError as error:
-            verdict = Verdict(1, [Failure("build", "it does not build", advice=[str(error)])])
+            verdict = Verdict(1, [Failure.of_build(error)])
         except ArgumentError as error:
             problem = f"there is no {self.answer} to grade"
             verdict = Verdict(1, [Failure("build", problem, advice=[str(error)])])

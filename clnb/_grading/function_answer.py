@@ -19,14 +19,14 @@ from .._memory.events import Event
 from .._memory.queues import finish_all
 from .call_limits import Activity
 from .cases import Case, copies
-from .compare import poisoned, storage
+from .compare import junk_outputs
 from .examiner import Examiner
 from .grader import Answer
 from .outcomes import Failure
 from .python_code import TooManyLines, described, last_line, lines_limited, traced_by
 from .results import Comparison, changed_input, junk_advice, wrong_values
 from .rules import Rules
-from .tracer import RESULT_IS_RIGHT, Tracer
+from .tracer import RESULT_IS_RIGHT, budget_failure
 
 _MOST_LAUNCHES = 1000  # in one call, if the budget does not say
 _LEAST_CUT_OFF = 100
@@ -42,8 +42,8 @@ class _Failed(BaseException):
 class _Watcher(Listener):
     """Counts what a call does, and ends it at the first launch that is at fault."""
 
-    def __init__(self, rules: Rules, case: Case, tracer: Tracer | None = None) -> None:
-        self._case, self._tracer = case, tracer
+    def __init__(self, rules: Rules, case: Case, traces: bool = False) -> None:
+        self._case, self._budget, self._traces = case, rules.budget, traces
         # An answer that is only a little over the budget should hear that its result is right.
         allowed = rules.budget.of_calls.get("launches")
         self._most = _MOST_LAUNCHES if allowed is None else max(4 * allowed, _LEAST_CUT_OFF)
@@ -61,14 +61,13 @@ class _Watcher(Listener):
             advice = ["Check that its loop ends, and how many launches each pass makes."]
             self._end(Failure("check", problem, self._case, advice, repeatable=False))
         with traced_by(None):  # or every call that the simulator makes would be looked at
-            if self._tracer:
-                self._tracer.on_launch(launch, proceed)
+            over = budget_failure(launch, self._budget, self._case) if self._traces else None
             self._launching = True
             try:
                 self.examiner.on_launch(launch, proceed)
             finally:
                 self._launching = False
-        if failure := self.examiner.bug(self._case) or (self._tracer and self._tracer.failure):
+        if failure := self.examiner.bug(self._case) or over:
             which = f"That is launch {len(self.activity.queues):,}, of {launch.kernel.name}."
             self._end(replace(failure, advice=[*failure.advice, which]))
 
@@ -94,12 +93,12 @@ class FunctionAnswer(Answer):
         self._function, self._name, self._rules = function, name, rules
 
     def run(self, case: Case) -> dict[str, Any]:
-        arguments = self._arguments(case, _junk(case))
+        arguments = self._arguments(case, junk_outputs(case, {}))
         outputs = _outputs(case, arguments, self._function(**arguments))
         return {**copies(case.inputs), **outputs}
 
     def attempt(self, case: Case, comparison: Comparison) -> Failure | None:
-        watcher, junk = _Watcher(self._rules, case), _junk(case)
+        watcher, junk = _Watcher(self._rules, case), junk_outputs(case, {})
         try:
             arguments, outputs = self._watched(case, junk, watcher)
         except _Failed as ended:
@@ -120,9 +119,9 @@ class FunctionAnswer(Answer):
 
     def over_budget(self, case: Case) -> Failure | None:
         budget = self._rules.budget
-        watcher = _Watcher(self._rules, case, Tracer(budget, case) if budget.limits else None)
+        watcher = _Watcher(self._rules, case, traces=bool(budget.limits))
         try:
-            self._watched(case, _junk(case), watcher)
+            self._watched(case, junk_outputs(case, {}), watcher)
         except _Failed as ended:
             return replace(ended.failure, to_trace=ended.failure.to_trace and self._name)
         if excess := budget.excess_of_call(watcher.activity):
@@ -170,17 +169,9 @@ class FunctionAnswer(Answer):
         }
 
 
-def _junk(case: Case) -> dict[str, np.ndarray]:
-    return {
-        name: poisoned(expected, storage(expected.dtype, None))
-        for name, expected in case.expected.items()
-        if name not in case.inputs
-    }
-
-
 def _raised(case: Case, error: BaseException) -> Failure:
     if isinstance(error, BuildError):
-        return Failure("build", "it does not build", case, [str(error)], repeatable=False)
+        return Failure.of_build(error, case)
     if isinstance(error, TooManyLines):
         return Failure("check", "it does not finish", case, described(error), repeatable=False)
     return Failure("launch", f"it raises {type(error).__name__}", case, described(error))

@@ -16,14 +16,14 @@ from .._launch.kernels import Kernel, Program, build, builds_of
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .cases import Case, copies
-from .compare import poisoned, storage
-from .debug_line import DebugLine
+from .compare import junk_outputs
+from .debug_line import line_to_mistake
 from .examiner import Examiner, warnings_of
 from .grader import Answer
 from .outcomes import Failure
 from .results import Comparison, changed_input, junk_advice, wrong_values
 from .rules import Rules
-from .tracer import Tracer
+from .tracer import budget_failure
 
 _ORDER = (
     "The device gave the right result this time. The simulator, where work-items take their turns "
@@ -77,7 +77,7 @@ class KernelAnswer(Answer):
             with unobserved(), listening(examiner):
                 self._launch(case, arguments)
         except BuildError as error:
-            return Failure("build", "it does not build", case, [str(error)], repeatable=False)
+            return Failure.of_build(error, case)
         except ArgumentError as error:
             return self._misfit(error, names_fit=arguments is not None)
         except LaunchError as error:
@@ -99,9 +99,8 @@ class KernelAnswer(Answer):
 
     def over_budget(self, case: Case) -> Failure | None:
         case = case.in_dimensions(self._dimensions)
-        with unobserved(), listening(tracer := Tracer(self._rules.budget, case)):
-            self.run(case)
-        return tracer.failure
+        launch = self._held_back(case, self._arguments(case))
+        return budget_failure(launch, self._rules.budget, case) if launch else None
 
     def explained(self, failure: Failure, debugger: bool) -> Failure:
         if (case := failure.case) is None or failure.stage == "build":
@@ -120,19 +119,16 @@ class KernelAnswer(Answer):
                     guess = junk_advice(failure.mismatch)  # the warning knows the cause
                     advice = [line for line in advice if line not in guess]
                 failure = replace(failure, advice=advice, warnings=warnings)
-            if debugger:
-                with unobserved(), listening(pointer := DebugLine(failure.mismatch)):
-                    self.run(case)
-                failure = replace(failure, debug=pointer.line)
+            if debugger and (launch := self._held_back(case, self._arguments(case))):
+                failure = replace(failure, debug=line_to_mistake(launch, failure.mismatch))
         return failure
 
     def _warnings(self, case: Case) -> list[Finding]:
         """Without those that only come of the junk in the outputs."""
 
         def given(arguments: Mapping[str, Any]) -> list[Finding]:
-            with unobserved(), listening(lookout := _Lookout(self._rules.seconds)):
-                self._launch(case, arguments)
-            return lookout.warnings
+            launch = self._held_back(case, arguments)
+            return warnings_of(launch, self._rules.seconds) if launch else []
 
         arguments = self._arguments(case)
         with_junk = {(warning.kind, warning.place) for warning in given(arguments)}
@@ -155,18 +151,19 @@ class KernelAnswer(Answer):
                 f"{self._kernel.name} {', and '.join(faults)}. Arguments go by name, so keep the "
                 "starter's parameters."
             )
-        outputs = {
-            name: poisoned(expected, storage(expected.dtype, parameters[name].dtype))
-            for name, expected in case.expected.items()
-            if name not in case.inputs
-        }
-        known = {**case.size, **outputs, **copies(case.inputs)}
+        known = {**case.size, **junk_outputs(case, parameters), **copies(case.inputs)}
         return {name: known[name] for name in parameters}
 
     def _launch(self, case: Case, arguments: Mapping[str, Any]) -> None:
         case = case.in_dimensions(self._dimensions)
         kernel = self._kernel.define(**case.defines) if case.defines else self._kernel
         kernel(*arguments.values(), global_size=case.global_size, local_size=case.local_size)
+
+    def _held_back(self, case: Case, arguments: Mapping[str, Any]) -> Launch | None:
+        """The launch that the call makes, which does not reach the device."""
+        with unobserved(), listening(holder := _Holder()):
+            self._launch(case, arguments)
+        return holder.launch
 
     def _misfit(self, error: ArgumentError, names_fit: bool) -> Failure:
         advice = [str(error)]
@@ -186,11 +183,8 @@ class KernelAnswer(Answer):
         return []
 
 
-class _Lookout(Listener):
-    """Looks for warnings in place of the launch."""
-
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+class _Holder(Listener):
+    launch: Launch | None = None
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
-        self.warnings = warnings_of(launch, self._seconds)
+        self.launch = launch

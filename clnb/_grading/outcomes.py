@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from .._base.display import Shown, announce
-from .._base.errors import brief_traceback
+from .._base.errors import BuildError, brief_traceback
 from .._check.check import Report
 from .._check.finding import Finding
 from .cases import Case
@@ -52,6 +52,10 @@ class Failure(Shown):
     exercise: str = ""
     variable: str = ""  # what a notebook calls the exercise, if that is known
     hints: Sequence[str] = ()
+
+    @classmethod
+    def of_build(cls, error: BuildError, case: Case | None = None) -> Failure:
+        return cls("build", "it does not build", case, [str(error)], repeatable=False)
 
     @property
     def headline(self) -> str:

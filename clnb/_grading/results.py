@@ -10,7 +10,7 @@ import numpy as np
 from .._base.errors import ArgumentError
 from .._base.words import listed
 from .cases import Case
-from .compare import Mismatch, magnitude, mismatch
+from .compare import Mismatch, floor_of, mismatch
 from .outcomes import Failure
 from .rules import Rules
 
@@ -22,12 +22,12 @@ _OTHER_NANS = (
 @dataclass(frozen=True)
 class Comparison:
     rules: Rules
-    floors: Mapping[str, float]  # see `magnitude`
+    floors: Mapping[str, float]  # see `floor_of`
 
     @classmethod
     def for_cases(cls, rules: Rules, cases: Sequence[Case]) -> "Comparison":
         shown = [case for case in cases if not case.hidden]  # so that a handout agrees
-        return cls(rules, {n: magnitude([c.expected[n] for c in shown]) for n in shown[0].expected})
+        return cls(rules, {n: floor_of([c.expected[n] for c in shown]) for n in shown[0].expected})
 
     def first_mismatch(
         self, case: Case, results: Mapping[str, Any], junk: Mapping[str, Any]

@@ -65,8 +65,9 @@ class Memory:
             at = storage.place(some, offsets) if storage.stride else offsets
             value = storage.bytes.read(at, kind, count, aligned)
             if self._watchers[storage.region.space]:
-                region = storage.region
-                self.tell(site, some, "read", region, size, offsets, value, used=used, align=align)
+                event = Access(site, some, "read", storage.region, size, offsets, value)
+                event.used, event.align = used, align
+                self.tell(event)
             if not storage.all_set:
                 value = join(value, storage.origins(at, kind, count, aligned))
             if chosen is None:
@@ -92,17 +93,13 @@ class Memory:
         ):
             value, origin, region = whole, whole_origin, storage.region
             if chosen is not None:
-                value, origin = (
-                    pick(value, chosen),
-                    None if origin is None else pick(origin, chosen),
-                )
+                value = pick(value, chosen)
+                origin = None if origin is None else pick(origin, chosen)
             at = storage.place(some, offsets)
             if self._watchers[region.space]:
-                self.tell(
-                    *(site, some, "write", region, size, offsets, value, operation),
-                    unset=origin,
-                    align=align,
-                )
+                event = Access(site, some, "write", region, size, offsets, value, operation)
+                event.unset, event.align = origin, align
+                self.tell(event)
             if origin is not None and region.space != "private":
                 use = "local" if region.space == "local" else "write"
                 self.launch.unset(site, some, use, origin, region, np.int64(offsets))
@@ -148,30 +145,15 @@ class Memory:
             old, new = np.empty_like(found), np.empty_like(left)
             old[order], new[order] = found, left
             if self._watchers[storage.region.space]:
-                self.tell(site, some, "atomic", storage.region, size, offsets, new, operation, old)
+                region = storage.region
+                self.tell(Access(site, some, "atomic", region, size, offsets, new, operation, old))
             parts.append((chosen, join(compact(old), origin if operation == "xchg" else None)))
         return _assemble(parts, kind, 0, lanes)
 
-    def tell(
-        self,
-        site: Site,
-        lanes: Lanes,
-        kind: str,
-        region: Region,
-        size: int,
-        offsets: Value,
-        values: Value | None,
-        operation: str = "",
-        old: Array | None = None,
-        used: tuple[int, int] | None = None,
-        unset: Value | None = None,
-        align: int = 0,
-    ) -> None:
-        offsets = _ZERO + offsets if type(offsets) is int else offsets
-        event = Access(
-            site, lanes, kind, region, size, offsets, values, operation, old, used, unset, align
-        )
-        for watcher in self._watchers[region.space]:
+    def tell(self, event: Access) -> None:
+        if type(event.raw_offsets) is int:
+            event.raw_offsets = _ZERO + event.raw_offsets
+        for watcher in self._watchers[event.region.space]:
             watcher(event)
 
     def targets(

@@ -15,7 +15,7 @@ from .._simulator.regions import Region
 from .model import pieces
 
 KINDS = ("read", "write", "atomic")
-READ, WRITE, ATOMIC = range(3)
+READ, WRITE = KINDS.index("read"), KINDS.index("write")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._base.display import Shown, announce
 from .._base.errors import Error
+from .._base.words import line_name
 from .._building.source import Source
 from .._simulator.lanes import Grid
 from .analysis import Analysis, Buffer, Site
@@ -82,6 +83,10 @@ class Traced:
     def locate(self, flat_line: int) -> tuple[str | None, int]:
         place = self.source.place(flat_line)
         return (place.file, place.line) if place else (None, 0)
+
+    def line_name(self, flat_line: int) -> str:
+        file, line = self.locate(flat_line)
+        return line_name(line, file)
 
     def ids(self, items: np.ndarray) -> np.ndarray:
         """The global ids of work-items, as rows of x, y and z."""

@@ -19,6 +19,7 @@ from .simulation import trace_launch, untraced
 
 MOST_LAUNCHES = 100
 _KERNELS_SHOWN = 4
+_NO_LAUNCH = "No kernel was launched, so nothing was traced."
 
 
 class Trace(Shown):
@@ -36,7 +37,7 @@ class Trace(Shown):
     def lines(self) -> Lines:
         """The lines of the only launch."""
         if not self.launches:
-            raise Error("No kernel was launched, so nothing was traced.")
+            raise Error(_NO_LAUNCH)
         if len(self.launches) > 1:
             raise Error(
                 f"This trace has {len(self.launches)} launches. Choose one: .launches[0].lines"
@@ -46,7 +47,7 @@ class Trace(Shown):
     def _ipython_display_(self) -> None:
         for launch in shown_launches(self):
             announce_launch(launch)
-        if remark := left_out(self) if self.launches else repr(self):
+        if remark := left_out(self):
             announce(Notice(remark, warning=False))
 
 
@@ -59,6 +60,8 @@ def shown_launches(result: Trace) -> list[LaunchTrace]:
 
 
 def left_out(result: Trace) -> str:
+    if not result.launches:
+        return _NO_LAUNCH
     return launches_left_out(result.launches, shown_launches(result), "trace")
 
 

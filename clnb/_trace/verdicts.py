@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from .._base.words import line_name, plural
 from .analysis import Analysis, Site
 from .model import WIDEST_ACCESS, Model
 from .splits import Branch
@@ -42,9 +43,8 @@ def judge(
     verdicts: dict[tuple[object, ...], Verdict] = {}
     for kind, subject, text, cure in _troubles(analysis, model):
         file, line = locate(subject.line)
-        where = f"line {line} of {file}" if file else f"line {line}"
         what = (subject.buffer.name, subject.kind) if isinstance(subject, Site) else ()
-        verdict = Verdict(kind, file, line, f"{where} {text}", cure)
+        verdict = Verdict(kind, file, line, f"{line_name(line, file)} {text}", cure)
         verdicts.setdefault((kind, file, line, *what), verdict)
     return list(verdicts.values())
 
@@ -79,6 +79,11 @@ def in_pieces(site: Site) -> tuple[str, str]:
             "vector type in their place."
         )
     return how, f"{rule} Declare the struct with {_aligned(site.whole)}, or use a vector type."
+
+
+def _one_field(site: Site) -> tuple[str, str]:
+    how = f"{site.size} bytes of each {site.buffer.itemsize}-byte element of {site.buffer.name}"
+    return how, "Give each field an array of its own."
 
 
 def _aligned(size: int) -> str:
@@ -126,8 +131,7 @@ def _scattered(site: Site, model: Model) -> tuple[str, str]:
     if stride == site.whole > site.size:
         how, cure = in_pieces(site)
     elif stride == buffer.itemsize > site.size:
-        how = f"{site.size} bytes of each {buffer.itemsize}-byte element of {buffer.name}"
-        cure = "Give each field an array of its own."
+        how, cure = _one_field(site)
         if stride in _WIDE:
             cure += f" Or move the element whole, as a vector or a struct with {_aligned(stride)}."
     elif stride > site.size:
@@ -156,8 +160,7 @@ def _conflicting(site: Site, sites: Sequence[Site]) -> tuple[str, str]:
     elif stride == site.whole > site.size:
         how, cure = in_pieces(site)
     elif stride == buffer.itemsize > site.size:
-        how = f"{site.size} bytes of each {buffer.itemsize}-byte element of {buffer.name}"
-        cure = "Give each field an array of its own."
+        how, cure = _one_field(site)
     elif stride <= site.size:  # neighbours never conflict, so it is the jumps between their runs
         how = f"{buffer.name} in several runs of neighbouring elements"
         cure = "The gaps between the runs bring them onto the same banks."
@@ -198,4 +201,4 @@ def _distance(site: Site) -> str:
     elements, rest = divmod(abs(site.stride or 0), site.buffer.itemsize)
     if rest:
         return f"{abs(site.stride or 0):,} bytes"
-    return f"{elements:,} {site.buffer.type_name}{'s' * (elements != 1)}"
+    return f"{elements:,} {plural(elements, site.buffer.type_name)}"

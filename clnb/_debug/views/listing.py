@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._base import markup, render
 from ..._base.words import counted, size_text
-from ..c_values import as_python, as_text
+from ..c_values import as_python, as_text, first_few
 from ..comparing import Comparison, Difference
 from ..debug import Debug
 from ..elements import element_name
@@ -75,22 +75,17 @@ def _changes(opened: Opened, item: int) -> dict[int, str]:
                 and not (full or plain)
                 and any(one.store is store for one in mine)
             ):
-                data, unset = (part[opened.row, offset:] for part in memory.of(store))
-                value = as_python(variable.type.plain, data, unset, recording.regions)
+                value = memory.value(variable, store, offset, opened.row, recording.regions)
                 given[variable.name] = as_text(value)
         for touch in (touch for touch in mine if touch.store.space != "private"):
             given.update(_element_written(opened, touch, item))
         for name, text in given.items():
             found[step.line].setdefault(name, []).append(text)
     listed = {
-        line: [f"{name} = {_some(texts, _VALUES, ', ')}" for name, texts in names.items()]
+        line: [f"{name} = {first_few(texts, _VALUES)}" for name, texts in names.items()]
         for line, names in found.items()
     }
-    return {line: _some(names, _NAMES, "; ") for line, names in listed.items() if names}
-
-
-def _some(texts: list[str], most: int, between: str) -> str:
-    return between.join([*texts[:most], *["…"] * (len(texts) > most)])
+    return {line: first_few(names, _NAMES, "; ") for line, names in listed.items() if names}
 
 
 def _element_written(opened: Opened, touch: Touch, item: int) -> dict[str, str]:
@@ -99,11 +94,8 @@ def _element_written(opened: Opened, touch: Touch, item: int) -> dict[str, str]:
     name = element_name(store, min(number, store.count - 1)).partition(" (row")[0]
     if within or touch.size < store.type.size or touch.data is None:
         return {f"part of {name}": "a new value"}
-    data, unset = (
-        touch.data,
-        np.zeros((1, touch.size), bool) if touch.unset is None else touch.unset,
-    )
-    data, unset = (part[position % len(part)] for part in (data, unset))
+    unset = np.zeros((1, touch.size), bool) if touch.unset is None else touch.unset
+    data, unset = (part[position % len(part)] for part in (touch.data, unset))
     return {name: as_text(as_python(store.type, data, unset, opened.recording.regions))}
 
 

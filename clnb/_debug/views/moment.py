@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._base.words import counted, listed, size_text
 from ..._simulator.values import Array
-from ..c_values import as_python, as_text
+from ..c_values import as_text
 from ..place import id_of
 from ..recording import Recording, is_local_array, variables_at
 from ..results import Opened
@@ -85,12 +85,10 @@ class Moment:
         first = max(min(self.row - TABLE_ROWS // 2, chosen.count - TABLE_ROWS), 0)
         rows = np.arange(first, min(first + TABLE_ROWS, chosen.count))
         table = [["work-item", "", *(variable.name for variable, *_ in variables)]]
-        for row, item in zip(rows, chosen.items_of(rows), strict=True):
+        for row, item in zip(rows.tolist(), chosen.items_of(rows), strict=True):
             table.append([size_text(id_of(recording.grid, item)), str(self.states[row])])
             for variable, store, offset in variables:
-                copy = store.copy_of(np.array(row), chosen)
-                data, unset = (part[copy, offset:] for part in self.memory.of(store))
-                text = as_text(as_python(variable.type.plain, data, unset, recording.regions))
+                text = as_text(self.memory.value(variable, store, offset, row, recording.regions))
                 changed = any(
                     touch.kind == "write" and touch.store is store and item in touch.items
                     for touch in self.step.touches

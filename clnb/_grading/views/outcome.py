@@ -5,13 +5,11 @@ from html import escape
 
 from ..._base import markup, render
 from ..._base.words import counted, size_text
-from ..._check.view import warnings_html, warnings_text
+from ..._check.view import TO_DEBUG, warnings_html, warnings_text
 from ..cases import Case
 from ..outcomes import Failure, Hint, Mark, Passed, outcome_of
 from .task import paragraph, prose
 from .values import Grid, assignments, comparison, inputs_left_out
-
-_DEBUG = "To step through it:"
 
 
 @render.text.register
@@ -53,7 +51,7 @@ def _failure_text(failure: Failure) -> str:
     parts = [failure.headline, advice, *(grid.text() for grid in _grids(failure))]
     parts.append(warnings_text(failure.warnings))
     if failure.debug:
-        parts.append(f"{_DEBUG} {failure.debug}")
+        parts.append(f"{TO_DEBUG} {failure.debug}")
     if failure.report:
         parts.append(render.text(failure.report))
     if failure.case:
@@ -82,7 +80,7 @@ def _failure_html(failure: Failure) -> str:
         parts.append(f'<div style="display: flex; flex-wrap: wrap; gap: 0 32px">{grids}</div>')
     parts.append(warnings_html(failure.warnings))
     if failure.debug:
-        parts.append(paragraph(f"{markup.muted(_DEBUG)} {markup.to_paste(failure.debug)}"))
+        parts.append(paragraph(f"{markup.muted(TO_DEBUG)} {markup.to_paste(failure.debug)}"))
     if failure.report:
         parts.append(render.html(failure.report) or "")
     if failure.case:

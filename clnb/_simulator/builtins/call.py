@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._clang.mangling import ParameterType
 from ..context import Context
-from ..events import Barrier
+from ..events import Access, Barrier
 from ..flow import Site
 from ..regions import Region
 from ..values import Array, Unsupported, Value, compact, join, pick, split, spread
@@ -113,7 +113,7 @@ class Call:
             lanes = self.lanes if where.all() else self.lanes.where(where)
             offsets = pick(offsets.astype(np.int64), where)
             values = None if values is None else pick(values, where)
-            self.context.memory.tell(self.site, lanes, kind, region, size, offsets, values)
+            self.context.memory.tell(Access(self.site, lanes, kind, region, size, offsets, values))
 
     def fault(
         self, kind: str, where: Value = np.True_, region: Region | None = None, **facts: Any

@@ -139,23 +139,18 @@ def lay_out(traced: Traced) -> Layout:
         groups=groups,
         warps=groups * group_size + place // traced.model.warp_size,
         touches=touches,
-        lines=[line_name(traced, int(n)) for n in lines],
+        lines=[traced.line_name(int(n)) for n in lines],
         phases=[_phase_name(traced, int(n), list(barriers)) for n in phases],
         notes=notes,
     )
-
-
-def line_name(traced: Traced, flat_line: int) -> str:
-    file, line = traced.locate(flat_line)
-    return f"line {line} of {file}" if file else f"line {line}"
 
 
 def _phase_name(traced: Traced, phase: int, barriers: list[int]) -> str:
     if not barriers:
         return "the whole kernel"
     if phase == 0:
-        return f"before the first barrier ({line_name(traced, barriers[0])})"
-    return f"after barrier {phase} ({line_name(traced, barriers[phase - 1])})"
+        return f"before the first barrier ({traced.line_name(barriers[0])})"
+    return f"after barrier {phase} ({traced.line_name(barriers[phase - 1])})"
 
 
 def _grid(name: str, caption: str, shape: tuple[int, ...], touched: np.ndarray) -> Grid:

@@ -8,7 +8,7 @@ from html import escape
 from typing import NamedTuple
 
 from ..._base import markup, render
-from ..._base.words import listed
+from ..._base.words import capitalised, listed, plural
 from ..._building.source import Place
 from ..analysis import Branch, Site
 from ..model import Model
@@ -19,7 +19,6 @@ from ..verdicts import wasteful
 _HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
 _VERDICTS_SHOWN = 5
 _LONGEST_LINE = 200
-_NO_LAUNCH = "No kernel was launched, so nothing was traced."
 _NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*'", re.DOTALL)
 
 
@@ -36,7 +35,7 @@ class Row(NamedTuple):
 @render.text.register
 def _trace_text(trace: Trace) -> str:
     parts = [*map(_launch_text, shown_launches(trace)), left_out(trace)]
-    return "\n\n".join(filter(None, parts)) or _NO_LAUNCH
+    return "\n\n".join(filter(None, parts))
 
 
 @render.text.register
@@ -84,7 +83,7 @@ def _heading(launch: LaunchTrace) -> str:
     traced = launch.record
     items = len(traced.analysis.items)
     return (
-        f"{launch.kernel}: {items:,} work-item{'s' * (items != 1)} traced. A GPU would run them "
+        f"{launch.kernel}: {items:,} {plural(items, 'work-item')} traced. A GPU would run them "
         f"in warps: up to {traced.model.warp_size} neighbours that share each trip to memory."
     )
 
@@ -92,7 +91,7 @@ def _heading(launch: LaunchTrace) -> str:
 def _verdicts(launch: LaunchTrace) -> list[tuple[str, str]]:
     if not launch.verdicts:
         return [(f"Nothing to fix: {launch.verdict}.", "")]
-    shown = [(f"L{v.message[1:]}.", v.cure) for v in launch.verdicts[:_VERDICTS_SHOWN]]
+    shown = [(f"{capitalised(v.message)}.", v.cure) for v in launch.verdicts[:_VERDICTS_SHOWN]]
     more = len(launch.verdicts) - len(shown)
     return shown + [(f"And {more} more, in the trace's verdicts.", "")] * bool(more)
 
@@ -151,7 +150,7 @@ def _traffic(sites: list[Site]) -> Cell:
         kind: sum(site.count for site in sites if site.kind == kind)
         for kind in ("read", "write", "atomic")
     }
-    return Cell(", ".join(f"{n:,} {kind}{'s' * (n != 1)}" for kind, n in counts.items() if n))
+    return Cell(", ".join(f"{n:,} {plural(n, kind)}" for kind, n in counts.items() if n))
 
 
 def _code(place: Place) -> str:
