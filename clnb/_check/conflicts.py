@@ -53,7 +53,8 @@ class Race:
 
     @property
     def later(self) -> Side:
-        return self.sides[self.sides[0] is self.earlier]
+        first, second = self.sides
+        return second if first is self.earlier else first
 
     @property
     def verbs(self) -> tuple[str, ...]:

@@ -32,13 +32,13 @@ def index_advice(evidence: Evidence, fault: Fault, region: Region) -> str:
         grow = f"Make {array.name} larger"
         if array.passed:
             grow = "Pass a larger clnb.local(count)" if may_relaunch else "Check the index"
-        smaller = ", or use a smaller local_size" * may_relaunch
+        smaller = ", or use a smaller local_size" if may_relaunch else ""
         return f"A work-group has {group} work-items. {grow}{smaller}."
     size = evidence.grid.global_size
     launched = math.prod(size)
     needed = int(fault.lanes.items[0]) + 1 if len(size) == 1 else launched
     if array.passed and not local and needed * width > array.count:
-        each = f" that move {width} elements each" * (width > 1)
+        each = f" that move {width} elements each" if width > 1 else ""
         return (
             f"{limit} The launch has {launched} work-items{each}, so check the index, and that a "
             "guard keeps out all who have no element."
@@ -48,5 +48,5 @@ def index_advice(evidence: Evidence, fault: Fault, region: Region) -> str:
             f"{limit} The offset of {builtin(site)} counts whole vectors: an offset of 1 starts "
             f"at element {width}."
         )
-    also = ", and the size of the array that you pass" * (array.passed and may_relaunch)
+    also = ", and the size of the array that you pass" if array.passed and may_relaunch else ""
     return f"{limit} Check the index arithmetic{also}."

@@ -47,11 +47,11 @@ def race_advice(evidence: Evidence, races: Sequence[Race]) -> str:
         cure = "Use it in a second launch." if may_relaunch else "Do not read it in this kernel."
         return f"{array.name} is complete only once the launch ends. {cure}"
     if shared and is_chain(evidence, races) and not evidence.data.calls("barrier"):
+        name = array.name
+        old = f" If it is the old values of {name} that you want, keep them in a second array."
         return (
             "No work-item can wait for the result of the one before it. Work out each element "
-            "from the inputs alone."
-        ) + may_relaunch * (
-            f" If it is the old values of {array.name} that you want, keep them in a second array."
+            f"from the inputs alone.{old if may_relaunch else ''}"
         )
     if may_use_a_barrier(evidence, races):
         return (
@@ -60,7 +60,7 @@ def race_advice(evidence: Evidence, races: Sequence[Race]) -> str:
         )
     if verbs == ("writes", "writes"):
         return _OWN_ELEMENT.format("work-item")
-    reason = "No barrier can order different work-groups. " * lead.across_groups
+    reason = "No barrier can order different work-groups. " if lead.across_groups else ""
     if not may_relaunch:
         return f"{reason}Let no work-item read an element that another writes."
     return (
@@ -111,7 +111,7 @@ def _lost_updates(array: Elements) -> str:
         f"element of {array.name} and combine them afterwards."
     )
     floats = " Those two take only integers: for a float, retry with atomic_cmpxchg in a loop."
-    return cure + floats * (array.type.kind == "float")
+    return cure + floats if array.type.kind == "float" else cure
 
 
 def _beside_a_copy(race: Race) -> str:

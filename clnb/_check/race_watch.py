@@ -206,7 +206,8 @@ class RaceWatch(Observer):
         offsets, new, old = offsets[where], new[where], old[where]
         mine, theirs = new >> MOMENT_BITS, old >> MOMENT_BITS
         across = mine // self._group_size != theirs // self._group_size
-        sorts = (old & MOMENT) * 4 + across * 2 + (theirs < mine)
+        # One number for each sort: the earlier moment, and two bits below it.
+        sorts = (old & MOMENT) * 4 + np.where(across, 2, 0) + np.where(theirs < mine, 1, 0)
         now = self._moments[(int(new[0]) & MOMENT) - 1]
         for sort in np.unique(sorts).tolist():
             key = (now, self._moments[sort // 4 - 1], sort % 4, at_once, harmless)

@@ -37,7 +37,7 @@ class Solos:
     def flush(self) -> None:
         """Call it before a barrier, and at the end."""
         for held in self._held.values():
-            self._pass_on(_joined(held) if held[1:] else held[0])
+            self._pass_on(_joined(held) if len(held) > 1 else held[0])
         self._held.clear()
 
 

@@ -20,12 +20,12 @@ _ON_THE_WAY = ("local", "call")
 def find_unset(evidence: Evidence, watch: Watch, spoiled: set[Variable]) -> list[Bug]:
     """Another bug explains why the `spoiled` variables are unset."""
     uses = watch.unset_uses
-    effects = [key for key in uses if key[1] not in _ON_THE_WAY and key[2] not in spoiled]
+    effects = [key for key in uses if key.use not in _ON_THE_WAY and key.variable not in spoiled]
     bugs = []
-    for (site, use, variable), *_ in clusters(effects, lambda key: [key[2], key[0].line]):
-        trail = _trail(evidence.data, site, use)
-        earlier = [key for key in uses if key[0] in trail and key[1] in _ON_THE_WAY]
-        lead = next((key for key in earlier if key[2] is variable), (site, use, variable))
+    for first, *_ in clusters(effects, lambda key: [key.variable, key.site.line]):
+        trail, variable = _trail(evidence.data, first.site, first.use), first.variable
+        earlier = [key for key in uses if key.site in trail and key.use in _ON_THE_WAY]
+        lead = next((key for key in earlier if key.variable is variable), first)
         bugs.append(Bug(_finding(evidence, uses[lead], variable), variable=variable))
     return bugs
 

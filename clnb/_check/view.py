@@ -41,9 +41,8 @@ _LONGEST_LINE = 200
 def _report_text(report: Report) -> str:
     parts = [_verdict(report), *map(_finding_text, report.findings)]
     parts += [_look_at(report.warnings), warnings_text(report.warnings)]
-    parts += ["\n".join(["Not checked:", *(f"- {gap}" for gap in report.unchecked)])] * bool(
-        report.unchecked
-    )
+    if report.unchecked:
+        parts.append("\n".join(["Not checked:", *(f"- {gap}" for gap in report.unchecked)]))
     return "\n\n".join(filter(None, [*parts, _skipped(report)]))
 
 

@@ -1,7 +1,7 @@
 """Watches a run for faults, unset values and divergent barriers, and keeps little of each."""
 
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -55,13 +55,18 @@ class Tally(Generic[Event]):
         return sorted_union(self._items).tobytes()
 
 
+class UnsetKey(NamedTuple):
+    site: Site
+    use: str
+    variable: Variable | None  # the one at fault
+
+
 class Watch(Observer):
     setting: Setting | None = None
 
     def __init__(self) -> None:
         self.faults: dict[Hashable, Tally[Fault]] = {}
-        # By the variable at fault, in the order that they first happened.
-        self.unset_uses: dict[tuple[Site, str, Variable | None], Tally[UnsetUse]] = {}
+        self.unset_uses: dict[UnsetKey, Tally[UnsetUse]] = {}  # in the order of their first cases
         self.divergence: Tally[Barrier] | None = None  # its cases are work-groups
         self.elsewhere: Barrier | None = None  # where those who were missing there went instead
 
@@ -99,7 +104,7 @@ class Watch(Observer):
                 part = UnsetUse(event.site, lanes, event.use, origins[mine], event.region, offsets)
             else:
                 part = event
-            key = (event.site, event.use, known[origin] if origin < len(known) else None)
+            key = UnsetKey(event.site, event.use, known[origin] if origin < len(known) else None)
             self.unset_uses.setdefault(key, Tally(part)).add(part, part.lanes.items)
 
     def barrier(self, event: Barrier) -> None:

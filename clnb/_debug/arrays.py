@@ -105,7 +105,7 @@ class Written:
 
     def note(self, event: Access) -> None:
         store, items = self.store, event.lanes.items
-        rows = self.chosen.rows_of(items) if store.space == "local" else items * 0
+        rows = self.chosen.rows_of(items) if store.space == "local" else np.zeros_like(items)
         wrote = writing(event) & (rows >= 0)
         copies, offsets = store.copy_of(rows[wrote], self.chosen)[:, None], event.offsets[wrote]
         size = store.type.size

@@ -95,12 +95,14 @@ class Outline:
             by_function[site.frame.function].add(site.line)
         for function, own in by_function.items():
             first, last = function.location.line if function.location else min(own), max(own)
-            last += last < len(lines) and lines[last][0].startswith("}")
+            if last < len(lines) and lines[last][0].startswith("}"):
+                last += 1
             found.update(range(first, last + 1))
         for line, (text, _) in reversed(list(enumerate(lines, 1))):
             if macro := re.match(r"\s*#\s*define\s+(\w+)", text):
                 used = re.compile(rf"\b{macro[1]}\b")
-                found |= {line} if any(used.search(lines[n - 1][0]) for n in found) else set()
+                if any(used.search(lines[n - 1][0]) for n in found):
+                    found.add(line)
         return [line for line in sorted(found) if self.source.place(line)]
 
     def number(self, line: int) -> int:

@@ -102,7 +102,7 @@ def values(recording: Recording, name: str, line: int) -> Any:
 
     def listen(recorder: Recorder, step: Step) -> None:
         memory = follower.follow(recorder, step)
-        frames = [step.site.frame] * (step.line == line)
+        frames = [step.site.frame] if step.line == line else []
         frames += [call.frame for call in step.site.calls if call.line == line]
         if not frames:
             return

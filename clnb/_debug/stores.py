@@ -72,7 +72,7 @@ class Store:
     def copy_of(self, rows: Array, chosen: Chosen) -> Array:
         if self.space == "local":
             return rows // chosen.grid.group_size
-        return rows if self.space == "private" else rows * 0
+        return rows if self.space == "private" else np.zeros_like(rows)
 
 
 @dataclass(eq=False, slots=True)

@@ -29,7 +29,7 @@ class CallLimit:
 
 
 def _launches(count: int) -> str:
-    return f"{count:,} launch{'es' * (count != 1)}"
+    return "1 launch" if count == 1 else f"{count:,} launches"
 
 
 CALL_LIMITS = {

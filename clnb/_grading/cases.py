@@ -180,7 +180,8 @@ def named_size(names: Sequence[str], size: Size) -> dict[str, int]:
 
 def awkward_sizes(dimensions: int, local_size: Size | None) -> list[tuple[int, ...]]:
     """1, small primes, one more than a group, a larger prime along each axis, and whole groups."""
-    group = (*as_tuple(local_size or ()), *[64 if dimensions == 1 else 8] * dimensions)[:dimensions]
+    usual = (64,) if dimensions == 1 else (8,) * dimensions
+    group = (*as_tuple(local_size or ()), *usual)[:dimensions]
     sizes = [
         (1,) * dimensions,
         tuple(itertools.islice(itertools.cycle([7, 3, 5]), dimensions)),

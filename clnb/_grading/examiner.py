@@ -69,7 +69,7 @@ class Examiner(Listener):
         if findings := [replace(one, fixed=None, diff=()) for one in found.findings]:
             report = Report(findings, launches=[(self._kernel, found.work_items)])
             problem, again = _problem(findings[0]), not found.may_hang
-            advice = [_LUCK] * (findings[0].kind == "race")
+            advice = [_LUCK] if findings[0].kind == "race" else []
             return Failure("check", problem, case, advice, report=report, repeatable=again)
         if found.may_hang:
             advice = [f"The simulator stopped {self._kernel}. {found.why_stopped}"]

@@ -173,10 +173,9 @@ class Exercise(Shown):
             verdict = Verdict(1, [Failure("build", problem, advice=[str(error)])])
         else:
             verdict = judge(answer, self._rules, cases, every_size=method == "mark")
-            verdict.failures[:1] = [
-                answer.explained(first, debugger=method == "grade")
-                for first in verdict.failures[:1]
-            ]
+            if verdict.failures:
+                first = verdict.failures[0]
+                verdict.failures[0] = answer.explained(first, debugger=method == "grade")
         verdict.failures = [replace(failure, exercise=self.name) for failure in verdict.failures]
         return verdict
 

@@ -92,7 +92,7 @@ class KernelAnswer(Answer):
         for results in arguments, *examiner.results:
             if found := comparison.first_mismatch(case, results, junk):
                 place = found.first_in_c(self._parameters[found.name])
-                failure = wrong_values(case, found, place, [_ORDER] * (results is not arguments))
+                failure = wrong_values(case, found, place, [] if results is arguments else [_ORDER])
                 extra = junk_advice(found) if found.name in junk else []
                 return replace(failure, advice=[*failure.advice, *extra])
         return examiner.gap(case)
@@ -145,8 +145,8 @@ class KernelAnswer(Answer):
         missing = [name for name in needed if name not in parameters]
         extra = [name for name in parameters if name not in needed and name not in case.size]
         if missing or extra:
-            faults = [f"has no parameter {listed(missing, 'or')}"] * bool(missing)
-            faults += [f"takes {listed(extra)}, which the exercise does not pass"] * bool(extra)
+            faults = [f"has no parameter {listed(missing, 'or')}"] if missing else []
+            faults += [f"takes {listed(extra)}, which the exercise does not pass"] if extra else []
             raise ArgumentError(
                 f"{self._kernel.name} {', and '.join(faults)}. Arguments go by name, so keep the "
                 "starter's parameters."
@@ -171,7 +171,7 @@ class KernelAnswer(Answer):
             # The rest of the message is for whoever owns the arrays, and the learner does not.
             fault = str(error).partition(". ")[0].removesuffix(".")
             advice = [f"{fault}. The arguments are fixed, so keep the starter's parameters."]
-        advice += [f"{self._signature}\n"] * bool(self._signature)
+        advice += [f"{self._signature}\n"] if self._signature else []
         return Failure("launch", "its parameters do not fit the exercise", None, advice)
 
     def _about_dimensions(self, case: Case) -> list[str]:

@@ -59,7 +59,9 @@ def wrong_values(case: Case, found: Mismatch, place: str, advice: Sequence[str] 
     """`place` names the first wrong value, in the answer's language."""
     count, total, first = int(found.wrong.sum()), found.wrong.size, found.first
     verb = "is" if count == 1 else "are"
-    advice = [*advice] + [f"{count:,} of the {total:,} values {verb} wrong."] * (total > 1)
+    advice = list(advice)
+    if total > 1:
+        advice.append(f"{count:,} of the {total:,} values {verb} wrong.")
     if scalars := [f"{k} = {v}" for k, v in case.inputs.items() if isinstance(v, Number | tuple)]:
         advice.append(f"It was given {listed(scalars)}.")
     if not found.in_order:
@@ -77,7 +79,7 @@ def junk_advice(found: Mismatch) -> list[str]:
     if not (np.isnan(written) if floats else (written >> 16) == 0x5A5A).any():
         return []
     junk = f"The grader puts junk in {found.name} first, so set an element before you add to it."
-    return [junk + _OTHER_NANS * floats]
+    return [junk + _OTHER_NANS if floats else junk]
 
 
 def require_a_task(name: str, rules: Rules, cases: Sequence[Case]) -> None:

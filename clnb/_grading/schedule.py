@@ -50,7 +50,8 @@ class Schedule:
     def wait_for(self, commands: int) -> None:
         was_busy = self._is_busy()
         self._waited_for |= commands
-        self.waits += was_busy and not self._is_busy()
+        if was_busy and not self._is_busy():
+            self.waits += 1
 
     @property
     def overlaps(self) -> int:

@@ -38,7 +38,8 @@ def bind(
             region.data = _bytes(b"" if argument is None else argument)
             region.size = len(region.data)
             region.read_only |= not region.data.flags.writeable
-            values[register] *= argument is not None
+            if argument is None:
+                values[register] = np.int64(0)
     for region in regions[len(arguments) + 1 :]:
         if region.data is not None and not region.read_only:
             key = f"{region.name} {region.location}"

@@ -66,9 +66,11 @@ class Scheduler:
                 parked, self._parked = self._parked, []
                 for loop, lanes, _ in parked:
                     self._waiting.setdefault(loop.first.number, []).append(lanes)
-                if before == (before := [(loop, lanes.count) for loop, lanes, _ in parked]):
+                now = [(loop, lanes.count) for loop, lanes, _ in parked]
+                if now == before:
                     self.stuck = parked[0][0] if all(sure for *_, sure in parked) else None
                     return False
+                before = now
             elif self._held:
                 number = min(self._held)
                 self._run(number, self._held.pop(number), look, alone=True)
@@ -121,7 +123,7 @@ class Scheduler:
             if code.choice is not None:
                 choice = values[code.choice]
                 if (choice is _YES or choice is _NO) and not watchers.branch:
-                    number = code.targets[choice is _NO]
+                    number = code.targets[0 if choice is _YES else 1]
                 else:
                     (number, _), *rest = ways = self._ways(code, lanes, choice)
                     if rest:
@@ -146,7 +148,7 @@ class Scheduler:
             for case, target in zip(code.cases, targets[1:], strict=True):
                 chosen[np.atleast_1d(choice == case)] = target
             numbers = np.unique(chosen).tolist()
-            ways = [(n, lanes.where(chosen == n) if numbers[1:] else lanes) for n in numbers]
+            ways = [(n, lanes.where(chosen == n) if len(numbers) > 1 else lanes) for n in numbers]
         elif (taken := np.count_nonzero(choice)) in (0, choice.size):
             ways = [(targets[0 if taken else 1], lanes)]
         else:

@@ -74,7 +74,7 @@ class UndefinedResults:
         if use != "local":
             for origin in np.unique(origins[results]).tolist():
                 self._blame(origin, lanes.items[origins == origin])
-        return origins * ~results
+        return np.where(results, 0, origins)
 
     def _blame(self, origin: int, items: Array) -> None:
         """The latest call by one of `items`. If there is none, the value came from another's."""

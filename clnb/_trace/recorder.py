@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._simulator.events import ARRIVAL, Access, Barrier, Fault, Observer, Setting, Stop
-from .._simulator.flow import Site
-from .._simulator.lanes import Batch, Lanes
+from .._simulator.lanes import Batch
 from .._simulator.regions import Region
 from .model import pieces
 
@@ -62,8 +61,8 @@ class Recorder(Observer):
     def access(self, event: Access) -> None:
         if event.operation == ARRIVAL:  # the copy was counted when it started
             return
-        where, align = (event.site, event.lanes, event.region), _known_alignment(event)
-        self._keep(*where, event.kind, event.size, align, event.offsets)
+        align = _known_alignment(event)
+        self._keep(event, event.region, event.kind, event.size, align, event.offsets)
         self._moment += len(pieces(event.size, align))
 
     def fault(self, event: Fault) -> None:
@@ -71,8 +70,8 @@ class Recorder(Observer):
         facts, region = event.facts, event.region
         if event.kind in ("out-of-bounds", "misaligned", "read-only") and region in self._named:
             assert region
-            what = facts["access"], facts["size"], facts["align"], facts["offsets"]
-            self._keep(event.site, event.lanes, region, *what)
+            size, align = facts["size"], facts["align"]
+            self._keep(event, region, facts["access"], size, align, facts["offsets"])
             if event.kind == "out-of-bounds":
                 self.overrun[region] = None
 
@@ -86,8 +85,7 @@ class Recorder(Observer):
 
     def _keep(
         self,
-        site: Site,
-        lanes: Lanes,
+        event: Access | Fault,
         region: Region,
         kind: str,
         size: int,
@@ -96,6 +94,7 @@ class Recorder(Observer):
     ) -> None:
         if region not in self._named:  # a string, or a private array's first contents
             return
+        site, lanes = event.site, event.lanes
         number = self._instructions.setdefault(id(site.instruction), len(self._instructions))
         for moment, (start, width) in enumerate(pieces(int(size), align), self._moment):
             self._room -= lanes.count

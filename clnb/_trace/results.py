@@ -42,8 +42,10 @@ class Line:
         counts = dict.fromkeys(COUNTS, 0)
         for site in sites:
             space = "local" if site.buffer.space == "local" else "global"
-            counts[f"{space}_reads"] += site.count * (site.kind != "write")
-            counts[f"{space}_writes"] += site.count * (site.kind != "read")
+            if site.kind != "write":
+                counts[f"{space}_reads"] += site.count
+            if site.kind != "read":
+                counts[f"{space}_writes"] += site.count
         fetched = sum(site.fetched for site in sites)
         return cls(
             **counts,

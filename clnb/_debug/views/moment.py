@@ -93,5 +93,5 @@ class Moment:
                     touch.kind == "write" and touch.store is store and item in touch.items
                     for touch in self.step.touches
                 )
-                table[-1].append(text + "*" * changed)
+                table[-1].append(f"{text}*" if changed else text)
         return table

@@ -124,7 +124,10 @@ class _Packer:
                 "offset": offset,
                 "fixed": variable in recording.fixed,
             }
-            for is_hidden, found in enumerate([variables_at(recording.recorder, step), hidden])
+            for is_hidden, found in (
+                (False, variables_at(recording.recorder, step)),
+                (True, hidden),
+            )
             for variable, store, offset in found
             if not is_local_array(store)
         ]

@@ -65,7 +65,8 @@ def _array_map(moment: Moment, store: Store) -> Map:
         title = f"part of {title}"
     with np.errstate(all="ignore"):
         values = values.astype(float)
-    return heat_map(title + " (local)" * (store.space == "local"), values, range_of(values))
+    title += " (local)" if store.space == "local" else ""
+    return heat_map(title, values, range_of(values))
 
 
 @render.png.register
@@ -75,14 +76,16 @@ def _comparison_png(comparison: Comparison) -> bytes | None:
 
 @render.png.register
 def _difference_png(found: Difference) -> bytes:
-    marks = in_rows(found.wrong + found.unwritten.astype(np.int8) * found.wrong).filled(3)
+    marks = in_rows(
+        np.where(found.unwritten, 2, np.where(found.wrong, 1, 0)).astype(np.int8)
+    ).filled(3)
     # A large array shrinks so that no wrong element is lost.
     steps = [-(-length // _SIDE) for length in marks.shape]
     for axis, step in enumerate(steps):
         marks = marks % 3 if step > 1 else marks
         marks = np.maximum.reduceat(marks, np.arange(0, marks.shape[axis], step), axis)
     colours = np.array([_RIGHT, _WRONG, _UNWRITTEN, (255, 255, 255)])[marks]
-    legend = "red: wrong" + ", black: never written" * bool(found.unwritten.any())
+    legend = "red: wrong, black: never written" if found.unwritten.any() else "red: wrong"
     with np.errstate(all="ignore"):
         gap = np.where(found.wrong, found.actual - found.expected, 0)  # rounding is no news
     actual, expected, gap = (

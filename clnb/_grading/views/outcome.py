@@ -75,7 +75,7 @@ def _failure_html(failure: Failure) -> str:
         parts += [markup.preformatted(escape(line)) for line in tracing[1:]]
     if failure.case and failure.mismatch:
         inputs = inputs_left_out(failure.case, failure.mismatch)
-        parts += [markup.preformatted(escape(inputs))] * bool(inputs)
+        parts += [markup.preformatted(escape(inputs))] if inputs else []
     if grids := "".join(grid.html() for grid in _grids(failure)):
         parts.append(f'<div style="display: flex; flex-wrap: wrap; gap: 0 32px">{grids}</div>')
     parts.append(warnings_html(failure.warnings))

@@ -47,7 +47,7 @@ def _html(exercise: Exercise) -> str:
     parts = [paragraph(f"{title} {markup.code(exercise.name)}"), paragraph(prose(exercise.task))]
     if budget := _budget(exercise):
         parts.append(paragraph(escape(budget)))
-    magic = "%%cl\n" * (exercise.answer == "kernel")
+    magic = "%%cl\n" if exercise.answer == "kernel" else ""
     folded = {
         "An example": markup.preformatted(escape(_example(exercise))),
         "Starter": exercise.starter and markup.preformatted(escape(magic + exercise.starter)),
@@ -71,7 +71,7 @@ def _rules(exercise: Exercise) -> str:
     cases, rules = cases_of(exercise), rules_of(exercise)
     sentences = [_RULES[rules.answer]]
     if rules.answer == "function":
-        on_host = f", except {listed(rules.on_host)}" * bool(rules.on_host)
+        on_host = f", except {listed(rules.on_host)}" if rules.on_host else ""
         sentences.append(f"Arrays arrive as device arrays{on_host}.")
     elif cases.example(cases.sizes[0]).follows_kernel:
         sentences.append(_FOLLOWS)

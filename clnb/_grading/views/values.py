@@ -26,7 +26,7 @@ class Grid:
 
     def text(self) -> str:
         rows = [
-            [cell + " *" * ((r, c) in self.marked) for c, cell in enumerate(row)]
+            [f"{cell} *" if (r, c) in self.marked else cell for c, cell in enumerate(row)]
             for r, row in enumerate(self.rows)
         ]
         return "\n".join(filter(None, [self.title, markup.text_table(rows)]))
@@ -76,7 +76,7 @@ def inputs_left_out(case: Case, found: Mismatch) -> str:
 
 def _alongside(case: Case, found: Mismatch) -> dict[str, np.ndarray]:
     return {
-        (field or name) + " before" * (name in case.expected): part
+        (field or name) + (" before" if name in case.expected else ""): part
         for name, value in case.inputs.items()
         if found.in_order and isinstance(value, np.ndarray)
         for field, part in parts(value).items()

@@ -57,7 +57,7 @@ class Call:
         """A scalar if `count` is 1, and its origins. By default it is aligned as one component."""
         dtype = np.dtype(dtype)
         stored = _as_stored(dtype)
-        count, align = count * (count > 1), align or dtype.itemsize
+        count, align = count if count > 1 else 0, align or dtype.itemsize
         found = self.context.memory.load(
             self.site, self.lanes, compact(pointer), stored, count, align
         )
@@ -107,7 +107,8 @@ class Call:
         values: Array | None = None,
     ) -> None:
         """Tells the observers that the lanes in `where` read or wrote an image."""
-        self.context.launch.changes += kind == "write"
+        if kind == "write":
+            self.context.launch.changes += 1
         if self.context.launch.watchers.access[region.space] and where.any():
             where = spread(where, self.count)
             lanes = self.lanes if where.all() else self.lanes.where(where)

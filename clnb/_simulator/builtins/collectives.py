@@ -102,12 +102,12 @@ def _broadcast(call: Call, x: Array, *ids: Array) -> Value:
     index = np.array(np.broadcast_arrays(*ids)).astype(np.int64)
     fits = ((index >= 0) & (index < np.array(sizes)[:, None])).all(0)
     position = np.where(fits, np.ravel_multi_index(tuple(index), sizes, "clip", "F"), -1)
+    shuffle = " To read from different work-items, use sub_group_shuffle."
     call.fault(
         "collective",
         where=position != teams.first(position),
         what=f"gives {call.name} another id than the work-items before it do",
-        cure="Give the same id in all of them."
-        + " To read from different work-items, use sub_group_shuffle." * ("sub_" in call.name),
+        cure="Give the same id in all of them." + (shuffle if "sub_" in call.name else ""),
     )
     call.fault(
         "collective",

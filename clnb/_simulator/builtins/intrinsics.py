@@ -36,8 +36,10 @@ def as_builtin(name: str, instruction: ir.Instruction) -> tuple[str, tuple[Param
     size = np.dtype(scalar_type(instruction.type)).itemsize
     unsigned = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}[size]
     parameter = ParameterType(unsigned if name.startswith("llvm.u") else "")
-    has_flag = name in ("llvm.ctlz", "llvm.cttz", "llvm.abs")
-    return SAME_AS[name], (parameter,) * (len(instruction.operands) - has_flag)
+    count = len(instruction.operands)
+    if name in ("llvm.ctlz", "llvm.cttz", "llvm.abs"):
+        count -= 1  # the last is a flag
+    return SAME_AS[name], (parameter,) * count
 
 
 def to_integer(instruction: ir.Instruction) -> Operation:

@@ -52,7 +52,8 @@ def _checked(
             what, cure = problem
             call.fault("printf", where=lanes, what=f"prints with {piece.text}, {what}", cure=cure)
         pieces.append(piece.text if problem else (piece, position))
-        position += piece.takes is not None
+        if piece.takes is not None:
+            position += 1
     return pieces
 
 
@@ -94,7 +95,7 @@ def _text(call: Call, pieces: list[str | tuple[Conversion, int]], values: list) 
         conversion, value = piece[0], values[piece[1]]
         for number, component in enumerate(value if conversion.components > 1 else [value]):
             shown = _string(call, component) if conversion.takes == "string" else component
-            parts.append("," * bool(number) + conversion.show(shown))
+            parts.append(("," if number else "") + conversion.show(shown))
     return "".join(parts).encode("latin-1").decode(errors="replace")
 
 

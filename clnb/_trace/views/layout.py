@@ -87,7 +87,7 @@ def lay_out(traced: Traced) -> Layout:
     if not fitting.all():
         last_group = max(int(fitting.sum()) - 1, accesses["item"].min() // group_size)
         items = items[items // group_size <= last_group]
-        count = count * (accesses["item"] // group_size <= last_group)
+        count = np.where(accesses["item"] // group_size <= last_group, count, 0)
         count = np.diff(np.minimum(np.cumsum(count), MOST_ACCESSES), prepend=0)
         notes.append(f"Only the first {count.sum():,} accesses are drawn.")
     row = np.repeat(np.arange(len(accesses)), count)
@@ -175,4 +175,6 @@ def _axis(length: int, touched: np.ndarray) -> tuple[list[int], bool]:
         if block * around > (drawn[-1] + 1 if drawn else 0):
             drawn.append(GAP)
         drawn += range(block * around, min(length, (block + 1) * around))
-    return drawn + [GAP] * (drawn[-1] < length - 1), False
+    if drawn[-1] < length - 1:
+        drawn.append(GAP)
+    return drawn, False

@@ -49,7 +49,7 @@ def _launch_text(launch: LaunchTrace) -> str:
     if not launch.traced:
         return "\n".join(lines)
     for message, cure in _verdicts(launch):
-        lines += [message, *[f"  {cure}"] * bool(cure)]
+        lines += [message, f"  {cure}"] if cure else [message]
     headings, rows = _table(launch.record)
     table, file = [["", "", *headings]], None
     for place, cells in rows:
@@ -92,8 +92,9 @@ def _verdicts(launch: LaunchTrace) -> list[tuple[str, str]]:
     if not launch.verdicts:
         return [(f"Nothing to fix: {launch.verdict}.", "")]
     shown = [(f"{capitalised(v.message)}.", v.cure) for v in launch.verdicts[:_VERDICTS_SHOWN]]
-    more = len(launch.verdicts) - len(shown)
-    return shown + [(f"And {more} more, in the trace's verdicts.", "")] * bool(more)
+    if more := len(launch.verdicts) - len(shown):
+        shown.append((f"And {more} more, in the trace's verdicts.", ""))
+    return shown
 
 
 def _table(traced: Traced) -> tuple[list[str], list[Row]]:

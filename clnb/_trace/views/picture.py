@@ -137,7 +137,8 @@ def _coloured_grids(layout: Layout) -> list[tuple[Grid, dict[int, str]]]:
             here &= layout.groups[touches["item"]] == layout.groups[first]
         elements, element = np.unique(touches["element"][here], return_inverse=True)
         bits = np.zeros(len(elements), int)
-        np.bitwise_or.at(bits, element, ((touches["kind"] + 1) * in_warp[touches["item"]])[here])
+        marks = np.where(in_warp[touches["item"]], touches["kind"] + 1, 0)
+        np.bitwise_or.at(bits, element, marks[here])
         colours = [_MARKS[mark] or _TOUCHED for mark in bits]
         grids.append((grid, dict(zip(elements.tolist(), colours, strict=True))))
     return grids
