@@ -7,11 +7,12 @@ from typing import Any
 
 from .._base import render, stop
 from .._base.config import config
-from .._base.display import Notice, Shown, announce
+from .._base.display import announce
 from .._base.errors import ArgumentError, Error, KernelError
-from .._base.words import byte_size, launches_left_out
+from .._base.words import byte_size
 from .._check.real_launch import launch_for_real
 from .._clang.compiler import CompileError
+from .._launch.collected import Collected
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._launch.saved import MOST_BYTES, SavedLaunch, kept_launch
@@ -25,14 +26,13 @@ from .results import STOPPED, LaunchDebug, Opened
 
 MOST_LAUNCHES = 32
 _KERNELS_SHOWN = 3
-_NO_LAUNCH = "No kernel was launched, so nothing was recorded."
 
 
-class Debug(Shown):
+class Debug(Collected[LaunchDebug]):
     """The launches made inside a `with clnb.debug()` block, in order."""
 
     def __init__(self, place: Place) -> None:
-        self.launches: list[LaunchDebug] = []
+        super().__init__("debugger", "recorded")
         self._listener = _Debugging(self.launches, place)
         self._listening = contextlib.ExitStack()
 
@@ -47,19 +47,6 @@ class Debug(Shown):
             announce(self.launches[-1])  # the error would hide what explains it
         elif error is None and misfits and len(misfits) == len(self.launches):
             raise next(iter(misfits.values()))
-
-    @property
-    def _only(self) -> LaunchDebug:
-        if not self.launches:
-            raise Error(_NO_LAUNCH)
-        if len(self.launches) > 1:
-            raise Error(f"There are {len(self.launches)} launches. Choose one, as in .launches[0]")
-        return self.launches[0]
-
-    @property
-    def complete(self) -> bool:
-        """Whether something was launched, and the simulator ran every work-item to its end."""
-        return bool(self.launches) and all(launch.complete for launch in self.launches)
 
     @property
     def groups(self) -> list[tuple[int, ...]]:
@@ -80,22 +67,10 @@ class Debug(Shown):
     def compare(self, **expected: Any) -> Comparison:
         return self._only.compare(**expected)
 
-    def shown(self) -> list[LaunchDebug]:
-        """The first launch of each kernel: a loop of launches would bury the notebook."""
+    def _shown(self) -> list[LaunchDebug]:
         fitting = [one for one in self.launches if one not in self._listener.misfits]
         firsts = {launch.kernel: launch for launch in reversed(fitting or self.launches)}
         return [launch for launch in self.launches if launch in firsts.values()][:_KERNELS_SHOWN]
-
-    def left_out(self) -> str:
-        if not self.launches:
-            return _NO_LAUNCH
-        return launches_left_out(self.launches, self.shown(), "debugger")
-
-    def _ipython_display_(self) -> None:
-        for launch in self.shown():
-            announce(launch)
-        if remark := self.left_out():
-            announce(Notice(remark, warning=False))
 
 
 def debug(

@@ -6,11 +6,9 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from .._base.config import config
-from .._base.display import Notice, Shown, announce
-from .._base.errors import Error
 from .._base.progress import progress
-from .._base.words import launches_left_out
 from .._check.real_launch import launch_for_real
+from .._launch.collected import Collected
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .model import Model
@@ -19,50 +17,27 @@ from .simulation import trace_launch, untraced
 
 MOST_LAUNCHES = 100
 _KERNELS_SHOWN = 4
-_NO_LAUNCH = "No kernel was launched, so nothing was traced."
 
 
-class Trace(Shown):
+class Trace(Collected[LaunchTrace]):
     """The launches made inside a `with clnb.trace()` block, in order."""
 
     def __init__(self) -> None:
-        self.launches: list[LaunchTrace] = []
-
-    @property
-    def complete(self) -> bool:
-        """Whether something was launched, and every work-item was traced to its end."""
-        return bool(self.launches) and all(launch.complete for launch in self.launches)
+        super().__init__("trace", "traced")
 
     @property
     def lines(self) -> Lines:
         """The lines of the only launch."""
-        if not self.launches:
-            raise Error(_NO_LAUNCH)
-        if len(self.launches) > 1:
-            raise Error(
-                f"This trace has {len(self.launches)} launches. Choose one: .launches[0].lines"
-            )
-        return self.launches[0].lines
+        return self._only.lines
 
-    def _ipython_display_(self) -> None:
-        for launch in shown_launches(self):
-            announce_launch(launch)
-        if remark := left_out(self):
-            announce(Notice(remark, warning=False))
+    def _shown(self) -> list[LaunchTrace]:
+        firsts: dict[object, LaunchTrace] = {}
+        for launch in self.launches:
+            firsts.setdefault((launch.kernel, launch.record.source.text), launch)
+        return list(firsts.values())[:_KERNELS_SHOWN]
 
-
-def shown_launches(result: Trace) -> list[LaunchTrace]:
-    """The first launch of each kernel: a loop of launches would bury the notebook."""
-    firsts: dict[object, LaunchTrace] = {}
-    for launch in result.launches:
-        firsts.setdefault((launch.kernel, launch.record.source.text), launch)
-    return list(firsts.values())[:_KERNELS_SHOWN]
-
-
-def left_out(result: Trace) -> str:
-    if not result.launches:
-        return _NO_LAUNCH
-    return launches_left_out(result.launches, shown_launches(result), "trace")
+    def _announce(self, launch: LaunchTrace) -> None:
+        announce_launch(launch)
 
 
 @contextlib.contextmanager

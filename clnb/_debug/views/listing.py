@@ -8,7 +8,6 @@ from ..._base import markup, render
 from ..._base.words import counted, size_text
 from ..c_values import as_python, as_text, first_few
 from ..comparing import Comparison, Difference
-from ..debug import Debug
 from ..elements import element_name
 from ..place import id_of
 from ..recording import variables_at
@@ -17,11 +16,6 @@ from ..stores import Memory, Touch
 from .moment import Moment, heading
 
 _VALUES, _NAMES, _STEPS = 6, 8, 3000  # that are listed for a line, and looked at
-
-
-@render.text.register
-def _debug_text(debug: Debug) -> str:
-    return "\n\n".join(filter(None, [*map(render.text, debug.shown()), debug.left_out()]))
 
 
 @render.html.register

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._base import markup, render
+from ..._launch.collected import shown_launches
 from ..._simulator.values import Array
 from ..c_values import code_of, scalars_of
 from ..comparing import Comparison, Difference
@@ -18,7 +19,7 @@ _RIGHT, _WRONG, _UNWRITTEN = (225, 225, 225), (214, 39, 40), (40, 40, 40)
 
 @render.png.register
 def _debug_png(debug: Debug) -> bytes | None:
-    return render.png(debug.shown()[0]) if debug.launches else None
+    return render.png(shown_launches(debug)[0]) if debug.launches else None
 
 
 @render.png.register

@@ -13,7 +13,6 @@ from ..._building.source import Place
 from ..analysis import Branch, Site
 from ..model import Model
 from ..results import LaunchTrace, Line, Listing, Traced
-from ..trace import Trace, left_out, shown_launches
 from ..verdicts import wasteful
 
 _HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
@@ -30,12 +29,6 @@ class Cell(NamedTuple):
 class Row(NamedTuple):
     place: Place
     cells: list[Cell]
-
-
-@render.text.register
-def _trace_text(trace: Trace) -> str:
-    parts = [*map(_launch_text, shown_launches(trace)), left_out(trace)]
-    return "\n\n".join(filter(None, parts))
 
 
 @render.text.register
