@@ -1,7 +1,5 @@
 """Limits on what a traced launch may do."""
 
-from __future__ import annotations
-
 import functools
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping

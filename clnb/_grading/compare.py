@@ -1,7 +1,5 @@
 """Poison the outputs before a launch, and find what is wrong with them after it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

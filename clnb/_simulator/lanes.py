@@ -50,6 +50,10 @@ class Grid:
     def local_id(self, local: Value) -> Array:
         return np.array(np.unravel_index(local, self.local_size, order="F"))
 
+    def sub_group_size(self, local: Array) -> Array:
+        """For work-items with these numbers in their group. A group's last may be short."""
+        return np.minimum(self.group_size - (local - local % SUB_GROUP_SIZE), SUB_GROUP_SIZE)
+
     def global_id(self, items: Value) -> Array:
         """The ids of work-items that are numbered as `Lanes.items` does."""
         groups, local = np.divmod(items, self.group_size)

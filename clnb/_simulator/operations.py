@@ -12,9 +12,9 @@ from .._clang import ir
 from .._clang.ir_types import ArrayType, PointerType, StructType, Type, VectorType
 from .numbers import converter, divide, on_unsigned, remainder, shift_right
 from .values import (
-    SET,
     Unsupported,
     Value,
+    all_set,
     compact,
     components,
     either,
@@ -62,11 +62,8 @@ def choose(condition: Value, yes: Value, no: Value) -> Value:
 
 def full_origins(values: list[Value], origins: list[Value | None]) -> list[Value]:
     """With as many components as the values have, and zeros in place of None."""
-    return [
-        np.zeros((len(value), 1), np.uint8) if origin is None and value.ndim == 2 else
-        SET if origin is None else origin
-        for value, origin in zip(values, origins, strict=True)
-    ]  # fmt: skip
+    pairs = zip(values, origins, strict=True)
+    return [all_set(value) if origin is None else origin for value, origin in pairs]
 
 
 def _moves(function: Function, data: int) -> Operation:

@@ -8,7 +8,7 @@ register does its value go `home`, to an array with a place for every lane.
 import numpy as np
 
 from .lanes import Lanes
-from .values import SET, Unset, Value, compact, is_shared, join, split
+from .values import Unset, Value, all_set, compact, is_shared, join, split
 
 
 class Registers:
@@ -50,7 +50,7 @@ class Registers:
         value, origin = split(self.values[register])
         self._home.write(register, owner, value)
         if origin is not None or register in self._origins.values:
-            nothing = np.zeros((len(value), 1), np.uint8) if value.ndim == 2 else SET
+            nothing = all_set(value)
             self._origins.values.setdefault(register, nothing)
             self._origins.write(register, owner, nothing if origin is None else origin)
         self._unsaved[register] = False

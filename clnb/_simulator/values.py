@@ -56,6 +56,11 @@ def join(value: Value, origin: Value | None) -> Value:
     return Unset(value, compact(origin))
 
 
+def all_set(value: Value) -> Value:
+    """The origin of a value that has no unset part, with as many components as it has."""
+    return np.zeros((len(value), 1), np.uint8) if value.ndim == 2 else SET
+
+
 def either(first: Value | None, second: Value | None) -> Value | None:
     """The origin of what is made from two values."""
     return second if first is None else first if second is None else np.maximum(first, second)

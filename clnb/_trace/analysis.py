@@ -1,7 +1,5 @@
 """Applies the model to a recording, instruction by instruction."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property
 

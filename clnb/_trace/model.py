@@ -1,7 +1,5 @@
 """What a warp's memory accesses would cost on a GPU."""
 
-from __future__ import annotations
-
 import operator
 from dataclasses import dataclass, fields
 from functools import cache

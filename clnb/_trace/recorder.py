@@ -1,7 +1,5 @@
 """Watches a simulated launch: every access, and the barriers that each work-group passes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Runs one launch under the recorder, within limits, and says what the limits left out."""
 
-from __future__ import annotations
-
 import math
 
 from .._base.config import config

@@ -1,7 +1,5 @@
 """What it costs a warp to split at a branch: who waits, and for how long."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 

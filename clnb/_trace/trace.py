@@ -1,7 +1,5 @@
 """`with clnb.trace() as t:` records who touches what in each launch, and what a GPU would pay."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterator
 

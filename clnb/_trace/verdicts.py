@@ -1,7 +1,5 @@
 """Says in words what the model found, and what to try."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 

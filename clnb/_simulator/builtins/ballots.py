@@ -16,8 +16,7 @@ def _own(call: Call) -> Array:
 
 
 def sub_group_sizes(lanes: Lanes) -> Array:
-    before = lanes.local - lanes.local % SUB_GROUP_SIZE
-    return np.minimum(lanes.batch.grid.group_size - before, SUB_GROUP_SIZE)
+    return lanes.batch.grid.sub_group_size(lanes.local)
 
 
 def _below(position: Array) -> Array:

@@ -39,11 +39,6 @@ def _linear_id(batch: Batch, _: int) -> Any:
     return np.ravel_multi_index(positions, sizes, order="F")
 
 
-def _sub_group_size(batch: Batch, _: int) -> Any:
-    first = batch.local - batch.local % SUB_GROUP_SIZE
-    return np.minimum(batch.grid.group_size - first, SUB_GROUP_SIZE)
-
-
 def _sub_groups(batch: Batch, _: int) -> int:
     return -(-batch.grid.group_size // SUB_GROUP_SIZE)
 
@@ -87,7 +82,7 @@ _ANSWERS: dict[str, tuple[Answer, int]] = {
     "get_group_id": (_group_id, 0),
     "get_global_linear_id": (_linear_id, 0),
     "get_local_linear_id": (lambda batch, _: batch.local, 0),
-    "get_sub_group_size": (_sub_group_size, 0),
+    "get_sub_group_size": (lambda batch, _: batch.grid.sub_group_size(batch.local), 0),
     "get_max_sub_group_size": (lambda batch, _: min(batch.grid.group_size, SUB_GROUP_SIZE), 0),
     "get_num_sub_groups": (_sub_groups, 0),
     "get_enqueued_num_sub_groups": (_sub_groups, 0),

@@ -1,7 +1,5 @@
 """Lays a trace out as grids of work-items and of elements, for the still and the live picture."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

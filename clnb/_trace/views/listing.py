@@ -1,7 +1,5 @@
 """A trace in words: the verdicts, and the source with each line's traffic beside it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from html import escape

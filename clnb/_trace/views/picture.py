@@ -1,7 +1,5 @@
 """A trace's picture: a widget to point at, and a still for where there is no live notebook."""
 
-from __future__ import annotations
-
 import io
 import math
 import textwrap
