@@ -2,18 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import (
-    FLT_MAX,
-    ROOMY_SIZES,
-    Arrays,
-    Rng,
-    ending_with,
-    floats,
-    including,
-    number,
-    windows,
-)
+from ._data import FLT_MAX, ending_with, floats, including, number, windows
+from ._setting import ONE_PIXEL_EACH, ROOMY_SIZES, Arrays, Rng, exercise
 
 
 def _rings(time: float, width: int, height: int) -> Arrays:
@@ -21,8 +11,7 @@ def _rings(time: float, width: int, height: int) -> Arrays:
     return {"out": 0.5 + 0.5 * np.sin(np.hypot(x - width / 2, y - height / 2) - time)}
 
 
-ripple = Exercise(
-    "ripple",
+ripple = exercise(
     task="Draw one frame of rings that spread from the middle. A pixel whose `(x, y)` is a "
     "distance `r` from `(width / 2, height / 2)` has the brightness `0.5 + 0.5 sin(r - time)`. The "
     "middle may lie between pixels.",
@@ -35,8 +24,7 @@ ripple = Exercise(
     # One picture is the first frame, and one comes a minute later.
     inputs=lambda rng, width, height: {"time": {9: 0.0, 17: 60.25}.get(width, number(rng, 0, 6))},
     reference=_rings,
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "`width / 2` drops the half when `width` is odd. Divide by `2.0f`.",
         "`hypot(dx, dy)` is the distance.",
@@ -64,10 +52,8 @@ def _orbit(z: complex, c: complex) -> tuple[int, bool]:
 
 
 def _clear_cut_points(rng: Rng, n: int) -> dict[str, object]:
-    c, points = (
-        (number(rng, -0.8, -0.3), number(rng, 0.2, 0.6)),
-        floats(rng, n, 2, low=-1.6, high=1.6),
-    )
+    c = number(rng, -0.8, -0.3), number(rng, 0.2, 0.6)
+    points = floats(rng, n, 2, low=-1.6, high=1.6)
     if n == 139:
         c = _CHOSEN_C
     if n > 1:
@@ -80,8 +66,7 @@ def _clear_cut_points(rng: Rng, n: int) -> dict[str, object]:
     return {"points": points, "c": c}
 
 
-escape_time = Exercise(
-    "escape_time",
+escape_time = exercise(
     task="The heart of a Julia set. Start `z` at `points[i]`, and repeat `z = z² + c` while "
     "`|z| ≤ 2`, but at most 16 times. Store the number of steps taken. A `float2` holds a complex "
     "number, with the real part in `.x`.",
@@ -120,8 +105,7 @@ def _next_generation(cells: np.ndarray) -> Arrays:
     return {"next": ((neighbours == 3) | (neighbours == 2) & (cells == 1)).astype(np.uint8)}
 
 
-life_step = Exercise(
-    "life_step",
+life_step = exercise(
     task="One step of the Game of Life. A cell is 1 if alive and 0 if dead. It is alive in `next` "
     "if 3 of its 8 neighbours are alive, or if it is alive and 2 are. The board wraps round: the "
     "left edge touches the right, and the top touches the bottom.",
@@ -135,8 +119,7 @@ life_step = Exercise(
     inputs=_board,
     reference=_next_generation,
     sizes=[(1, 1), (7, 3), (9, 9), (3, 17), (18, 9), (16, 8)],
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "Add up the 3×3 block, and take away the cell itself.",
         "In C, `-1 % width` is -1. Add `width` before you take the remainder.",

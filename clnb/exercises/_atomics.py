@@ -2,22 +2,21 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import FLT_MAX, INT_MAX, INT_MIN, Arrays, Rng, floats, in_short_group, including, ints
+from ._data import FLT_MAX, INT_MAX, INT_MIN, floats, in_short_group, including, ints
+from ._setting import Arrays, Rng, exercise
 
 
 def _some_at_the_limit(rng: Rng, n: int) -> dict[str, object]:
     # A limit below 0 shows an answer that counts zeros past the end of a short group.
     limit = (int(rng.integers(3)) + 0.5) * (-1 if n % 2 else 1)
     just_above = np.nextafter(np.float32(limit), np.float32(np.inf))
-    extremes = [FLT_MAX, -FLT_MAX, just_above] * (n > 64)
+    extremes = [FLT_MAX, -FLT_MAX, just_above] if n > 64 else []
     a = including(rng, floats(rng, n), limit + 0.1, limit, limit - 0.1, *extremes)
     in_short_group(a, just_above, limit, FLT_MAX)
     return {"a": a, "limit": limit, "count": np.zeros(1, np.int32)}
 
 
-count_above = Exercise(
-    "count_above",
+count_above = exercise(
     task="Find the bug. This should count the elements of `a` that are above `limit`. `count[0]` "
     "starts at 0. It may well give the right answer on a CPU.",
     starter="""
@@ -36,8 +35,7 @@ count_above = Exercise(
     ],
 )
 
-roll_call = Exercise(
-    "roll_call",
+roll_call = exercise(
     task="Make it queue less. This adds to `counts` how often each face of a 12-sided die was "
     "rolled, from 0 to 11. It is right, but all the work-items queue for 12 addresses. Count in "
     "local memory first, and add each group's counts once. A group has 64 work-items.",
@@ -68,8 +66,7 @@ def _some_positive(rng: Rng, n: int) -> dict[str, object]:
     return {"a": a, "count": np.zeros(1, np.int32)}
 
 
-keep_positive = Exercise(
-    "keep_positive",
+keep_positive = exercise(
     task="Copy the elements of `a` that are above 0 to `kept`, in any order and with no gaps, and "
     "leave their number in `count[0]`, which starts at 0. `kept` has just enough room.",
     starter="""
@@ -106,8 +103,7 @@ def _records(team: np.ndarray, score: np.ndarray, record: np.ndarray) -> Arrays:
     return {"record": record}
 
 
-team_records = Exercise(
-    "team_records",
+team_records = exercise(
     task="Player `i` plays for `team[i]`, and has just made `score[i]`. Raise each team's entry in "
     "`record` to its best score, unless the old record is higher. A score can be any `int`.",
     starter="""

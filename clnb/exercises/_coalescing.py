@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
 from ._data import floats, including, with_extremes
+from ._setting import exercise
 
-make_it_coalesce = Exercise(
-    "make_it_coalesce",
+make_it_coalesce = exercise(
     task="Make it coalesce. This negates a square matrix of side `n`. The answer is right, but "
     "each warp walks down a column.",
     starter="""
@@ -28,8 +27,7 @@ make_it_coalesce = Exercise(
     ],
 )
 
-tiled_transpose = Exercise(
-    "tiled_transpose",
+tiled_transpose = exercise(
     task="Make it coalesce. `a` has `height` rows of `width`, and `out` is its transpose. Each "
     "group of 32×8 moves a 32×32 tile. The reads are coalesced and the writes are not. Pass the "
     "tile through local memory, so that both are, with no bank conflicts.",
@@ -57,8 +55,7 @@ tiled_transpose = Exercise(
     ],
 )
 
-no_bank_conflicts = Exercise(
-    "no_bank_conflicts",
+no_bank_conflicts = exercise(
     task="No bank conflicts. Each group of 32 work-items gets 32 rows of 8 numbers, copies them to "
     "local memory with coalesced reads, and adds up a row each. Every group is full. The "
     "answer is right, but the warp queues for the banks.",
@@ -89,8 +86,7 @@ no_bank_conflicts = Exercise(
     ],
 )
 
-keep_in_step = Exercise(
-    "keep_in_step",
+keep_in_step = exercise(
     task="No divergence. Even elements get a sine, and odd ones a square root. The answer is "
     "right, but every warp of 32 runs both paths. Share out each group's 64 elements so that no "
     "warp splits. Every group is full.",

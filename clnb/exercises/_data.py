@@ -5,17 +5,11 @@ from typing import Any
 
 import numpy as np
 
-Arrays = dict[str, np.ndarray]
-Rng = np.random.Generator
+from ._setting import Rng
 
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
 FLT_MAX = float(np.finfo(np.float32).max)
 _READABLE = 32  # an array up to this size is one that a learner may work through by hand
-
-# For the lessons before guards: whole groups at every size, and several at the last.
-EXACT_LAUNCH: dict[str, Any] = {"sizes": (1, 13, 65), "local_size": lambda n: min(n, 13)}
-# For groups of 64. At 139 the last group is short, but has room for 11 chosen values.
-ROOMY_SIZES = (1, 7, 65, 139, 128)
 
 
 def floats(rng: Rng, *shape: int, low: float = -4, high: float = 4) -> np.ndarray:

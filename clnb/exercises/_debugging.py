@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, including, ints
-
-_INT_MAX = np.iinfo(np.int32).max
+from ._data import INT_MAX, floats, including, ints
+from ._setting import Arrays, Rng, exercise
 
 
 def _picture(rng: Rng, width: int, height: int) -> dict[str, object]:
@@ -15,8 +13,7 @@ def _picture(rng: Rng, width: int, height: int) -> dict[str, object]:
     return {"a": a}
 
 
-half_size = Exercise(
-    "half_size",
+half_size = exercise(
     task="Find the bug. Each pixel of `out` should be the average of a 2×2 block of `a`. `out` "
     "has `height` rows of `width` pixels, and `a` is twice as wide and twice as high.",
     starter="""
@@ -56,13 +53,12 @@ def _weather(rng: Rng, n: int) -> dict[str, object]:
 def _longest_dry(rain: np.ndarray) -> Arrays:
     run = longest = np.zeros(len(rain), np.int32)
     for day in rain.T:
-        run = (run + 1) * (day == 0)
+        run = np.where(day == 0, run + 1, 0)
         longest = np.maximum(longest, run)
     return {"out": longest}
 
 
-dry_days = Exercise(
-    "dry_days",
+dry_days = exercise(
     task="Find the bug. `rain` has a row for each of `n` towns, with the rain on each of `days` "
     "days. A day is dry if its rain is 0. `out[i]` should be the largest number of dry days that "
     "town `i` had one after another. Such a group of days is called a *run*. The kernel is right "
@@ -96,10 +92,10 @@ dry_days = Exercise(
 
 
 def _downloads(rng: Rng, n: int) -> dict[str, object]:
-    total = ints(rng, n, low=1, high=_INT_MAX)
+    total = ints(rng, n, low=1, high=INT_MAX)
     files = np.column_stack([rng.integers(0, total, endpoint=True), total])
     # A float rounds one byte short of the end up to 100, and 53 / 100.0f * 100 down to 52.
-    ends = (_INT_MAX - 1, _INT_MAX), (_INT_MAX, _INT_MAX), (0, 1), (1, 1), (199, 200)
+    ends = (INT_MAX - 1, INT_MAX), (INT_MAX, INT_MAX), (0, 1), (1, 1), (199, 200)
     exact = (53, 100), (29, 100), (59, 100)
     almost = 1_499_999_999, 2_000_000_000  # a float also rounds this up, to 75
     files = including(rng, files, (60_000_000, 80_000_000), *ends, *exact, almost)
@@ -107,8 +103,7 @@ def _downloads(rng: Rng, n: int) -> dict[str, object]:
     return {"done": done.copy(), "total": total.copy()}
 
 
-percent_done = Exercise(
-    "percent_done",
+percent_done = exercise(
     task="Find the bug. File `i` has `total[i]` bytes, at least 1, and `done[i]` of them have "
     "arrived. `out[i]` should be the percentage that has arrived, rounded down. So it is 100 only "
     "when the last byte is there. The kernel works for small files.",
@@ -147,8 +142,7 @@ def _walked(walkers: np.ndarray, home: np.ndarray, pace: float) -> Arrays:
     return {"out": walkers + way * pace / np.maximum(gap, pace)}
 
 
-walk_home = Exercise(
-    "walk_home",
+walk_home = exercise(
     task="Find the two bugs. `walkers[i]` is the position of a person, who takes one step "
     "straight towards `home`. The step has the length `pace`, which is above 0. If `home` is "
     "nearer than `pace`, the walker stops exactly at `home`. `out[i]` should be the new position.",

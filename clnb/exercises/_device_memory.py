@@ -1,21 +1,18 @@
 """Lesson 5: working in place, rectangles, and indirect reads."""
 
-from .._grading.exercise import Exercise
 from ._data import (
     FLT_MAX,
     INT_MAX,
     INT_MIN,
-    ROOMY_SIZES,
-    Rng,
     ending_with,
     floats,
     including,
     ints,
     picture_ending_with,
 )
+from ._setting import ONE_PIXEL_EACH, ROOMY_SIZES, Rng, exercise
 
-reverse_in_place = Exercise(
-    "reverse_in_place",
+reverse_in_place = exercise(
     task="Find the bug. This should reverse `a` where it lies, with no second array. There is a "
     "work-item for each element, but they need not all work.",
     starter="""
@@ -48,8 +45,7 @@ def _picture_and_corner(rng: Rng, width: int, height: int) -> dict[str, object]:
     return {"a": a, "pitch": pitch, "left": left, "top": top}
 
 
-crop = Exercise(
-    "crop",
+crop = exercise(
     task="Do what `a[top:top + height, left:left + width]` does. Each row of `a` has `pitch` "
     "elements, and each row of `out` has `width`. There is a work-item for each element of `out`.",
     starter="""
@@ -63,8 +59,7 @@ crop = Exercise(
     reference=lambda a, left, top, width, height: {
         "out": a[top : top + height, left : left + width]
     },
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "Column `x` of `out` is column `left + x` of `a`. Rows work alike.",
         "The two arrays have different row lengths, so each needs its own flat index.",
@@ -84,8 +79,7 @@ def _table_and_keys(rng: Rng, n: int) -> dict[str, object]:
     return {"table": table, "entries": entries, "keys": keys, "missing": missing}
 
 
-look_up = Exercise(
-    "look_up",
+look_up = exercise(
     task="The `table` stays on the device, and only short lists of `keys` travel. Set `out[i]` to "
     "the table's entry number `keys[i]`, or to `missing` if there is no such entry.",
     starter="""

@@ -2,22 +2,10 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import (
-    EXACT_LAUNCH,
-    FLT_MAX,
-    INT_MAX,
-    INT_MIN,
-    Arrays,
-    Rng,
-    ending_with,
-    floats,
-    including,
-    ints,
-)
+from ._data import FLT_MAX, INT_MAX, INT_MIN, ending_with, floats, including, ints
+from ._setting import EXACT_LAUNCH, Arrays, Rng, exercise
 
-mend_the_build = Exercise(
-    "mend_the_build",
+mend_the_build = exercise(
     task="This should give the long side of each right-angled triangle, but it does not build. "
     "Fix its three mistakes, starting from the first error in the log.",
     starter="""
@@ -50,8 +38,7 @@ def _totals_and_counts(rng: Rng, n: int) -> Arrays:
     return {"total": total, "count": ending_with(count, 0, 0, 3, 1, INT_MAX, 65_536)}
 
 
-heed_the_warning = Exercise(
-    "heed_the_warning",
+heed_the_warning = exercise(
     task="Find the bug. `out` should be each `total` divided by its `count`, or 0 where the count "
     "is 0. It builds, but the compiler has a doubt.",
     starter="""
@@ -79,8 +66,7 @@ def _bases(rng: Rng, n: int, power: int) -> Arrays:
     return {"a": ending_with(a, 0, 1, -1, *extremes)}
 
 
-any_power = Exercise(
-    "any_power",
+any_power = exercise(
     task="Raise each element of `a` to the power `POWER`, a whole number from 0 up. `POWER` is a "
     "macro: the grader builds your kernel with several values, as `-D POWER=5` would. Each "
     "result fits in an `int`, and must be exact.",

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import EXACT_LAUNCH, FLT_MAX, INT_MAX, INT_MIN, Rng, ending_with, floats, ints, number
+from ._data import FLT_MAX, INT_MAX, INT_MIN, ending_with, floats, ints, number
+from ._setting import EXACT_LAUNCH, Rng, exercise
 
 _MORE_SIZES: dict[str, Any] = EXACT_LAUNCH | {"sizes": (1, 13, 26, 39, 65)}
 
-double_it = Exercise(
-    "double_it",
+double_it = exercise(
     task="Set each element of `out` to twice the same element of `a`. There is one work-item for "
     "each element.",
     starter="""
@@ -37,8 +36,7 @@ def _sounds(rng: Rng, n: int) -> dict[str, object]:
     return {"a": a, "b": b, "t": {26: 0.0, 39: 1.0, 65: t + 0.5}.get(n, t)}
 
 
-crossfade = Exercise(
-    "crossfade",
+crossfade = exercise(
     task="Fade from the sound `a` to the sound `b`. When `t` is 0, `out` is all `a`; when it is 1, "
     "all `b`; when it is 0.25, three quarters `a` and one quarter `b`.",
     starter="""
@@ -66,8 +64,7 @@ def _first_and_gap(rng: Rng, n: int) -> dict[str, object]:
     return {"first": first, "gap": gap}
 
 
-count_up = Exercise(
-    "count_up",
+count_up = exercise(
     task="Fill `out` with `first`, `first + gap`, `first + 2 * gap` and so on. No work-item can "
     "wait for the one before it.",
     starter="""
@@ -85,8 +82,7 @@ count_up = Exercise(
     ],
 )
 
-to_fahrenheit = Exercise(
-    "to_fahrenheit",
+to_fahrenheit = exercise(
     task="Find the bug. This should turn whole degrees Celsius into Fahrenheit: nine fifths of the "
     "temperature, plus 32.",
     starter="""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import FLT_MAX, Arrays, Rng, floats, picture_ending_with, windows
+from ._data import FLT_MAX, floats, picture_ending_with, windows
+from ._setting import ONE_PIXEL_EACH, Arrays, Rng, exercise
 
 
 def _colour_photo(rng: Rng, width: int, height: int) -> Arrays:
@@ -15,8 +15,7 @@ def _grey_photo(rng: Rng, width: int, height: int) -> Arrays:
     return {"photo": picture_ending_with(floats(rng, height, width, low=0, high=1), 1, 1, 0, 0, 1)}
 
 
-to_grey = Exercise(
-    "to_grey",
+to_grey = exercise(
     task="Turn a colour `photo` into the one-channel image `out`. Grey is 0.3 of the red, 0.6 of "
     "the green and 0.1 of the blue. The launch is rounded up to groups of 8×8.",
     starter="""
@@ -27,8 +26,7 @@ to_grey = Exercise(
     """,
     inputs=_colour_photo,
     reference=lambda photo: {"out": photo[..., :3] @ np.array([0.3, 0.6, 0.1], np.float32)},
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "An image knows its size: guard with `get_image_width` and `get_image_height`.",
         "`read_imagef(photo, at)` is a `float4`, with red in `.x`, green in `.y`, blue in `.z`.",
@@ -36,8 +34,7 @@ to_grey = Exercise(
     ],
 )
 
-box_blur = Exercise(
-    "box_blur",
+box_blur = exercise(
     task="Set each pixel of `out` to the mean of the 3×3 pixels round it in the grey `photo`. Past "
     "an edge, use the nearest pixel that exists. Let a sampler do that for you.",
     starter="""
@@ -50,8 +47,7 @@ box_blur = Exercise(
     """,
     inputs=_grey_photo,
     reference=lambda photo: {"out": windows(photo).mean(axis=(2, 3))},
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "Above the kernel, declare `constant sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | "
         "CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;`.",
@@ -72,8 +68,7 @@ def _between(line: np.ndarray, places: np.ndarray) -> np.ndarray:
     return np.interp(places, np.arange(len(line)), line)
 
 
-enlarge = Exercise(
-    "enlarge",
+enlarge = exercise(
     task="Find the bug. This should enlarge a grey `photo` smoothly to twice its width and height, "
     "but the result has slipped a little down and to the right.",
     starter="""
@@ -113,8 +108,7 @@ def _volume(rng: Rng, width: int, height: int, depth: int) -> Arrays:
     return {"volume": volume}
 
 
-x_ray = Exercise(
-    "x_ray",
+x_ray = exercise(
     task="Look through a one-channel `volume` from the front. Set each pixel of `out` to the "
     "largest value that lies behind it, at any depth. Values may be negative. "
     "`get_image_depth(volume)` is the number of slices. `read_imagef(volume, (int4)(x, y, z, 0))` "
@@ -128,8 +122,7 @@ x_ray = Exercise(
     inputs=_volume,
     reference=lambda volume: {"out": volume.max(axis=0)},
     sizes=[(1, 1, 2), (3, 2, 2), (9, 3, 1), (9, 5, 3), (5, 9, 7)],
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "After the guard, each work-item loops over `z`, and keeps the largest value so far. "
         "`fmax(p, q)` is the larger of two floats.",

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
 from ._data import (
     INT_MAX,
     INT_MIN,
-    Arrays,
-    Rng,
     floats,
     in_groups,
     in_short_group,
@@ -15,9 +12,9 @@ from ._data import (
     ints,
     with_extremes,
 )
+from ._setting import Arrays, Rng, exercise
 
-pass_it_on = Exercise(
-    "pass_it_on",
+pass_it_on = exercise(
     task="Find the bug. Each work-item should get the value of the one before it in its group of "
     "64, and the first should get the last one's. Every group is full.",
     starter="""
@@ -38,8 +35,7 @@ pass_it_on = Exercise(
     ],
 )
 
-nobody_leaves = Exercise(
-    "nobody_leaves",
+nobody_leaves = exercise(
     task="Find the bug. `out[i]` should be `a[i]` divided by the first element of its work-group. "
     "It works when `n` is a multiple of 64.",
     starter="""
@@ -64,8 +60,7 @@ nobody_leaves = Exercise(
     ],
 )
 
-smooth_five = Exercise(
-    "smooth_five",
+smooth_five = exercise(
     task="Make it read less. `out[i]` is the mean of `a[i - 2]` to `a[i + 2]`, with 0 past the "
     "ends. This is right, but fetches each element five times. Let each group of 64 copy what it "
     "needs to local memory once.",
@@ -105,8 +100,7 @@ def _places(scores: np.ndarray, n: int) -> Arrays:
     return {"place": 1 + (heats[:, None, :] > heats[:, :, None]).sum(axis=2).ravel()[:n]}
 
 
-place_in_heat = Exercise(
-    "place_in_heat",
+place_in_heat = exercise(
     task="Each work-group of 32 is one heat of a contest, and the last heat may be short. Set "
     "`place[i]` to 1 plus the number of higher scores in the same heat. A score can be any "
     "`int`, even a negative one.",

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .._grading.exercise import Exercise
 from ._data import floats
+from ._setting import exercise
 
 _SHAPES = "`a` has `m` rows of `k`, `b` has `k` rows of `n`, and `c` has `m` rows of `n`."
 _PRODUCT: dict[str, Any] = {
@@ -13,8 +13,7 @@ _PRODUCT: dict[str, Any] = {
 }
 _AWKWARD = [(1, 1, 1), (3, 2, 5), (9, 5, 3), (3, 11, 9)]
 
-matmul_naive = Exercise(
-    "matmul_naive",
+matmul_naive = exercise(
     task=f"Multiply matrices, with a work-item for each element of `c`. {_SHAPES}",
     starter="""
         kernel void matmul_naive(global const float *a, global const float *b, global float *c,
@@ -33,8 +32,7 @@ matmul_naive = Exercise(
     ],
 )
 
-matmul_tiled = Exercise(
-    "matmul_tiled",
+matmul_tiled = exercise(
     task="Multiply matrices through 8×8 tiles in local memory, so that each group of 8×8 reads an "
     f"element of `a` or `b` only once. {_SHAPES} None of them need be a multiple of 8.",
     starter="""
@@ -58,8 +56,7 @@ matmul_tiled = Exercise(
     ],
 )
 
-matmul_overtaken = Exercise(
-    "matmul_overtaken",
+matmul_overtaken = exercise(
     task="Find the bug. This tiled product is right while `k` is at most 8. Beyond that, it is "
     "sometimes right. All sizes are multiples of 8.",
     starter="""
@@ -89,8 +86,7 @@ matmul_overtaken = Exercise(
     ],
 )
 
-matmul_blocked = Exercise(
-    "matmul_blocked",
+matmul_blocked = exercise(
     task="Make it read less, with registers alone. Each work-item computes a 2×2 block of `c`, and "
     f"reads every value twice. Read each once. {_SHAPES} `m` and `n` are even.",
     starter="""

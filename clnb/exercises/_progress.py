@@ -51,7 +51,7 @@ def progress_in(
         return saved.get(exercise.name) if here is None else here
 
     by_lesson = {key: {one.name: verdict(one) for one in lessons[key]} for key in lessons}
-    return Progress({key: lesson for key, lesson in by_lesson.items() if lesson}, unread)
+    return Progress(by_lesson, unread)
 
 
 @render.text.register
@@ -94,8 +94,9 @@ def _headline(progress: Progress) -> str:
 
 
 def _notes(progress: Progress) -> list[str]:
-    names, more = list(progress.unread[:_MOST_NAMED]), len(progress.unread) - _MOST_NAMED
+    names = list(progress.unread)
     if not names:
         return [_SAVE]
-    names += [f"{more} more"] * (more > 0)
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
     return [_SAVE, f"Not counted, because the file is damaged or too large: {listed(names)}."]

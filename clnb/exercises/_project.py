@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, number
+from ._data import floats, number
+from ._setting import ONE_PIXEL_EACH, Arrays, Rng, exercise
 
 
 def _diffused(heat: np.ndarray, rate: float) -> Arrays:
@@ -15,8 +15,7 @@ def _diffused(heat: np.ndarray, rate: float) -> Arrays:
     return {"next": heat}
 
 
-heat_step = Exercise(
-    "heat_step",
+heat_step = exercise(
     task="One step of heat flow on a plate. A cell gains `rate` times (the sum of its four "
     "neighbours, minus four times itself). Cells on the border keep their temperature.",
     starter="""
@@ -31,8 +30,7 @@ heat_step = Exercise(
         "rate": number(rng, 0.05, 0.24),
     },
     reference=_diffused,
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "There are three kinds of work-item: off the plate, on its border, and inside.",
         "Border cells must still be copied to `next`.",
@@ -63,8 +61,7 @@ _GRAVITY: dict[str, Any] = {
     "local_size": 16,
 }
 
-gravity = Exercise(
-    "gravity",
+gravity = exercise(
     task="Each body has its position in `.xyz` and its mass in `.w`. A body of mass `m`, at an "
     "offset `d` from you, pulls you by `m d s³`, where `s` is `1 / √(d · d + 0.25)`, which `rsqrt` "
     "gives quickly. Add up all the pulls on body `i`. Store `pull[i]` whole, as a `float4` made of "
@@ -85,8 +82,7 @@ gravity = Exercise(
     ],
 )
 
-gravity_tiled = Exercise(
-    "gravity_tiled",
+gravity_tiled = exercise(
     task="Make it read less. In your answer to `gravity`, every work-item reads every body. Get "
     "the same pulls, but let each group of 16 load 16 bodies at a time into local memory, and "
     "share them.",

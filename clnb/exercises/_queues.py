@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats
+from ._data import floats
+from ._setting import Arrays, Rng, exercise
 
 _COOL = '''
         import clnb
@@ -26,8 +26,7 @@ def _cooling(rod: np.ndarray, steps: int) -> np.ndarray:
     return np.array(states)
 
 
-queue_the_steps = Exercise(
-    "queue_the_steps",
+queue_the_steps = exercise(
     task="Return `cooled`: the temperatures of `rod` after `steps` launches of `cool`. `rod` is a "
     "device array, and must not change. The result is right already, but the data comes back to "
     "Python at every step. Keep it on the device, queue the launches, and return a device array.",
@@ -54,8 +53,7 @@ queue_the_steps = Exercise(
     ],
 )
 
-thermometer = Exercise(
-    "thermometer",
+thermometer = exercise(
     task="Return `steps` readings: the temperature at index `place` after each launch of `cool`. "
     "`rod` is a device array, and must not change. The result is right already, and the launches "
     "are in a queue, but Python still waits at every step. Remove the wait, and return a device "
@@ -103,8 +101,7 @@ def _to_nearest_stop(start: np.ndarray) -> Arrays:
     return {"distance": np.abs(houses[:, None] - houses[start == 0]).min(axis=1)}
 
 
-ask_less_often = Exercise(
-    "ask_less_often",
+ask_less_often = exercise(
     task="A street is a row of houses. Return each house's `distance` to the nearest bus stop, as "
     "a device array. The device array `start` holds 0 at a stop and 1000 elsewhere, and must not "
     "change. Each launch of `walk` carries the distances one house further, and adds the number "
@@ -146,8 +143,7 @@ ask_less_often = Exercise(
     ],
 )
 
-long_exposure = Exercise(
-    "long_exposure",
+long_exposure = exercise(
     task="Return `total`, the sum of the light in all the `frames` of a video, as a device array. "
     "`frames` is a NumPy array with a row for each frame, and `add_light` adds one frame to "
     "`total`. The result is right already, but nothing overlaps. Let a GPU upload each frame "

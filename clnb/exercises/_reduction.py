@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import FLT_MAX, INT_MAX, INT_MIN, Arrays, Rng, floats, in_groups, in_short_group, ints
+from ._data import FLT_MAX, INT_MAX, INT_MIN, floats, in_groups, in_short_group, ints
+from ._setting import Arrays, Rng, exercise
 
-group_sums = Exercise(
-    "group_sums",
+group_sums = exercise(
     task="Set `sums[g]` to the sum of work-group `g`'s 64 elements of `a`. The last group may be "
     "short. Add in a tree, so that no work-item does all the work.",
     starter="""
@@ -36,8 +35,7 @@ def _temperatures(rng: Rng, n: int) -> Arrays:
     return {"celsius": in_short_group(celsius, -FLT_MAX, -40.25, -40.25)}
 
 
-warmest = Exercise(
-    "warmest",
+warmest = exercise(
     task="Find both bugs. `out[g]` should be the highest of work-group `g`'s temperatures. It was "
     "written in summer, and tried on one CPU. A broken sensor can report any finite `float`.",
     starter="""
@@ -78,8 +76,7 @@ def _prices(rng: Rng, n: int) -> Arrays:
     return {"prices": prices}
 
 
-cheapest = Exercise(
-    "cheapest",
+cheapest = exercise(
     task="Set `where[g]` to the index in `prices` of the lowest of work-group `g`'s 64 prices. "
     "If several are lowest, give the first. The last group may be short, and a price can be any "
     "`int`.",
@@ -110,8 +107,7 @@ def _amounts(rng: Rng, n: int) -> Arrays:
     return {"a": in_short_group(a, INT_MAX, INT_MIN, 5)}
 
 
-running_total = Exercise(
-    "running_total",
+running_total = exercise(
     task="A scan. Set `out[i]` to the sum of the elements of `a` from the start of `i`'s "
     "work-group up to and including `i`. Six rounds are enough for 64 elements.",
     starter="""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats
+from ._data import floats
+from ._setting import Arrays, Rng, exercise
 
 
 def _softmax(x: np.ndarray) -> np.ndarray:
@@ -23,8 +23,7 @@ def _scores(rng: Rng, lines: int, length: int) -> np.ndarray:
     return x
 
 
-softmax_rows = Exercise(
-    "softmax_rows",
+softmax_rows = exercise(
     task="Find both bugs. Each work-group of 64 should write the softmax of one row of `x` to the "
     "same row of `out`. A row has `cols` scores, which may be any finite floats.",
     starter="""
@@ -63,7 +62,6 @@ softmax_rows = Exercise(
     inputs=lambda rng, cols, rows: {"x": _scores(rng, rows, cols)},
     reference=lambda x: {"out": _softmax(x)},
     sizes=[(1, 1), (4, 3), (2, 10), (65, 10), (131, 10), (128, 2)],
-    local_size=64,
     global_size=lambda rows: 64 * rows,
     budget={
         "global_reads": lambda cols: 3 * cols // 64 + 1,  # `top` may start at a score
@@ -76,8 +74,7 @@ softmax_rows = Exercise(
     ],
 )
 
-log_sum_exp = Exercise(
-    "log_sum_exp",
+log_sum_exp = exercise(
     task="Make it read each score once. `x` has `rows` rows of `cols` finite scores, and `out[c]` "
     "is the logarithm of the sum of `exp` of the scores in column `c`.",
     starter="""
@@ -96,7 +93,6 @@ log_sum_exp = Exercise(
     inputs=lambda rng, cols, rows: {"x": _scores(rng, cols, rows).T.copy()},
     reference=lambda x: {"out": np.logaddexp.reduce(x.astype(float))},
     sizes=[(1, 1), (3, 4), (11, 2), (65, 5), (64, 9)],
-    local_size=64,
     global_size=lambda cols: cols,
     budget={"global_reads": lambda rows: rows, "global_writes": 1},
     hints=[
@@ -132,8 +128,7 @@ def _joined(**given: np.ndarray) -> Arrays:
     return {"out": (weights * outs).sum(axis=1) / weights.sum(axis=1)}
 
 
-join_halves = Exercise(
-    "join_halves",
+join_halves = exercise(
     task="The keys were cut into two halves, `a` and `b`, and attention ran on each half alone. "
     "For each of the `n` queries, half `a` gave its largest score `top_a[i]`, its sum of "
     "`exp(score - top_a[i])` in `sum_a[i]`, and its result `out_a[i]`, already divided by that "
@@ -179,8 +174,7 @@ def _attended(q: np.ndarray, k: np.ndarray, v: np.ndarray, n: int, window: int) 
     return {"out": _softmax(scores) @ v}
 
 
-window_attention = Exercise(
-    "window_attention",
+window_attention = exercise(
     task="Fused attention that sees only the recent past. Query `i` sees the last `window` keys, "
     "up to and including key `i`, or fewer at the start. A score is `dot(q[i], k[j]) / 2`. Set "
     "`out[i]` to the sum of the `v[j]`, weighted by the softmax of those scores. A score may "
@@ -196,7 +190,6 @@ window_attention = Exercise(
     inputs=_words,
     reference=_attended,
     sizes=[(1, 1), (4, 2), (7, 9), (70, 3), (64, 6)],
-    local_size=64,
     global_size=lambda n: n,
     tolerance=1e-3,
     budget={"global_reads": lambda window: 2 * window + 1, "global_writes": 1},

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats, in_groups, ints
-
-_INT = np.iinfo(np.int32)
+from ._data import INT_MAX, INT_MIN, floats, in_groups, ints
+from ._setting import Arrays, Rng, exercise
 
 
 def _points(rng: Rng, n: int) -> Arrays:
@@ -18,8 +16,7 @@ def _points(rng: Rng, n: int) -> Arrays:
     return {"points": points}
 
 
-leaderboard = Exercise(
-    "leaderboard",
+leaderboard = exercise(
     task="Player `i` has `points[i]`. Write the players' indices to `order`, from the most points "
     "to the fewest. Of players with equal points, the lower index comes first. For the points "
     "2, 7, 2, 5, `order` is 1, 3, 0, 2.",
@@ -46,12 +43,11 @@ def _unsorted(rng: Rng, n: int) -> Arrays:
     if n > 4:
         # In the last group, the ends of the range must each travel all the way.
         start = (n - 1) // 128 * 128
-        a[[start, start + 1, -2, -1]] = _INT.max, a[-3], _INT.min + 1, _INT.min
+        a[[start, start + 1, -2, -1]] = INT_MAX, a[-3], INT_MIN + 1, INT_MIN
     return {"a": a}
 
 
-sort_in_group = Exercise(
-    "sort_in_group",
+sort_in_group = exercise(
     task="Each work-group of 128 sorts its own 128 elements of `a`, smallest first, and writes "
     "them to the same part of `out`. Run the bitonic network in local memory. The last group may "
     "be short, and `a` may hold any `int`.",
@@ -63,7 +59,7 @@ sort_in_group = Exercise(
         }
     """,
     inputs=_unsorted,
-    reference=lambda a, n: {"out": np.sort(in_groups(a, _INT.max, 128)).ravel()[:n]},
+    reference=lambda a, n: {"out": np.sort(in_groups(a, INT_MAX, 128)).ravel()[:n]},
     sizes=(1, 7, 133, 256),
     local_size=128,
     budget={"global_reads": 2, "local_reads": 120, "barriers": 60},
@@ -88,8 +84,7 @@ def _digit_tables(rng: Rng, n: int, shift: int) -> dict[str, np.ndarray | int]:
     return {"keys": keys, "starts": starts.astype(np.int32), "shift": shift}
 
 
-place_by_digit = Exercise(
-    "place_by_digit",
+place_by_digit = exercise(
     task="The last step of a radix pass. A key's digit is `(key >> shift) & 3`. `starts` has a row "
     "for each of the 4 digits, and a column for each work-group of 64. It says where in `out` the "
     "group's first key with that digit goes. Each work-item moves its own key to `out`. Keep the "
@@ -106,7 +101,6 @@ place_by_digit = Exercise(
     inputs=_digit_tables,
     reference=lambda keys, shift: {"out": keys[np.argsort((keys >> shift) & 3, kind="stable")]},
     sizes=[(1, 0), (7, 2), (69, 30), (192, 4)],
-    local_size=64,
     global_size=lambda n: n,
     budget={"global_reads": 8, "elements_written": 1},
     hints=[
@@ -127,8 +121,7 @@ def _parcels(rng: Rng, n: int) -> Arrays:
     return {"street": street, "house": house}
 
 
-delivery_order = Exercise(
-    "delivery_order",
+delivery_order = exercise(
     task="Parcel `i` goes to `street[i]` and `house[i]`. Both are device arrays of `uint`s from 0 "
     "to 3. Return the parcels' indices, sorted by street, and within a street by house. Parcels "
     "for the same house keep their order. Sort on the device, and leave both inputs as they are.",

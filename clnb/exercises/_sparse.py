@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import FLT_MAX, Arrays, Rng, floats
+from ._data import FLT_MAX, floats
+from ._setting import Arrays, Rng, exercise
 
 
 def _starts(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -54,8 +54,7 @@ def _links(rng: Rng, n: int) -> Arrays:
     }
 
 
-strongest_link = Exercise(
-    "strongest_link",
+strongest_link = exercise(
     task="A CSR matrix has `n` rows, and each gets a work-item. Set `best[row]` to the column of "
     "the row's largest stored value, or to -1 if the row is empty. If several are largest, take "
     "the first. A value can be any finite `float`, even the most negative one. There may be more "
@@ -100,8 +99,7 @@ def _uneven_product(rng: Rng, rows: int) -> Arrays:
     }
 
 
-group_per_row = Exercise(
-    "group_per_row",
+group_per_row = exercise(
     task="Set `y` to the product of a CSR matrix and `x`. Each row gets one work-group "
     "of 32. A row can have any length, and an empty row gives 0. The result is right already, but "
     "one work-item does all the work. Share each row among its group, with coalesced reads. "
@@ -138,15 +136,15 @@ group_per_row = Exercise(
 
 def _row_starts(rng: Rng, rows: int, entries: int) -> Arrays:
     """Some rows are empty: the first, two neighbours and, if `rows` is odd, the last."""
-    empty = [0, 2, 3, *[rows - 1] * (rows % 2)] if rows > 4 else []
+    last = [rows - 1] if rows % 2 else []
+    empty = [0, 2, 3, *last] if rows > 4 else []
     used = np.setdiff1d(np.arange(rows), empty)
     ends = used[[0, -1]][:entries]
     owners = [*ends, *rng.choice(used, entries - len(ends))]
     return {"starts": _starts(np.bincount(owners, minlength=rows))}
 
 
-find_my_row = Exercise(
-    "find_my_row",
+find_my_row = exercise(
     task="A CSR matrix has `rows` rows and `entries` entries, and each entry gets a work-item. Set "
     "`row_of[k]` to the row that holds entry `k`. Rows can be empty. The result is right already, "
     "but the last work-item reads nearly all of `starts`. Use a binary search.",
@@ -205,8 +203,7 @@ def _after_steps(
     return {"x": x}
 
 
-conjugate_gradient = Exercise(
-    "conjugate_gradient",
+conjugate_gradient = exercise(
     task="Return `x`, as a device array, after exactly `steps` steps of conjugate gradients from "
     "`x` = 0. The CSR matrix and `b` are device arrays, and must not change. The comments in the "
     "loop give one step. Turn each but the last into a launch of one of the three kernels. Keep "

@@ -5,8 +5,8 @@ Answers that use a tensor core are graded on the simulator, which has them on ev
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import Arrays, Rng, floats
+from ._data import floats
+from ._setting import Arrays, Rng, exercise
 
 # The start of each starter that multiplies.
 _TWO = """
@@ -33,8 +33,7 @@ def _placed(fragments: np.ndarray, n: int) -> Arrays:
     return {"c": by_place.transpose(3, 1, 0, 2, 4).reshape(16, 8 * n)}
 
 
-place_the_patch = Exercise(
-    "place_the_patch",
+place_the_patch = exercise(
     task="`c` has 16 rows and `8 * n` columns: `n` patches of 16×8, side by side. Work-group `g` "
     "is one warp, and has the result of an `mma_m16n8k16` for patch `g`. Each lane's part is in "
     "`sum`. Store its four floats at their places in `c`.",
@@ -59,8 +58,7 @@ place_the_patch = Exercise(
     ],
 )
 
-long_product = Exercise(
-    "long_product",
+long_product = exercise(
     task="One warp multiplies `a` (16 × `k`) by `b` (`k` × 8), and writes `c` (16 × 8). You get "
     "`bt` (8 × `k`), which is the transpose of `b`. `k` is a multiple of 16. Go along `k` in steps "
     "of 16, with one `mma_m16n8k16` in each step. Read the halves with `two`: each call is one "
@@ -94,8 +92,7 @@ long_product = Exercise(
     ],
 )
 
-any_height = Exercise(
-    "any_height",
+any_height = exercise(
     task="Find both bugs. `c` (`m` × 8) should be the product of `a` (`m` × 16) and `b` (16 × 8), "
     "for any `m`. You get `bt`, the transpose of `b`. Each work-group is one warp, and takes 16 "
     "rows. The kernel works when `m` is a multiple of 16.",
@@ -130,8 +127,7 @@ any_height = Exercise(
     ],
 )
 
-four_patches = Exercise(
-    "four_patches",
+four_patches = exercise(
     task="One warp multiplies `a` (32 × `k`) by `b` (`k` × 16), and writes `c` (32 × 16), which is "
     "2×2 patches. You get `bt`, the transpose of `b`, and `k` is a multiple of 16. The starter is "
     "right, but it reads every fragment twice. Read each once, and use it for two patches.",

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
 from ._data import floats, including, with_extremes
+from ._setting import exercise
 
-touch_it_once = Exercise(
-    "touch_it_once",
+touch_it_once = exercise(
     task="Make it move fewer bytes. This evaluates `1 + x + x² + x³ + x⁴` correctly, but uses "
     "global memory as its scratch pad. Do the same flops with one read and one write.",
     starter="""
@@ -28,8 +27,7 @@ touch_it_once = Exercise(
     ],
 )
 
-four_at_a_time = Exercise(
-    "four_at_a_time",
+four_at_a_time = exercise(
     task="Square each element of `a`. There is one work-item for every four elements, and it "
     "should move them with one load and one store. `n` need not be a multiple of 4; the budget is "
     "measured when it is. So the parameters must stay `float *`: cast them inside the kernel.",
@@ -50,8 +48,7 @@ four_at_a_time = Exercise(
     ],
 )
 
-any_launch = Exercise(
-    "any_launch",
+any_launch = exercise(
     task="Make it tunable. Set `out` to the magnitude of each element of `a`, whatever the number "
     "of work-items launched: there may be far fewer than `n`. Share the work evenly, and keep "
     "the accesses coalesced.",

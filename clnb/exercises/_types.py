@@ -2,20 +2,8 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import (
-    FLT_MAX,
-    INT_MAX,
-    INT_MIN,
-    ROOMY_SIZES,
-    Arrays,
-    Rng,
-    ending_with,
-    floats,
-    including,
-    ints,
-    number,
-)
+from ._data import FLT_MAX, INT_MAX, INT_MIN, ending_with, floats, including, ints, number
+from ._setting import ROOMY_SIZES, Arrays, Rng, exercise
 
 
 def _pixels(rng: Rng, n: int) -> dict[str, object]:
@@ -29,8 +17,7 @@ def _pixels(rng: Rng, n: int) -> dict[str, object]:
     return {"pixels": pixels, "amount": {65: 65_536 + amount, 66: amount - 65_536}.get(n, amount)}
 
 
-brighten = Exercise(
-    "brighten",
+brighten = exercise(
     task="Find the bug. This should add `amount`, which may be negative, to each 8-bit pixel, and "
     "stop at 0 and 255. Instead, bright skies turn black.",
     starter="""
@@ -63,8 +50,7 @@ def _balls_and_walls(rng: Rng, n: int) -> dict[str, object]:
     return {"velocity": velocity, "wall": wall}
 
 
-bounce = Exercise(
-    "bounce",
+bounce = exercise(
     task="Balls hit walls. Each has a velocity `v`, and its wall has a unit normal `w`. After the "
     "bounce, its velocity is `v - 2 (v · w) w`. Use vector arithmetic, and move each vector whole.",
     starter="""
@@ -100,13 +86,12 @@ def _sparks(rng: Rng, n: int) -> dict[str, object]:
 
 def _aged(sparks: np.ndarray, dt: float) -> Arrays:
     alive = sparks["life"] > 0
-    sparks["position"] += alive * sparks["speed"] * dt
-    sparks["life"] -= alive
+    sparks["position"][alive] += sparks["speed"][alive] * dt
+    sparks["life"][alive] -= 1
     return {"sparks": sparks}
 
 
-age_sparks = Exercise(
-    "age_sparks",
+age_sparks = exercise(
     task="Update an array of structs in place. A spark whose `life` is above 0 moves by "
     "`speed * dt` and loses one life. The others stay as they are.",
     starter="""
@@ -144,8 +129,7 @@ def _large_and_small(rng: Rng, n: int) -> Arrays:
     return {"x": x}
 
 
-root_gap = Exercise(
-    "root_gap",
+root_gap = exercise(
     task="Find the bug. `out` should be `√(x + 1) − √x` to four digits, for any `x` from 0 up. "
     "The formula is right, but for a large `x` the answers are not. Find an equal formula with no "
     "subtraction, by using `(p − q)(p + q) = p² − q²`. Keep to `float`: many GPUs have no "

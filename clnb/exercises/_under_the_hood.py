@@ -2,22 +2,10 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import (
-    FLT_MAX,
-    INT_MAX,
-    INT_MIN,
-    Arrays,
-    Rng,
-    floats,
-    in_short_group,
-    ints,
-    number,
-    with_extremes,
-)
+from ._data import FLT_MAX, INT_MAX, INT_MIN, floats, in_short_group, ints, number, with_extremes
+from ._setting import ONE_PIXEL_EACH, Arrays, Rng, exercise
 
-cuda_leaky = Exercise(
-    "cuda_leaky",
+cuda_leaky = exercise(
     task="Translate the CUDA kernel in the comment. The grid may be smaller than `n`.",
     starter="""
         /*
@@ -51,8 +39,7 @@ def _picture(rng: Rng, width: int, height: int) -> Arrays:
     return {"a": a}
 
 
-cuda_pool = Exercise(
-    "cuda_pool",
+cuda_pool = exercise(
     task="Translate the CUDA kernel in the comment, and its helper. `out` has `height` rows of "
     "`width`, and `a` is twice as wide and twice as high.",
     starter="""
@@ -73,8 +60,7 @@ cuda_pool = Exercise(
     """,
     inputs=_picture,
     reference=lambda a, width, height: {"out": a.reshape(height, 2, width, 2).max(axis=(1, 3))},
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "`.x` is dimension 0 and `.y` is dimension 1. A helper function needs no `__device__`.",
         "Every OpenCL pointer says which memory it points into, even in a helper or a variable.",
@@ -89,8 +75,7 @@ def _pairs(rng: Rng, n: int) -> Arrays:
     return {"a": a, "b": b, "total": np.zeros(1, np.int32)}
 
 
-cuda_matches = Exercise(
-    "cuda_matches",
+cuda_matches = exercise(
     task="Translate the CUDA kernel in the comment. It counts the places where `a` and `b` agree. "
     "`total[0]` starts at 0.",
     starter="""

@@ -5,13 +5,12 @@ Answers with warp functions are graded on the simulator, whose warps always have
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import FLT_MAX, Arrays, Rng, floats, in_groups, ints
+from ._data import FLT_MAX, floats, in_groups, ints
+from ._setting import Arrays, Rng, exercise
 
 _WARP = 32
 
-daily_rain = Exercise(
-    "daily_rain",
+daily_rain = exercise(
     task="`total[i]` is all the rain that fell up to and including day `i`. Set `out[i]` to the "
     "rain of day `i` alone. The starter is right, but it reads each element twice. Get your "
     "neighbour's value with a shuffle wherever you can, and use no local memory.",
@@ -46,8 +45,7 @@ def _heights(rng: Rng, n: int) -> Arrays:
     return {"height": heights}
 
 
-warp_peak = Exercise(
-    "warp_peak",
+warp_peak = exercise(
     task="Find both bugs. `out[i]` should be the highest `height` in `i`'s warp. The warps hold "
     "elements 0 to 31, 32 to 63, and so on, and the last may have fewer. A height can be any "
     "float, even the most negative one.",
@@ -85,8 +83,7 @@ def _terms(rng: Rng, n: int) -> Arrays:
     return {"a": a}
 
 
-scan_by_warps = Exercise(
-    "scan_by_warps",
+scan_by_warps = exercise(
     task="Set `out[i]` to the sum of the elements of `a` from the start of `i`'s work-group up to "
     "and including `i`. A group has 128 work-items, which is four warps, and the last group may "
     "be short. Scan each warp with warp functions, and join the warps with one barrier.",
@@ -146,8 +143,7 @@ def _warps_that_fit(size: np.ndarray, registers: np.ndarray, bytes: np.ndarray) 
     return {"out": np.min(limits, axis=0).clip(max=32) * warps}
 
 
-warps_that_fit = Exercise(
-    "warps_that_fit",
+warps_that_fit = exercise(
     task="One compute unit holds at most 32 groups, 64 warps, 65,536 registers and 100,000 bytes "
     "of local memory, and it takes only whole groups. In case `i`, a group has `size[i]` "
     "work-items and takes exactly `bytes[i]` bytes of local memory, which may be 0. Each lane "

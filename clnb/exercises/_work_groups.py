@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from .._grading.exercise import Exercise
-from ._data import FLT_MAX, ROOMY_SIZES, ending_with, floats, in_groups, picture_ending_with
+from ._data import FLT_MAX, ending_with, floats, in_groups, picture_ending_with
+from ._setting import ONE_PIXEL_EACH, ROOMY_SIZES, exercise
 
 _HALF = FLT_MAX / 2  # so that any difference fits in a float
 
-guard_the_end = Exercise(
-    "guard_the_end",
+guard_the_end = exercise(
     task="Find the bug. `out[i]` should be the rise from `a[i]` to `a[i + 1]`, and the last "
     "element, which has nothing after it, should be 0. Both arrays have `n` elements. The launch "
     "is rounded up to whole work-groups of 64.",
@@ -27,8 +26,7 @@ guard_the_end = Exercise(
     ],
 )
 
-above_the_leader = Exercise(
-    "above_the_leader",
+above_the_leader = exercise(
     task="Call the first element of each work-group its leader. Set `out[i]` to `a[i]` minus the "
     "leader of its group. The grader tries groups of several sizes.",
     starter="""
@@ -48,8 +46,7 @@ above_the_leader = Exercise(
     ],
 )
 
-times_table = Exercise(
-    "times_table",
+times_table = exercise(
     task="`out` has `height` rows of `width` elements, one row after another. Set the element in "
     "row `y` and column `x` to `down[y] * across[x]`. The launch is 2-D, in groups of 8×8.",
     starter="""
@@ -64,16 +61,14 @@ times_table = Exercise(
         "down": ending_with(floats(rng, height), 0, 1e37, -1e37),
     },
     reference=lambda across, down: {"out": np.outer(down, across)},
-    local_size=(8, 8),
-    budget={"elements_written": 1},
+    **ONE_PIXEL_EACH,
     hints=[
         "Both dimensions are rounded up, so both need a guard.",
         "Row `y` starts after `y` whole rows, at `y * width`.",
     ],
 )
 
-upside_down = Exercise(
-    "upside_down",
+upside_down = exercise(
     task="Find the bug. This should put the rows of `a` in the opposite order. Its author tried it "
     "only on a square.",
     starter="""
