@@ -3,8 +3,8 @@
 Each ladder maps the names of its steps, in order, to a `Step`.
 """
 
-from ._ladder import Ladder as _Ladder
 from ._launchers import HalfProduct, Product, Softmax, Sum, Transpose
+from ._step import Ladder as _Ladder
 from ._step import Step
 
 __all__ = ["Step", "hgemm", "reduction", "sgemm", "softmax", "transpose"]

@@ -14,7 +14,6 @@ from ._step import Step
 _MAX_ELEMENTS = 2**30
 
 
-@dataclass(frozen=True, repr=False)
 class Transpose(Step):
     def __call__(self, a: Any, out: Any) -> None:
         """Write the transpose of the matrix `a` to `out`."""
@@ -70,14 +69,12 @@ class Product(Step):
         self._launch(a, b, c, m, n, k, groups=(down, across) if self.rows_first else (across, down))
 
 
-@dataclass(frozen=True, repr=False)
 class HalfProduct(Product):
     """`a` and `b` hold float16, and `c` float32."""
 
     any_size_step: ClassVar[str] = "plain"
 
 
-@dataclass(frozen=True, repr=False)
 class Softmax(Step):
     def __call__(self, x: Any, out: Any) -> None:
         """Write the softmax of each row of the matrix `x` to `out`."""

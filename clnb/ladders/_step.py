@@ -1,15 +1,15 @@
-"""One step of a ladder: a kernel's file and the macros to build it with."""
-
-from __future__ import annotations
+"""A ladder and its steps. A step is a kernel's file and the macros to build it with."""
 
 import dataclasses
 import functools
 import numbers
 import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from .._base.errors import ArgumentError
+from .._base.errors import ArgumentError, brief_traceback
+from .._base.words import did_you_mean, listed
 from .._launch.kernels import build
 
 _KERNELS = Path(__file__).parent / "kernels"
@@ -73,3 +73,29 @@ def _build(step: Step) -> tuple[Any, tuple[int, ...]]:
     """The step's kernel, and the work-group size that its source asks for."""
     kernel = build(step.source, defines=step.defines)[step.path.stem]
     return kernel, kernel.info().required_size or ()
+
+
+_S = TypeVar("_S", bound=Step)
+
+
+class Ladder(Mapping[str, _S]):
+    def __init__(self, *steps: _S) -> None:
+        self._steps = {step.name: step for step in steps}
+
+    def __getitem__(self, name: str) -> _S:
+        if name in self._steps:
+            return self._steps[name]
+        guess = did_you_mean(str(name), self)
+        message = f"This ladder has no step {name!r}.{guess} Its steps are {listed(self)}."
+        error = KeyError(message)
+        vars(error)["_render_traceback_"] = lambda: brief_traceback(error, message)
+        raise error
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._steps)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __repr__(self) -> str:
+        return f"<Ladder: {', '.join(self)}>"
