@@ -1,7 +1,5 @@
 """The most bytes and the most arithmetic that a device gets through in a second, as measured."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """`with clnb.profile() as p:` records every upload, launch and download, with its device times."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Run a sweep's trials on an executor's workers."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 import itertools

@@ -1,7 +1,5 @@
 """Tell a configuration that writes the answer from one that finds it already there."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """`clnb.tune` times a function over a grid of parameters, and records why any of them fail."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 import itertools

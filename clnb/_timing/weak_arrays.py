@@ -3,8 +3,6 @@
 A view such as `a[::2]` may be gone while `a` is not, so a handle cuts the view again.
 """
 
-from __future__ import annotations
-
 import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
