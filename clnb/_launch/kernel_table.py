@@ -2,13 +2,14 @@
 
 import math
 from html import escape
-from typing import Any
 
 from .._base import markup, render
 from .._base.words import byte_size, counted, size_text
+from .._building.builds import BuiltKernel
+from .._building.parameters import Parameter
 from .._devices.device import facts_of
 from .._devices.gpus import gpu_of
-from .kernel_info import Column, KernelInfo
+from .kernel_info import KernelInfo, figures_of
 from .occupancy import Occupancy
 
 _MEANINGS = {
@@ -73,8 +74,8 @@ def _rows(info: KernelInfo) -> dict[str, list[str]]:
     }
 
 
-def _cells(column: Column) -> dict[str, str]:
-    figures, limits = column.figures(), facts_of(column.device)
+def _cells(kernel: BuiltKernel) -> dict[str, str]:
+    figures, limits = figures_of(kernel), facts_of(kernel.device)
     local, most_local = figures["local_mem_size"], limits.local_mem_size
     share = "too much" if local > most_local else f"{local / (most_local or 1):.1%}"
     required = figures["required_size"]
@@ -87,13 +88,13 @@ def _cells(column: Column) -> dict[str, str]:
         + (f" ({share})" if local * 1000 >= most_local else ""),
         "Private memory": byte_size(figures["private_mem_size"]),
     }
-    if column.declares_local and not local:
+    if kernel.declares_local and not local:
         cells["Local memory"] = f"none counted by the driver (limit: {byte_size(most_local)})"
     if "registers" in figures:
         cells["Registers"] = str(figures["registers"])
-        if gpu := gpu_of(column.device):
+        if gpu := gpu_of(kernel.device):
             size = math.prod(required or (256,))
-            found = Occupancy(column.kernel_name, gpu, size, max(figures["registers"], 1), local)
+            found = Occupancy(kernel.name, gpu, size, max(figures["registers"], 1), local)
             limit = f", limited by {found.limit}" if found.fraction < 1 else ""
             cells["Occupancy"] = f"{found.fraction:.0%} in groups of {size}{limit}"
     if "spill_stores" in figures:
@@ -103,13 +104,13 @@ def _cells(column: Column) -> dict[str, str]:
     return cells
 
 
-def _parameter_lists(info: KernelInfo) -> dict[str, Any]:
+def _parameter_lists(info: KernelInfo) -> dict[str, tuple[Parameter, ...]]:
     """Each signature once, under the names of the kernels that have it."""
-    names: dict[tuple[str, ...], dict[str, Any]] = {}
+    names: dict[tuple[str, ...], dict[str, tuple[Parameter, ...]]] = {}
     for column in info.columns.values():
         signature = tuple(p.declaration for p in column.parameters)
-        names.setdefault(signature, {})[column.kernel_name] = column.parameters
-    lists: dict[str, Any] = {}
+        names.setdefault(signature, {})[column.name] = column.parameters
+    lists: dict[str, tuple[Parameter, ...]] = {}
     for kernels in names.values():
         title = f"Parameters of {', '.join(kernels)}"
         while title in lists:  # one name with two signatures, as define() can make
@@ -118,7 +119,7 @@ def _parameter_lists(info: KernelInfo) -> dict[str, Any]:
     return lists
 
 
-def _role(parameter: Any) -> str:
+def _role(parameter: Parameter) -> str:
     use = "may write" if parameter.writable else "only reads"
     if parameter.type_name.startswith("image") and parameter.access:
         use = {"read_only": "reads", "write_only": "writes"}.get(parameter.access, "changes")

@@ -30,7 +30,7 @@ from .._devices.device import Device
 from .._devices.selection import current_device, find
 from .arguments.binding import signature
 from .calls import call
-from .kernel_info import Column, KernelInfo
+from .kernel_info import KernelInfo
 from .occupancy import Occupancy, occupancy_of
 
 _VARIANTS = 32
@@ -102,7 +102,7 @@ class Kernel:
             for kernel in (self, *others)
             for device in chosen or [kernel._builds.pinned or current_device()]
         ]
-        return KernelInfo([Column.of(kernel) for kernel in compiled])
+        return KernelInfo(compiled)
 
     def assembly(self, target: str | None = None) -> Assembly:
         """The kernel's instructions, line by line. `target` is "ptx" or "amd", and needs no GPU.

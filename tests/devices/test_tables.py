@@ -1,5 +1,6 @@
 """Kernel, device and image-format tables, against PyOpenCL's own queries."""
 
+import copy
 import json
 import re
 import subprocess
@@ -25,6 +26,7 @@ kernel void plain(read_only image2d_t photo, sampler_t edge, global const float 
 """
 # Run apart, so that no driver is loaded into the process of the tests.
 ASK_PYOPENCL = """
+import copy
 import json, sys, warnings, clnb, pyopencl as cl
 warnings.simplefilter("ignore")
 def answers(group, ask, prefix=""):
@@ -164,11 +166,16 @@ def test_kernels_and_devices_side_by_side(program):
     assert titles == [f"tiled on {device.name}" for device in clnb.devices()]
 
 
+def changed(original, **attributes):
+    """A copy with other attributes, cached properties included."""
+    twin = copy.copy(original)
+    vars(twin).update(attributes)
+    return twin
+
+
 def test_local_memory_that_the_driver_does_not_count_is_not_shown_as_none(program):
     columns = program["tiled"].info(program["plain"], devices="cpu").columns.values()
-    info = KernelInfo(
-        [replace(c, description=c.description._replace(local_mem_size=0)) for c in columns]
-    )
+    info = KernelInfo([changed(c, local_bytes=0, declares_local=c.declares_local) for c in columns])
     assert re.search(r"Local memory +none counted by the driver .* 0 bytes of", repr(info))
 
 
@@ -184,9 +191,7 @@ ptxas         .     48 bytes stack frame, 44 bytes spill stores, 60 bytes spill 
 ptxas info    : Used 255 registers, used 1 barriers, 192 bytes smem
 """
     columns = program["tiled"].info(program["plain"]).columns.values()
-    info = KernelInfo(
-        [replace(c, log=log, description=c.description._replace(local_mem_size=1)) for c in columns]
-    )
+    info = KernelInfo([changed(c, build=changed(c.build, log=log), local_bytes=1) for c in columns])
     assert (info.registers, info.spill_stores, info.spill_loads) == (255, 44, 60)
     assert info.to_dict()["plain"].items() >= {"registers": 8, "local_mem_size": 0}.items()
     assert "44 bytes stored, 60 loaded" in html(info)
