@@ -90,10 +90,7 @@ def select(
     if access not in (None, *_ACCESSES):
         raise ArgumentError(f"access is {listed(map(repr, _ACCESSES), 'or')}, not {access!r}.")
     order = None if order is None else order_named(order)
-    try:
-        dtype = None if dtype is None else np.dtype(dtype)
-    except TypeError:
-        raise ArgumentError(f"dtype is a NumPy type such as np.uint8, not {dtype!r}.") from None
+    dtype = None if dtype is None else dtype_named(dtype)
     return ImageFormats(
         candidate
         for candidate in found
@@ -103,6 +100,13 @@ def select(
         # NumPy takes None for float64, so a packed format must not reach the comparison.
         and (dtype is None or (candidate.dtype is not None and candidate.dtype == dtype))
     )
+
+
+def dtype_named(dtype: Any) -> np.dtype:
+    try:
+        return np.dtype(dtype)
+    except TypeError:
+        raise ArgumentError(f"dtype is a NumPy type such as np.uint8, not {dtype!r}.") from None
 
 
 def order_named(order: str) -> str:

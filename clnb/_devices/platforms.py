@@ -1,6 +1,7 @@
 """List the platforms, each driver in a process of its own, and prove a device with a launch."""
 
 import functools
+import itertools
 import os
 import re
 import shutil
@@ -84,11 +85,9 @@ def platforms() -> tuple[Platform, ...]:
     """Every platform once, broken ones included."""
     with ThreadPoolExecutor() as pool:
         listings = list(pool.map(_platforms_of, installed_drivers()))
-    listings.append(_listed(SIMULATOR, description.listing()))
     unique: dict[object, Platform] = {}
-    for listing in listings:
-        for platform in listing:
-            unique.setdefault(platform.identity or platform.name, platform)
+    for platform in itertools.chain(*listings, _listed(SIMULATOR, description.listing())):
+        unique.setdefault(platform.identity or platform.name, platform)
     return tuple(unique.values())
 
 

@@ -1,5 +1,6 @@
 """Everything that a driver says about a device, grouped for reading."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -42,7 +43,7 @@ class DeviceInfo(Shown, Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in self._first:
             raise KeyError(f"The driver gave no {name}.{did_you_mean(str(name), self._first)}")
-        return _copied(self._first[name])
+        return copy.copy(self._first[name])  # the driver's answers are cached
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._first)
@@ -52,10 +53,7 @@ class DeviceInfo(Shown, Mapping[str, Any]):
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """`{device: {property: value}}`, which `pandas.DataFrame` takes."""
-        return {
-            title: {name: _copied(value) for name, value in answers.items()}
-            for title, answers in self.columns.items()
-        }
+        return {title: copy.deepcopy(dict(answers)) for title, answers in self.columns.items()}
 
     def groups(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {group: [] for group in (*_SHOWN_FIRST, *reversed(_GROUPS))}
@@ -78,8 +76,3 @@ def distinct(titles: Sequence[str]) -> list[str]:
 
 def _first_match(patterns: Mapping[str, str], name: str) -> str:
     return next((key for key, pattern in patterns.items() if re.search(pattern, name)), "")
-
-
-def _copied(value: Any) -> Any:
-    """The driver's answers are cached, so a caller must not get our own lists."""
-    return list(value) if isinstance(value, list) else value

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from .._base.display import Notice, announce
 from .._base.errors import DeviceError
@@ -72,9 +72,12 @@ def on_change(callback: Callable[[Device], None]) -> Callable[[], None]:
 def find(spec: Device | str) -> Device:
     """The working device that a spec names."""
     candidates = [spec] if isinstance(spec, Device) else matching(spec)
-    if device := _best_that_works(candidates):
-        _warn_once(device)
-        return device
+    # One with a flaw comes after every other. Few are tried, since that takes time.
+    for objection in _why_not_default, problem_with:
+        for device in candidates:
+            if not objection(device):
+                _warn_once(device)
+                return device
     raise DeviceError(f"{candidates[0].name} does not work. {problem_with(candidates[0])}")
 
 
@@ -100,17 +103,6 @@ def matching(spec: str) -> list[Device]:
         choices = (f"{device.name} ('{words}:{place}')" for place, device in enumerate(found))
         raise DeviceError(f"{spec!r} is ambiguous: it matches {listed(choices)}.")
     return found
-
-
-def _best_that_works(ranked: Sequence[Device]) -> Device | None:
-    """One with a flaw comes after every other. Few are tried, since that takes time."""
-    flawed = None
-    for device in ranked:
-        if problem_with(device) is None:
-            if not flaw_of(device):
-                return device
-            flawed = flawed or device
-    return flawed
 
 
 @functools.cache

@@ -86,10 +86,7 @@ class PixelLayout:
 
 
 def layout_for(dtype: Any, channels: int, order: str | None) -> PixelLayout:
-    try:
-        dtype = np.dtype(dtype).newbyteorder("=")
-    except TypeError:
-        raise ArgumentError(f"dtype is a NumPy type such as np.uint8, not {dtype!r}.") from None
+    dtype = image_formats.dtype_named(dtype).newbyteorder("=")
     if dtype.name not in (*image_formats.CHANNEL_TYPES, *_NARROWED):
         cure = "Use .astype(np.float32)" if dtype.kind != "c" else "Stack .real and .imag"
         raise ArgumentError(f"An image holds integers or floats, not {dtype}. {cure}.")
