@@ -13,7 +13,6 @@ from .._devices.selection import current_device
 from .array_protocols import ReadAsArray
 from .buffers import Storage, View
 from .conversion import require_convertible, require_unmasked
-from .rectangles import dense
 from .transfers import Job
 
 
@@ -214,4 +213,4 @@ def _unfilled(shape: tuple[int, ...], dtype: np.dtype) -> DeviceArray:
         raise ArgumentError(f"A device holds numbers and structs of numbers, not {dtype}.")
     nbytes = math.prod(shape) * dtype.itemsize
     require_allocatable(current_device(), nbytes, f"An array of shape {shape} and dtype {dtype}")
-    return DeviceArray(View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes))
+    return DeviceArray(View.fresh(shape, dtype, nbytes))

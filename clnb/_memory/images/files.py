@@ -90,9 +90,9 @@ def _is_deep_colour(picture: Any) -> bool:
     return (";16" in layout or 16 in bits) and not layout.startswith("RGBa")
 
 
-def _layout(tile: tuple) -> str:
+def _layout(tile: Any) -> str:
     """Pillow's "raw mode": how the decoder is told that samples lie in the file."""
-    return str(tile[3] if isinstance(tile[3], str) else tile[3][0])
+    return str(tile.args if isinstance(tile.args, str) else tile.args[0])
 
 
 def _decoded(file: BinaryIO, page: int, layouts: list[str]) -> np.ndarray:
@@ -110,7 +110,8 @@ def _with_colour_key(pixels: np.ndarray, picture: PIL.Image.Image) -> np.ndarray
     if key is None or pixels.dtype != np.uint16:
         return pixels
     colours = np.broadcast_to(np.atleast_3d(pixels), (*pixels.shape[:2], 3))
-    return np.dstack([colours, (colours != key).any(axis=-1) * np.uint16(65535)])
+    alpha = np.where((colours == key).all(axis=-1), 0, 65535).astype(np.uint16)
+    return np.dstack([colours, alpha])
 
 
 def _through_its_profile(picture: PIL.Image.Image) -> PIL.Image.Image:

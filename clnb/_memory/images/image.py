@@ -31,7 +31,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return pixel_shape(self) + (self.channels,) * self._has_channel_axis
+        return (*pixel_shape(self), self.channels) if self._has_channel_axis else pixel_shape(self)
 
     @property
     def dtype(self) -> np.dtype:
@@ -101,8 +101,9 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
             return None
         if not np.broadcast_to(0, self.shape)[index].size:  # which also checks the index
             raise ArgumentError(f"That slice of an image of shape {self.shape} has no pixels.")
-        at = items.index(...) if ... in items else len(items)
-        items[at : at + 1] = [slice(None)] * (len(self.shape) - len(items) + (at < len(items)))
+        items = items if ... in items else [*items, ...]
+        at = items.index(...)
+        items[at : at + 1] = [slice(None)] * (len(self.shape) - len(items) + 1)
         spans = [range(length)[item] for length, item in zip(self.shape, items, strict=True)]
         if self._has_channel_axis and spans.pop() != range(self.channels):
             return None
@@ -199,7 +200,7 @@ def region_of(image: Image) -> Region:
 
 def pixel_shape(image: Image) -> tuple[int, ...]:
     """The shape without the channels."""
-    return image._region.size[not image._volume :]
+    return image._region.size if image._volume else image._region.size[1:]
 
 
 def image_like(image: Image, stored: np.ndarray | None) -> Image:
@@ -218,7 +219,7 @@ def image_of(pixels: np.ndarray, volume: bool, name: str) -> Image:
 def unfilled_like(data: Any, volume: bool, order: str | None, name: str) -> Image:
     size, channels = measured(data.shape, volume, name)
     region = Region.fresh(layout_for(data.dtype, channels, order), size, volume)
-    return Image(region, volume, len(data.shape) > 2 + volume)
+    return Image(region, volume, len(data.shape) > (3 if volume else 2))
 
 
 def _blank(

@@ -73,14 +73,15 @@ class PixelLayout:
             return pixels.astype(self.dtype, copy=False)
 
     def require_support(self, device: Device, channel_type: str, volume: bool) -> None:
-        supported = _supported(device, volume)
+        supported = {(f.order, f.type) for f in supported_formats(device) if f.volume == volume}
         if (self.order, channel_type) in supported:
             return
         orders = [order for order in POSITIONS if (order, channel_type) in supported]
         wide_enough = [order for order in orders if len(POSITIONS[order]) >= self.channels]
         cure = f"order={wide_enough[0]!r}" if wide_enough else "dtype float32"
+        images = "3-D images" if volume else "images"
         raise DeviceError(
-            f"{device.name} has no {'3-D ' * volume}images of {self.order} {channel_type}. "
+            f"{device.name} has no {images} of {self.order} {channel_type}. "
             f"The nearest that works is {cure}."
         )
 
@@ -103,14 +104,15 @@ def layout_for(dtype: Any, channels: int, order: str | None) -> PixelLayout:
 
 def measured(shape: tuple[int, ...], volume: bool, name: str) -> tuple[tuple[int, ...], int]:
     """The depth, height and width of an array's pixels, and their channels."""
-    axes = 2 + volume
+    axes = 3 if volume else 2
     channels = shape[axes] if len(shape) == axes + 1 else 1
     if len(shape) not in (axes, axes + 1) or channels > 4:
         sizes = "depth, height, width" if volume else "height, width"
         cure = f" Use .reshape({sizes})." if len(shape) == 1 else ""
         if len(shape) > 2 and not volume:
             cure = " A volume needs volume=True and an image3d_t."
-            cure += " If channels come first, use np.moveaxis(array, 0, -1)." * (shape[0] <= 4)
+            if shape[0] <= 4:
+                cure += " If channels come first, use np.moveaxis(array, 0, -1)."
         raise ArgumentError(
             f"{name} has the shape {shape}, but needs ({sizes}) or ({sizes}, channels), with up "
             f"to 4 channels.{cure}"
@@ -127,8 +129,3 @@ def as_numbers(values: np.ndarray) -> np.ndarray:
         return values
     lanes = sum(not name.startswith("padding") for name in names)
     return values[..., np.newaxis].view(values.dtype[0])[..., :lanes]
-
-
-@functools.cache
-def _supported(device: Device, volume: bool) -> set[tuple[str, str]]:
-    return {(f.order, f.type) for f in supported_formats(device) if f.volume == volume}

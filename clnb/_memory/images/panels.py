@@ -45,7 +45,7 @@ def framed(
     drawing: PIL.Image.Image, title: str = "", beside: int = 0, height: int = 0
 ) -> PIL.Image.Image:
     """The drawing on paper, with `beside` pixels of room on its right."""
-    top = _MARGIN + _TITLE * bool(title)
+    top = _MARGIN + _TITLE if title else _MARGIN
     width = max(drawing.width + beside, _label(title).width)
     size = width + 2 * _MARGIN, top + max(drawing.height, height) + _MARGIN
     sheet = PIL.Image.new("RGB", size, _PAPER)
