@@ -136,8 +136,7 @@ class DeviceArray(ReadAsArray):
     def _part(self, index: Any) -> "DeviceArray":
         items = index if isinstance(index, tuple) else (index,)
         for item in items:
-            whole_number = isinstance(item, int | np.integer) and not isinstance(item, bool)
-            if not (whole_number or isinstance(item, slice) or item is None or item is ...):
+            if not (is_integer(item) or isinstance(item, slice) or item is None or item is ...):
                 raise ArgumentError(
                     f"A DeviceArray takes integers and slices as indices, not {type(item).__name__}"
                     ". Index the NumPy array that .get() returns instead."
@@ -153,10 +152,7 @@ class DeviceArray(ReadAsArray):
         data = np.asarray(value, self.dtype if self.dtype.names else None)
         if data.dtype != self.dtype and data.size:
             require_convertible(data, self.dtype, "The value", f"a DeviceArray of {self.dtype}")
-        try:
-            data = np.broadcast_to(data.astype(self.dtype, copy=False), self.shape)
-        except ValueError:
-            raise ArgumentError(f"Shape {data.shape} does not fit into {self.shape}.") from None
+        data = broadcast(data.astype(self.dtype, copy=False), self.shape)
         if self.nbytes:
             with self._job() as job:
                 self._view.write(job, data)
@@ -175,6 +171,17 @@ class DeviceArray(ReadAsArray):
 
 def view_of(array: DeviceArray) -> View:
     return array._view
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def broadcast(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    try:
+        return np.broadcast_to(values, shape)
+    except ValueError:
+        raise ArgumentError(f"Shape {values.shape} does not fit into {shape}.") from None
 
 
 @stop.shown_as(stop.NOTHING_TORN)

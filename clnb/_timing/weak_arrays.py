@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._launch.arguments.host_memory import owner_of
 from .._memory.allocation import Allocation
 from .._memory.buffers import Storage, View
 from .._memory.device_array import DeviceArray, view_of
@@ -47,12 +48,6 @@ def handle_of(array: Array) -> Handle:
 
 def storage_of(array: DeviceArray | Image) -> Allocation:
     return view_of(array).storage if isinstance(array, DeviceArray) else region_of(array).storage
-
-
-def owner_of(array: np.ndarray) -> np.ndarray:
-    while isinstance(array.base, np.ndarray):
-        array = array.base
-    return array
 
 
 def all_of(storage: Any) -> DeviceArray | Image:

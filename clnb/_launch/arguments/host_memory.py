@@ -43,14 +43,18 @@ def as_numpy(value: Any, parameter: Parameter) -> Any:
     return as_numpy(np.asarray(memory), parameter)
 
 
+def owner_of(array: np.ndarray) -> np.ndarray:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return array
+
+
 def located(array: np.ndarray) -> tuple[Hashable, np.ndarray]:
     """What holds the elements, and a stand-in whose addresses are their places there.
 
     Two memory maps of one file have different addresses, but the same elements.
     """
-    whole = array
-    while isinstance(whole.base, np.ndarray):
-        whole = whole.base
+    whole = owner_of(array)
     if not isinstance(whole, np.memmap) or whole.filename is None or whole.mode == "c":
         return None, array
     place = 1 + whole.offset + array.ctypes.data - whole.ctypes.data  # NumPy refuses address 0

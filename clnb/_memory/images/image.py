@@ -13,7 +13,7 @@ from ..._base.errors import ArgumentError
 from ..._devices.selection import current_device
 from ..array_protocols import ReadAsArray
 from ..conversion import require_convertible, require_unmasked
-from ..device_array import DeviceArray, OtherDeviceMemory, view_of
+from ..device_array import DeviceArray, OtherDeviceMemory, broadcast, is_integer, view_of
 from ..transfers import Job
 from . import files
 from .layout import as_numbers, layout_for, measured
@@ -97,7 +97,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
     def _part(self, index: Any) -> "Image | None":
         """The region that an index selects. None if it takes steps, channels or single rows."""
         items = list(index) if isinstance(index, tuple) else [index]
-        if not all(item is ... or type(item) is slice or _is_integer(item) for item in items):
+        if not all(item is ... or type(item) is slice or is_integer(item) for item in items):
             return None
         if not np.broadcast_to(0, self.shape)[index].size:  # which also checks the index
             raise ArgumentError(f"That slice of an image of shape {self.shape} has no pixels.")
@@ -121,10 +121,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
         require_unmasked(value, name)
         values, stored = as_numbers(np.asarray(value)), self._layout.stored_dtype
         require_convertible(values, stored, name, f"an image stored as {stored}")
-        try:
-            return np.broadcast_to(values, shape)
-        except ValueError:
-            raise ArgumentError(f"Shape {values.shape} does not fit into {shape}.") from None
+        return broadcast(values, shape)
 
     def _write(self, value: Any, name: str = "The value") -> None:
         pixels = self._checked(value, self.shape, name).reshape(*self._region.size, self.channels)
@@ -228,19 +225,15 @@ def _blank(
     volume = depth is not None
     sizes = {"width": width, "height": height, "depth": depth if volume else 1}
     for name, size in sizes.items():
-        if not _is_integer(size) or size < 1:
+        if not is_integer(size) or size < 1:
             raise ArgumentError(f"A blank image needs a whole {name}= above 0, not {size!r}.")
-    if not _is_integer(channels) or not 1 <= channels <= 4:
+    if not is_integer(channels) or not 1 <= channels <= 4:
         raise ArgumentError(f"An image has 1 to 4 channels, not {channels!r}.")
     layout = layout_for(np.float32 if dtype is None else dtype, int(channels), order)
     size = tuple(map(int, reversed(sizes.values())))
     require_room(current_device(), layout, size, volume)
     zeros = layout.stored(np.broadcast_to(layout.dtype.type(0), (*size, channels)))
     return Image(Region.fresh(layout, size, volume, zeros), volume, channels > 1)
-
-
-def _is_integer(value: Any) -> bool:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def _require_alike(source: Image | DeviceArray, target: Image | DeviceArray) -> None:
