@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import traceback
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -48,11 +49,8 @@ def _is_for_a_slice(variable: tuple[str, DeviceArray | Image]) -> bool:
 
 def _variables() -> Iterator[tuple[str, DeviceArray | Image]]:
     """The outermost code's first: a function's parameter is a second name for its array."""
-    frames, frame = [], inspect.currentframe()
-    while frame:
-        if not is_library(frame.f_code.co_filename):
-            frames.append(frame)
-        frame = frame.f_back
+    stack = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
+    frames = [frame for frame in stack if not is_library(frame.f_code.co_filename)]
     for frame in reversed(frames):
         for name, value in [*frame.f_globals.items(), *frame.f_locals.items()]:
             if type(value) in (DeviceArray, Image) and not name.startswith("_"):

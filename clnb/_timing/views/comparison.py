@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from html import escape
 from typing import TYPE_CHECKING
 
 from ..._base import markup, render
@@ -26,8 +25,7 @@ def _text(comparison: Comparison) -> str:
 
 @render.html.register
 def _html(comparison: Comparison) -> str:
-    header, *rows = _rows(comparison.timings)
-    table = markup.table(header, ([escape(cell) for cell in row] for row in rows))
+    table = words.html_table(_rows(comparison.timings))
     return markup.block(table + markup.muted(_note(comparison.timings)))
 
 
@@ -160,8 +158,14 @@ def _roofline(axes: Axes, timings: Sequence[Timing]) -> None:
         axis.set_major_formatter(lambda value, _: f"{value:,g}")
         axis.set_minor_formatter("")
     axes.grid(True)
-    axes.legend(loc="upper left", frameon=False, fontsize="small", title="Measured ceilings",
-                title_fontsize="small", alignment="left")  # fmt: skip
+    axes.legend(
+        loc="upper left",
+        frameon=False,
+        fontsize="small",
+        title="Measured ceilings",
+        title_fontsize="small",
+        alignment="left",
+    )
 
     # Steps of one ladder share an intensity, so numbers that would collide go on along the row.
     placed: list[tuple[float, float]] = []

@@ -35,13 +35,9 @@ def _text(profile: Profile) -> str:
 def _html(profile: Profile) -> str:
     if not profile.events:
         return markup.block(markup.muted(_NOTHING))
-    header, *rows = _rows(profile)
     warning = words.warning_html(words.SIMULATED) if _simulated(profile) else ""
-    return markup.block(
-        warning
-        + f"<div>{escape(_heading(profile))}</div>"
-        + markup.table(header, ([escape(cell) for cell in row] for row in rows))
-    )
+    heading = f"<div>{escape(_heading(profile))}</div>"
+    return markup.block(warning + heading + words.html_table(_rows(profile)))
 
 
 @caption.register

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -102,17 +101,14 @@ def _draw(tuning: Tuning, figure: Figure) -> None:
 
 def _split(space: Mapping[str, list[Any]]) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
     """The first parameters go down and the rest across, so that cells lie in the grid's order."""
-    entries = list(space.items())
+    entries, counts = list(space.items()), [len(values) for values in space.values()]
 
     def awkwardness(cut: int) -> int:
-        rows, columns = (
-            math.prod(len(v) for _, v in part) for part in (entries[:cut], entries[cut:])
-        )
+        rows, columns = math.prod(counts[:cut]), math.prod(counts[cut:])
         return max(rows, 2 * columns)  # a cell is wider than it is tall
 
     if len(entries) == 1:
-        [values] = space.values()
-        cut = 1 if len(values) > 10 else 0
+        cut = 1 if counts[0] > 10 else 0
     else:
         cut = min(range(1, len(entries)), key=awkwardness)
     return dict(entries[:cut]), dict(entries[cut:])
@@ -195,9 +191,9 @@ def _left_out(rows: Sequence[object]) -> list[str]:
 
 
 def _folded(rows: list[list[str]], shown: int, others: str) -> str:
-    header, body = rows[0], [[escape(cell) for cell in row] for row in rows[1 : _MOST_ROWS + 1]]
+    header, *body = rows[: _MOST_ROWS + 1]
     if len(body) <= shown + 2:
-        return markup.table(header, body) if body else ""
-    rest = markup.table(header, body[shown:]) + "".join(map(markup.muted, _left_out(rows)))
+        return words.html_table(rows) if body else ""
+    rest = words.html_table([header, *body[shown:]]) + "".join(map(markup.muted, _left_out(rows)))
     summary = markup.muted(f"{len(rows) - 1 - shown} {others}")
-    return markup.table(header, body[:shown]) + markup.details(summary, rest)
+    return words.html_table([header, *body[:shown]]) + markup.details(summary, rest)

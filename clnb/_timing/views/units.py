@@ -1,6 +1,7 @@
 """Measured figures as text. Each is a number and then a unit, so that one pattern can hide them."""
 
 from collections.abc import Iterable, Sequence
+from html import escape
 from itertools import takewhile
 
 from ..._base import markup
@@ -76,6 +77,11 @@ def told_apart(texts: Sequence[str], length: int) -> list[str]:
 def text_table(rows: Sequence[Sequence[str]]) -> str:
     header, *body = rows
     return markup.text_table([[title.ljust(_WIDTHS.get(title, 0)) for title in header], *body])
+
+
+def html_table(rows: Sequence[Sequence[str]]) -> str:
+    header, *body = rows
+    return markup.table(header, ([escape(cell) for cell in row] for row in body))
 
 
 def warning_html(text: str) -> str:
