@@ -1,5 +1,7 @@
 """Lesson 6: images, samplers and a volume."""
 
+import functools
+
 import numpy as np
 
 from ._data import FLT_MAX, floats, picture_ending_with, windows
@@ -60,12 +62,9 @@ def _enlarged(photo: np.ndarray) -> Arrays:
     for axis in 0, 1:
         length = photo.shape[axis]
         centres = np.arange(2 * length) / 2 - 0.25
-        photo = np.apply_along_axis(_between, axis, photo, centres)
+        stretched = functools.partial(np.interp, centres, np.arange(length))
+        photo = np.apply_along_axis(stretched, axis, photo)
     return {"out": photo.astype(np.float32)}
-
-
-def _between(line: np.ndarray, places: np.ndarray) -> np.ndarray:
-    return np.interp(places, np.arange(len(line)), line)
 
 
 enlarge = exercise(

@@ -37,14 +37,11 @@ class Progress(Shown):
 def progress_in(
     lessons: Mapping[str, Sequence[Exercise]], folder: str | os.PathLike[str]
 ) -> Progress:
-    if (
-        not isinstance(folder, str | os.PathLike)
-        or not (place := Path(folder).expanduser()).is_dir()
-    ):
+    if not isinstance(folder, str | os.PathLike) or not Path(folder).expanduser().is_dir():
         raise ArgumentError(
             f"progress takes the folder of your notebooks. {folder} is not a folder."
         )
-    saved, unread = saved_verdicts(place)
+    saved, unread = saved_verdicts(Path(folder).expanduser())
 
     def verdict(exercise: Exercise) -> bool | None:
         here = last_verdict(exercise)
