@@ -106,7 +106,9 @@ class Build:
             self._types[name] = self._measured(name, element, parameter.declaration)
         return replace(parameter, ctype=self._types[name])
 
-    def _measured(self, name: str, declared: debug_info.CType | None, declaration: str) -> CType:
+    def _measured(
+        self, name: str, declared: debug_info.DebugType | None, declaration: str
+    ) -> CType:
         def after_source(probe: str, count: int) -> Any:
             return evaluate(self.device, self.options, f"{self._before_probe.text}\n{probe}", count)
 

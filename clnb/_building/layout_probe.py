@@ -13,7 +13,7 @@ from .c_types import BUILT_IN, CType, Field, Group
 
 Evaluate = Callable[[str, int], list[int] | str]  # runs a probe, or returns its build log
 Reader = Callable[[list[int]], CType]
-Declared = debug_info.CType
+Declared = debug_info.DebugType
 _KNOWN = [
     *BUILT_IN.values(),
     CType("bool", 1, np.dtype("u1")),

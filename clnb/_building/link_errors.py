@@ -25,7 +25,7 @@ _UNDECLARED = re.compile(r"undeclared (?:identifier|function) '(\w+)'")
 _SECONDS = 5.0
 
 
-class _Call(NamedTuple):
+class _CallPlace(NamedTuple):
     name: str
     error: Diagnostic
     lacks_a_body: bool  # and only the source could give it one
@@ -70,7 +70,7 @@ def _is_named(name: str, log: str) -> bool:
     return bool(re.search(rf"{before}{re.escape(name)}\b", log))
 
 
-def _calls(source: Source, device: Device | None, options: str) -> Iterator[_Call]:
+def _calls(source: Source, device: Device | None, options: str) -> Iterator[_CallPlace]:
     """Each call that a kernel can reach, in the order of the source."""
     # The same extensions as the device, so that an #ifdef takes the same branch.
     features = {f for f in FEATURES if f.startswith("__") or not device or f in device.extensions}
@@ -80,7 +80,9 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[_Cal
     except CompileError as refusal:
         for error in parse_log(refusal.log, source):
             if error.line is not None and (undeclared := _UNDECLARED.search(error.message)):
-                yield _Call(undeclared[1], replace(error, message=_message(undeclared[1])), False)
+                yield _CallPlace(
+                    undeclared[1], replace(error, message=_message(undeclared[1])), False
+                )
         return
     calls = {
         (call.location.line, call.location.column, call.callee)
@@ -92,7 +94,7 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[_Cal
         name = demangle(symbol).name
         built_in = name != symbol or name == "printf" or name.startswith(("llvm.", "__"))
         error = located("error", _message(name), source, line, column)
-        yield _Call(name, error, not built_in and not module.functions[symbol].blocks)
+        yield _CallPlace(name, error, not built_in and not module.functions[symbol].blocks)
 
 
 def _message(name: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from .._clang import ir
-from .._clang.debug_info import CType
+from .._clang.debug_info import DebugType
 from .._clang.facts import ProgramFacts
 from .._devices.device import Device, address_of, is_own_simulator
 from .._worker.messages import VARIABLE_READER
@@ -68,7 +68,7 @@ def with_reader(source: Source, variables: Sequence[ir.Global], mark: int | None
     return source.with_epilogue("\n".join([*(_SAME_SIZE.format(**each) for each in facts), code]))
 
 
-def _has_pointer(of: CType) -> bool:
+def _has_pointer(of: DebugType) -> bool:
     plain = of.plain
     parts = [plain.target] if plain.target else [member.type for member in plain.members]
     return plain.kind == "pointer" or any(map(_has_pointer, parts))

@@ -35,7 +35,7 @@ _instead: ContextVar[Tell | None] = ContextVar("clnb automatic check", default=N
 
 
 @dataclass(frozen=True, repr=False)
-class Unasked(Shown):
+class AutoCheckWarning(Shown):
     """The warning under a launch that ran, but should not be trusted."""
 
     findings: list[Finding]
@@ -131,7 +131,7 @@ def _tell_news(seen: Inspection, schedule: CheckSchedule, tell: Tell) -> None:
         for some in (seen.findings, seen.warnings)
     )
     if findings or warnings:
-        tell(Unasked(findings, warnings))
+        tell(AutoCheckWarning(findings, warnings))
     if seen.failure and seen.failure not in schedule.told:
         tell(Notice(seen.failure))
     schedule.told.update([*map(sameness, findings + warnings), seen.failure])

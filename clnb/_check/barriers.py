@@ -9,12 +9,12 @@ from .._simulator.lanes import SUB_GROUP_SIZE
 from .bug import Bug
 from .dataflow import builtin
 from .evidence import Evidence
-from .watch import Watch
+from .watch import BugObserver
 
 _KIND = "barrier-divergence"
 
 
-def find_divergence(evidence: Evidence, watch: Watch) -> list[Bug]:
+def find_divergence(evidence: Evidence, watch: BugObserver) -> list[Bug]:
     """One finding at most: a group that is out of step meets every later barrier wrongly."""
     if watch.divergence is None:
         return _uneven_copy(evidence, watch)
@@ -66,7 +66,7 @@ def _elsewhere(evidence: Evidence, site: Site, other: Site) -> tuple[str, list[i
     return f"in one pass of the loop on {evidence.where(line)}, and others in another", [line]
 
 
-def _uneven_copy(evidence: Evidence, watch: Watch) -> list[Bug]:
+def _uneven_copy(evidence: Evidence, watch: BugObserver) -> list[Bug]:
     for tally in watch.faults.values():
         if tally.first.kind == "uneven-copy":
             return [Bug(evidence.finding_of(tally, _KIND, *explain_fault(tally.first)))]

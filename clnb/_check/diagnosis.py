@@ -7,10 +7,10 @@ from .conflicts import Race
 from .evidence import Evidence
 from .races import find_races
 from .undefined import find_undefined
-from .watch import Watch
+from .watch import BugObserver
 
 
-def diagnose(evidence: Evidence, watch: Watch, races: list[Race]) -> list[Bug]:
+def diagnose(evidence: Evidence, watch: BugObserver, races: list[Race]) -> list[Bug]:
     """What is more likely a cause comes first."""
     faults = list(watch.faults.values())
     outside = [tally for tally in faults if tally.first.kind in overruns.KINDS]

@@ -12,7 +12,7 @@ from .diagnosis import diagnose
 from .evidence import Evidence
 from .race_watch import RaceWatch
 from .restrict import RestrictWatch
-from .watch import Watch
+from .watch import BugObserver
 
 
 class Examination:
@@ -22,7 +22,7 @@ class Examination:
         self,
         simulation: Simulation,
         groups: Array,
-        watch: Watch,
+        watch: BugObserver,
         observers: Iterable[Observer] = (),
         *,
         races: bool = True,

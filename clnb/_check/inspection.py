@@ -24,8 +24,8 @@ from .groups import choose_groups
 from .race_watch import MOST_CELLS
 from .second_opinion import Expectation, SecondOpinion
 from .unset import may_pass_through_a_call
-from .warnings.lookout import Lookout
-from .watch import CloserWatch, Watch
+from .warnings.lookout import WarningFinder
+from .watch import BugObserver, CloserWatch
 from .work_clock import WorkClock
 
 _RUN_SHARE = 0.75  # of the time. The rest is for explaining what the run saw
@@ -125,10 +125,10 @@ class _Inspector:
 
     def inspect(self, simulation: Simulation) -> None:
         plan, found = self._plan, self.found
-        lookout = Lookout() if plan.warn else None
+        lookout = WarningFinder() if plan.warn else None
         opinion = SecondOpinion(simulation) if plan.compare else None
         observers = [*(lookout.observers if lookout else ()), *filter(None, [opinion])]
-        run = self._examine(simulation, Watch(), observers)
+        run = self._examine(simulation, BugObserver(), observers)
         self._note_limits(run)
         if (evidence := run.evidence) is None:
             return
@@ -161,7 +161,7 @@ class _Inspector:
         return with_cures(run, self._work_clock) if self._plan.cure else findings
 
     def _examine(
-        self, simulation: Simulation, watch: Watch, observers: list[Observer]
+        self, simulation: Simulation, watch: BugObserver, observers: list[Observer]
     ) -> Examination:
         plan = self._plan
         # A count of work must not depend on how long clang took.

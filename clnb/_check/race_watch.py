@@ -19,7 +19,7 @@ from .._simulator.storage import stride_of
 from .._simulator.values import Array
 from .conflicts import COPIES, FENCES, Race, Side, conflict
 from .shadow import MOMENT, MOMENT_BITS, Earlier, Order, Shadow
-from .solos import Solos
+from .solos import LoneAccesses
 from .stale_reads import StaleReads
 
 MOST_CELLS = 1 << 26  # in the shadow of one array
@@ -45,7 +45,7 @@ class RaceWatch(Observer):
 
     def __init__(self) -> None:
         self.stale_reads = StaleReads()
-        self._solos = Solos(self._access)
+        self._solos = LoneAccesses(self._access)
         self._races: dict[Hashable, Race] = {}  # one of each sort
         self._ranks: dict[Hashable, tuple[int, int]] = {}
         self.too_large: dict[str, None] = {}  # the names of arrays that are not watched

@@ -21,7 +21,7 @@ _PAGE_BITS = 18  # arrays may be huge, so only the pages that are touched are ke
 
 
 @dataclass(frozen=True)
-class _Use:
+class _PointerUse:
     region: Region
     site: Site
     writes: bool
@@ -34,8 +34,8 @@ class _Use:
 
 @dataclass(frozen=True)
 class _Clash:
-    earlier: _Use
-    later: _Use
+    earlier: _PointerUse
+    later: _PointerUse
     byte: int
     item: int  # who made the later one
 
@@ -47,7 +47,7 @@ class RestrictWatch(Observer):
         self._clashes: list[_Clash] = []
         # For each byte, 0 or the number of a use, which is negative for a write.
         self._pages: dict[tuple[Region, int], Array] = {}
-        self._numbers: dict[_Use, int] = {}
+        self._numbers: dict[_PointerUse, int] = {}
 
     def start(self, setting: Setting) -> None:
         arrays = [one for one in setting.regions if one.argument is not None]
@@ -59,7 +59,7 @@ class RestrictWatch(Observer):
         region = event.region
         if not self._rivals.get(region):
             return
-        use = _Use(region, event.site, event.kind != "read" and event.operation != "load")
+        use = _PointerUse(region, event.site, event.kind != "read" and event.operation != "load")
         number = self._numbers.setdefault(use, len(self._numbers) + 1)
         places = region.start + np.add.outer(event.offsets, np.arange(*event.used or [event.size]))
         pages = places >> _PAGE_BITS

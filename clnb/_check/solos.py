@@ -12,7 +12,7 @@ from .._simulator.values import Value
 _MOST_HELD = 4096
 
 
-class Solos:
+class LoneAccesses:
     """One work-item cannot race with itself, so the order among its accesses does not matter."""
 
     def __init__(self, pass_on: Callable[[Access], None]) -> None:

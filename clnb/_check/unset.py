@@ -12,12 +12,12 @@ from .bug import Bug
 from .dataflow import Dataflow, addresses, builtin, dataflow_of, is_copy, operands
 from .evidence import Evidence, clusters
 from .finding import Finding
-from .watch import Tally, Watch
+from .watch import BugObserver, Tally
 
 _ON_THE_WAY = ("local", "call")
 
 
-def find_unset(evidence: Evidence, watch: Watch, spoiled: set[Variable]) -> list[Bug]:
+def find_unset(evidence: Evidence, watch: BugObserver, spoiled: set[Variable]) -> list[Bug]:
     """Another bug explains why the `spoiled` variables are unset."""
     uses = watch.unset_uses
     effects = [key for key in uses if key.use not in _ON_THE_WAY and key.variable not in spoiled]
@@ -30,7 +30,7 @@ def find_unset(evidence: Evidence, watch: Watch, spoiled: set[Variable]) -> list
     return bugs
 
 
-def may_pass_through_a_call(watch: Watch) -> bool:
+def may_pass_through_a_call(watch: BugObserver) -> bool:
     """Whether a `CloserWatch` could find an earlier line."""
     assert watch.setting
     data = dataflow_of(watch.setting.flow)

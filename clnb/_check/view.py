@@ -6,7 +6,7 @@ from html import escape
 from .._base import markup, render
 from .._base.words import counted, listed, plural
 from .._building.source import Place
-from .auto_check import Unasked
+from .auto_check import AutoCheckWarning
 from .check import Report
 from .finding import PROVED, Finding
 
@@ -73,13 +73,13 @@ def warnings_html(warnings: Sequence[Finding]) -> str:
 
 
 @render.text.register
-def _unasked_text(warning: Unasked) -> str:
+def _unasked_text(warning: AutoCheckWarning) -> str:
     told = map(_finding_text, warning.findings + warning.warnings)
     return "\n\n".join([_warning(warning), *told, _OPT_OUT])
 
 
 @render.html.register
-def _unasked_html(warning: Unasked) -> str:
+def _unasked_html(warning: AutoCheckWarning) -> str:
     heading = _line(markup.coloured(_warning(warning), markup.AMBER, bold=True))
     cards = "".join(_finding_html(one, markup.AMBER) for one in warning.findings + warning.warnings)
     return markup.block(heading + cards + _line(markup.muted(_OPT_OUT)))
@@ -93,7 +93,7 @@ def _look_at(warnings: list[Finding]) -> str:
     return f"{count}: {kernels} may not do what you meant."
 
 
-def _warning(warning: Unasked) -> str:
+def _warning(warning: AutoCheckWarning) -> str:
     if not warning.findings:
         return _look_at(warning.warnings)
     bugs = "a bug" if len(warning.findings) == 1 else f"{len(warning.findings)} bugs"

@@ -61,7 +61,7 @@ class UnsetKey(NamedTuple):
     variable: Variable | None  # the one at fault
 
 
-class Watch(Observer):
+class BugObserver(Observer):
     setting: Setting | None = None
 
     def __init__(self) -> None:
@@ -126,7 +126,7 @@ def _is_private(fault: Fault) -> bool:
     return fault.region is not None and fault.region.space == "private"
 
 
-class CloserWatch(Watch):
+class CloserWatch(BugObserver):
     """Slower: it also sees an unset value go into a function such as fmax."""
 
     def result(self, site: Site, lanes: Lanes, operands: list[Value], value: Value) -> None:

@@ -27,12 +27,12 @@ class Location:
 class Member:
     name: str  # empty for an anonymous struct or union
     offset: int
-    type: "CType"
+    type: "DebugType"
     bits: int = 0  # of a bit field
 
 
 @dataclass(eq=False)
-class CType:
+class DebugType:
     """A type as C sees it, with its size in bytes.
 
     `kind` is one of:
@@ -47,12 +47,12 @@ class CType:
     kind: str
     name: str = ""
     size: int = 0
-    target: "CType | None" = field(default=None, repr=False)
+    target: "DebugType | None" = field(default=None, repr=False)
     count: int = 0
     members: list[Member] = field(default_factory=list, repr=False)
 
     @property
-    def plain(self) -> "CType":
+    def plain(self) -> "DebugType":
         """The same type without its typedefs and qualifiers."""
         found = self
         while found.kind in WRAPPERS and found.target:
@@ -72,6 +72,6 @@ WRAPPERS = ("typedef", "const", "volatile", "restrict", "atomic")
 @dataclass(eq=False)
 class Variable:
     name: str
-    type: CType
+    type: DebugType
     location: Location  # its scope is None at program scope
     argument: int = 0  # which parameter it is, from 1

@@ -79,7 +79,7 @@ def read_facts(module: ir.Module) -> ProgramFacts:
     )
 
 
-def variables_reached(module: ir.Module, kernel: ir.Kernel) -> list[ir.Global]:
+def variables_reached(module: ir.Module, kernel: ir.KernelFunction) -> list[ir.Global]:
     """Those of the program's variables that the kernel names, or that their initial values do."""
     if not any(map(_is_variable, module.globals.values())):
         return []
@@ -96,7 +96,7 @@ def _is_variable(found: ir.Global) -> bool:
     return found.space == GLOBAL and not found.constant
 
 
-def _facts(module: ir.Module, kernel: ir.Kernel) -> KernelFacts:
+def _facts(module: ir.Module, kernel: ir.KernelFunction) -> KernelFacts:
     code = module.reachable_code(kernel.function)
     calls = [(demangle(i.callee).name, i) for i in code if i.callee and not _body(module, i)]
     called = {name for name, _ in calls}

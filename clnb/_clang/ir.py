@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .._base.walks import reachable
-from .debug_info import CType, Location, Variable
+from .debug_info import DebugType, Location, Variable
 from .ir_types import VOID, Type
 
 
@@ -92,13 +92,13 @@ class Instruction:
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class BasicBlock:
     name: str
     instructions: list[Instruction] = field(default_factory=list, repr=False)
 
 
 @dataclass(slots=True)
-class Parameter:
+class FunctionParameter:
     name: str
     type: Type
     by_value: Type | None = None  # a struct passed by value arrives as a pointer to this
@@ -108,11 +108,11 @@ class Parameter:
 class Function:
     name: str
     result: Type
-    parameters: list[Parameter]
-    blocks: list[Block] = field(default_factory=list, repr=False)  # none for a built-in
+    parameters: list[FunctionParameter]
+    blocks: list[BasicBlock] = field(default_factory=list, repr=False)  # none for a built-in
     source_name: str = ""
     location: Location | None = None
-    returns: CType | None = None  # a struct is written through a first parameter, "agg.result"
+    returns: DebugType | None = None  # a struct is written through a first parameter, "agg.result"
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -160,11 +160,11 @@ class KernelParameter:
     base_type_name: str  # without typedefs
     qualifiers: str  # such as "const restrict"
     access: str  # such as "read_only", or "none"
-    type: CType | None
+    type: DebugType | None
 
 
 @dataclass(eq=False)
-class Kernel:
+class KernelFunction:
     name: str
     function: Function  # the one with its body, and not the wrapper that clang calls it from
     parameters: list[KernelParameter]
@@ -175,7 +175,7 @@ class Kernel:
 class Module:
     functions: dict[str, Function] = field(default_factory=dict)
     globals: dict[str, Global] = field(default_factory=dict)
-    kernels: dict[str, Kernel] = field(default_factory=dict)
+    kernels: dict[str, KernelFunction] = field(default_factory=dict)
     log: str = ""  # the compiler's warnings
 
     def callees(self, function: Function) -> list[Function]:

@@ -39,7 +39,7 @@ class Signature:
 def demangle(symbol: str) -> Signature:
     if not symbol.startswith("_Z"):
         return Signature(symbol, None)
-    reader = _Reader(symbol[2:])
+    reader = _NameReader(symbol[2:])
     try:
         name = reader.name(reader.part())
     except ValueError:
@@ -53,7 +53,7 @@ def demangle(symbol: str) -> Signature:
     return Signature(name, () if parameters == [ParameterType("void")] else tuple(parameters))
 
 
-class _Reader:
+class _NameReader:
     """Follows the Itanium C++ ABI, where S_, S0_ and so on repeat the types seen before."""
 
     def __init__(self, text: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from .debug_info import CType, Location, Member, Scope, Variable
+from .debug_info import DebugType, Location, Member, Scope, Variable
 from .tokens import name_of
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,()]+)')
@@ -19,7 +19,7 @@ class Metadata:
         self._nodes = nodes
         self._locations: dict[str, Location | None] = {}
         self._scopes: dict[str, Scope | None] = {}
-        self._types: dict[str, CType] = {}
+        self._types: dict[str, DebugType] = {}
 
     def fields(self, node: str) -> dict[str, str]:
         found = _FIELD.findall(self._nodes.get(node, ""))
@@ -68,17 +68,17 @@ class Metadata:
         )
         return Variable(fields["name"], self.type(fields["type"]), place, int(fields.get("arg", 0)))
 
-    def signature(self, function: str) -> list[CType]:
+    def signature(self, function: str) -> list[DebugType]:
         """The type of its result, and then those of its parameters."""
         signature = self.fields(self.fields(function).get("type", ""))
         return [self.type(node) for node in self.items(signature.get("types", ""))]
 
-    def type(self, node: str) -> CType:
+    def type(self, node: str) -> DebugType:
         if node in self._types:
             return self._types[node]
         fields = self.fields(node)
         # It is stored before it is filled in, because a struct may point to itself.
-        made = self._types[node] = CType("void", fields.get("name", "" if fields else "void"))
+        made = self._types[node] = DebugType("void", fields.get("name", "" if fields else "void"))
         made.size = int(fields.get("size", 0)) // 8
         if "encoding" in fields:
             made.kind = _ENCODINGS.get(fields["encoding"].removeprefix("DW_ATE_"), "unsigned")
@@ -90,7 +90,7 @@ class Metadata:
             self._fill(made, fields)
         return made
 
-    def _fill(self, made: CType, fields: dict[str, str]) -> None:
+    def _fill(self, made: DebugType, fields: dict[str, str]) -> None:
         parts = [self.fields(part) for part in self.items(fields.get("elements", ""))]
         if made.kind in ("struct", "union"):
             made.members = [
@@ -112,7 +112,7 @@ class Metadata:
             counts = [part.get("count", "") for part in parts]
             made.count, *inner = [int(count) if count.isdigit() else 0 for count in counts]
             for count in reversed(inner):
-                made.target = CType("array", "", made.target.size * count, made.target, count)
+                made.target = DebugType("array", "", made.target.size * count, made.target, count)
             if "DIFlagVector" in fields.get("flags", ""):
                 made.kind = "vector"
 

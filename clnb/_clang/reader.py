@@ -23,10 +23,10 @@ _KERNEL_FACTS = ("name", "addr_space", "type", "base_type", "type_qual", "access
 
 def read_module(text: str) -> ir.Module:
     """A line that cannot be read spoils only its own instruction, global or function."""
-    return _Reader(text).read()
+    return _ModuleReader(text).read()
 
 
-class _Reader:
+class _ModuleReader:
     def __init__(self, text: str) -> None:
         self.lines = iter(text.split("\n"))
         self.metadata = Metadata(dict(_NODE.findall(text)))
@@ -75,14 +75,14 @@ class _Reader:
             if any(flag.endswith("_kernel") for flag in flags):
                 self.module.kernels[name] = self._kernel(function, extras)
 
-    def _parameters(self, tokens: Tokens) -> Iterator[ir.Parameter]:
+    def _parameters(self, tokens: Tokens) -> Iterator[ir.FunctionParameter]:
         tokens.expect("(")
         while not tokens.accept(")"):
             if not tokens.accept("..."):
                 kind = VOID if tokens.accept("metadata") else tokens.type()
                 by_value = tokens.attributes().by_value
                 name = name_of(tokens.next()) if tokens.peek()[0] == "%" else ""
-                yield ir.Parameter(name, kind, by_value)
+                yield ir.FunctionParameter(name, kind, by_value)
             tokens.accept(",")
 
     def _body(self, function: ir.Function) -> None:
@@ -95,11 +95,11 @@ class _Reader:
                 while line.startswith("  switch") and "\n  ]" not in line:
                     line += "\n" + next(self.lines)
                 if not blocks:
-                    blocks.append(ir.Block(str(len(function.parameters))))
+                    blocks.append(ir.BasicBlock(str(len(function.parameters))))
                 if made := self._instruction(line.strip()):
                     blocks[-1].instructions.append(made)
             elif line:
-                blocks.append(ir.Block(name_of("%" + Tokens(line, self.types).next())))
+                blocks.append(ir.BasicBlock(name_of("%" + Tokens(line, self.types).next())))
 
     def _instruction(self, line: str) -> ir.Instruction | None:
         tokens = Tokens(line, self.types)
@@ -130,7 +130,7 @@ class _Reader:
             variable.location = replace(variable.location, column=place.column)
         return ir.Instruction("declare", operands=[address], location=place, variable=variable)
 
-    def _kernel(self, function: ir.Function, extras: dict[str, str]) -> ir.Kernel:
+    def _kernel(self, function: ir.Function, extras: dict[str, str]) -> ir.KernelFunction:
         items = self.metadata.items
         columns = [items(extras.get(f"!kernel_arg_{fact}", "")) for fact in _KERNEL_FACTS]
         types = dict(enumerate(self.metadata.signature(extras.get("!dbg", ""))[1:]))
@@ -141,7 +141,7 @@ class _Reader:
             )
         ]
         required = tuple(map(int, items(extras.get("!reqd_work_group_size", ""))))
-        return ir.Kernel(function.name, function, parameters, required or None)
+        return ir.KernelFunction(function.name, function, parameters, required or None)
 
 
 def _extras(tokens: Tokens) -> dict[str, str]:

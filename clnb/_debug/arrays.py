@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from .._clang.debug_info import CType
+from .._clang.debug_info import DebugType
 from .._launch.saved import SavedLaunch
-from .._simulator.builtins.image import Image
+from .._simulator.builtins.image import SimulatedImage
 from .._simulator.elements import without_arrays
 from .._simulator.events import Access, Observer, Setting
 from .._simulator.regions import Region
@@ -20,7 +20,7 @@ MOST_SHOWN_BYTES = 1 << 20
 
 def store_of(region: Region, saved: SavedLaunch) -> Store:
     initial = saved.inputs[region.argument] if region.argument is not None else region.data
-    if isinstance(initial, Image):
+    if isinstance(initial, SimulatedImage):
         return _image_store(region.name, initial)
     inside, row = pointed_to(region)
     element, shape = without_arrays(inside)
@@ -38,10 +38,14 @@ def store_of(region: Region, saved: SavedLaunch) -> Store:
     return Store(region.name, region.space, element, shape, region.size, initial)
 
 
-def _image_store(name: str, image: Image) -> Store:
+def _image_store(name: str, image: SimulatedImage) -> Store:
     dtype, words = image.format.dtype, image.format.words
-    word = CType({"f": "float", "i": "signed", "u": "unsigned"}[dtype.kind], size=dtype.itemsize)
-    pixel = CType("vector", size=image.format.size, target=word, count=words) if words > 1 else word
+    word = DebugType(
+        {"f": "float", "i": "signed", "u": "unsigned"}[dtype.kind], size=dtype.itemsize
+    )
+    pixel = (
+        DebugType("vector", size=image.format.size, target=word, count=words) if words > 1 else word
+    )
     return Store(name, "image", pixel, image.size[::-1], len(image.data), image.data)
 
 
@@ -92,7 +96,7 @@ class FirstTouches(Observer):
             self.offsets[event.region.storage] = found
 
 
-class Written:
+class FinalArray:
     """One array, as the launch left it. A local one has a copy for each chosen group."""
 
     def __init__(self, store: Store, region: Region, chosen: Chosen) -> None:
@@ -120,14 +124,14 @@ class Written:
 
 class LastWrites(Observer):
     def __init__(self, saved: SavedLaunch, chosen: Chosen) -> None:
-        self.arrays: dict[str, Written] = {}
+        self.arrays: dict[str, FinalArray] = {}
         self._saved, self._chosen = saved, chosen
-        self._by_storage: dict[int, list[Written]] = {}
+        self._by_storage: dict[int, list[FinalArray]] = {}
 
     def start(self, setting: Setting) -> None:
         for region in setting.regions:
             if region.name and region.space != "private":
-                written = Written(store_of(region, self._saved), region, self._chosen)
+                written = FinalArray(store_of(region, self._saved), region, self._chosen)
                 self.arrays.setdefault(region.name, written)
                 if written.store.count:
                     self._by_storage.setdefault(region.storage, []).append(written)

@@ -8,24 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from .._clang.debug_info import CType
+from .._clang.debug_info import DebugType
 from .._simulator.regions import OFFSET_BITS, Region
 from .._simulator.values import Array
 
-BYTE = CType("unsigned", "uchar", 1)
+BYTE = DebugType("unsigned", "uchar", 1)
 _CODES = {"signed": "i", "unsigned": "u", "float": "f", "enum": "i"}
 _LISTED = 16
 
 
-def code_of(of: CType) -> str:
+def code_of(of: DebugType) -> str:
     """NumPy's code for a scalar. A pointer is its address."""
     return "?" if of.kind == "bool" else f"{_CODES.get(of.kind, 'i')}{of.size}"
 
 
-def parts_of(of: CType) -> list[tuple[str, int, CType]] | None:
+def parts_of(of: DebugType) -> list[tuple[str, int, DebugType]] | None:
     """Each component, element or field: its suffix, its offset and its type. None for a scalar."""
     if of.kind in ("struct", "union"):
-        fields: list[tuple[str, int, CType]] = []
+        fields: list[tuple[str, int, DebugType]] = []
         for member in (member for member in of.members if not member.bits):
             named = [(f".{member.name}", 0, member.type.plain)]
             inner = named if member.name else parts_of(member.type.plain) or []
@@ -37,11 +37,11 @@ def parts_of(of: CType) -> list[tuple[str, int, CType]] | None:
     return None
 
 
-def _suffix(of: CType, n: int) -> str:
+def _suffix(of: DebugType, n: int) -> str:
     return f"[{n}]" if of.kind == "array" else f".{'xyzw'[n]}" if of.count <= 4 else f".s{n:x}"
 
 
-def scalars_of(of: CType) -> Iterator[tuple[str, int, CType]]:
+def scalars_of(of: DebugType) -> Iterator[tuple[str, int, DebugType]]:
     """As `parts_of`, down to the numbers."""
     parts = parts_of(of)
     if parts is None:
@@ -50,7 +50,7 @@ def scalars_of(of: CType) -> Iterator[tuple[str, int, CType]]:
         yield from ((name + rest, offset + at, one) for rest, at, one in scalars_of(part))
 
 
-def as_array(of: CType, data: Array, unset: Array, regions: Sequence[Region]) -> Any:
+def as_array(of: DebugType, data: Array, unset: Array, regions: Sequence[Region]) -> Any:
     """A masked array, from bytes on the last axis. A vector's components take their place."""
     if of.kind in ("array", "vector") and of.target:
         part = of.target.plain
@@ -75,7 +75,7 @@ def as_array(of: CType, data: Array, unset: Array, regions: Sequence[Region]) ->
     return np.ma.masked_array(numbers, unset.any(axis=-1))
 
 
-def as_python(of: CType, data: Array, unset: Array, regions: Sequence[Region]) -> Any:
+def as_python(of: DebugType, data: Array, unset: Array, regions: Sequence[Region]) -> Any:
     """A vector is a tuple, an array a list, a struct a dict, a pointer text, and unset is None."""
     if (parts := parts_of(of)) is not None:
         values = {
@@ -109,14 +109,14 @@ def first_few(texts: list[str], most: int, between: str = ", ") -> str:
     return between.join([*texts[:most], "…"] if len(texts) > most else texts)
 
 
-def pointed_to(region: Region) -> tuple[CType, bool]:
+def pointed_to(region: Region) -> tuple[DebugType, bool]:
     """The type in a region, and whether it is a row of them that a parameter points to."""
     row = region.argument is not None and region.space != "private"
     of = region.type.plain if region.type else BYTE
     return of if of.size else BYTE, row
 
 
-def pointer_text(address: int, of: CType, regions: Sequence[Region]) -> str:
+def pointer_text(address: int, of: DebugType, regions: Sequence[Region]) -> str:
     """Such as &a[12], &tile[1][3] or &p.speed, also past the end."""
     number = address >> OFFSET_BITS
     if not 0 < number < len(regions) or not regions[number].name:

@@ -9,7 +9,7 @@ from .._base.display import Notice, Shown, announce
 from .._base.errors import ArgumentError
 from .._base.words import listed
 from .._simulator.values import Array
-from .arrays import Written
+from .arrays import FinalArray
 from .c_values import as_array, as_text
 from .elements import Write, array_named, element_name, last_write
 from .recording import Recording
@@ -30,7 +30,7 @@ class Difference(Shown):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Shown):
+class OutputComparison(Shown):
     """What `compare` gives."""
 
     differences: list[Difference]
@@ -173,7 +173,7 @@ def unlike(actual: Array, expected: Array, tolerance: float, floor: float) -> Ar
     return ~(same | (near & np.isfinite(sizes)))
 
 
-def first_unlike(written: Written, theirs: Array) -> str | None:
+def first_unlike(written: FinalArray, theirs: Array) -> str | None:
     """The first element in which the device's result is far from the simulator's."""
     store = written.store
     ours, theirs = final_values(store, written.data), np.ndarray(theirs.nbytes, np.uint8, theirs)

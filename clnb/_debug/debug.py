@@ -17,10 +17,10 @@ from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._launch.saved import MOST_BYTES, SavedLaunch, kept_launch
 from .._launch.simulation import Simulation, why_not_built
-from .comparing import Comparison, first_unlike
+from .comparing import OutputComparison, first_unlike
 from .elements import Write
-from .passes import Line
-from .place import Place
+from .passes import LinePass
+from .place import DebugPosition
 from .recording import Recording
 from .results import STOPPED, LaunchDebug, Opened
 
@@ -31,7 +31,7 @@ _KERNELS_SHOWN = 3
 class Debug(Collected[LaunchDebug]):
     """The launches made inside a `with clnb.debug()` block, in order."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: DebugPosition) -> None:
         super().__init__("debugger", "recorded")
         self._listener = _Debugging(self.launches, place)
         self._listening = contextlib.ExitStack()
@@ -58,13 +58,13 @@ class Debug(Collected[LaunchDebug]):
     def values(self, name: str, line: int, *, file: str | None = None) -> Any:
         return self._only.values(name, line, file=file)
 
-    def steps(self, work_item: Any) -> list[Line]:
+    def steps(self, work_item: Any) -> list[LinePass]:
         return self._only.steps(work_item)
 
     def last_write(self, name: str, index: Any = (), *, group: Any = None) -> Write | None:
         return self._only.last_write(name, index, group=group)
 
-    def compare(self, **expected: Any) -> Comparison:
+    def compare(self, **expected: Any) -> OutputComparison:
         return self._only.compare(**expected)
 
     def _shown(self) -> list[LaunchDebug]:
@@ -92,7 +92,7 @@ def debug(
     With a kernel's name, it needs no block: it opens the launch of that kernel that a finding, a
     warning or a failed exercise was about.
     """
-    place = Place.of(groups, work_item, line, file, loop_pass)
+    place = DebugPosition.of(groups, work_item, line, file, loop_pass)
     result = Debug(place)
     if kernel is not None:
         saved = isinstance(kernel, str) and kept_launch((kernel, place.line, place.work_item))
@@ -107,7 +107,7 @@ def debug(
 
 
 class _Debugging(Listener):
-    def __init__(self, launches: list[LaunchDebug], place: Place) -> None:
+    def __init__(self, launches: list[LaunchDebug], place: DebugPosition) -> None:
         self._launches, self._place = launches, place
         self._bytes = 0
         self.misfits: dict[LaunchDebug, Error] = {}  # launches that do not have the place
@@ -141,7 +141,7 @@ class _Debugging(Listener):
         try:
             groups = place.groups_in(saved.grid)
         except Error as error:
-            place, misfit, groups = Place(), error, Place().groups_in(saved.grid)
+            place, misfit, groups = DebugPosition(), error, DebugPosition().groups_in(saved.grid)
         recording = Recording(saved, groups)
         try:
             opened = Opened(recording, place, [str(misfit)] if misfit else [])

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.errors import ArgumentError, Error
 from .._base.words import did_you_mean, line_name, listed, size_text
-from .arrays import Written
+from .arrays import FinalArray
 from .c_values import as_python, as_text
 from .place import Id, id_of
 from .recording import Recording
@@ -30,7 +30,7 @@ class Write:
         return f"{self.element} = {as_text(self.value)}, written by work-item {who} on {where}"
 
 
-def array_named(recording: Recording, name: str) -> Written:
+def array_named(recording: Recording, name: str) -> FinalArray:
     arrays = recording.written.arrays
     if name not in arrays:
         raise ArgumentError(
@@ -65,7 +65,9 @@ def element_name(store: Store, number: int) -> str:
     return f"{store.name}[{number}] ({where})"
 
 
-def last_write(recording: Recording, written: Written, number: int, copy: int = 0) -> Write | None:
+def last_write(
+    recording: Recording, written: FinalArray, number: int, copy: int = 0
+) -> Write | None:
     store, line = written.store, int(written.lines[copy, number])
     if not line:
         return None

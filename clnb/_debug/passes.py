@@ -9,14 +9,14 @@ import numpy as np
 
 from .._base.errors import Error
 from .._base.words import byte_size, did_you_mean, line_name, listed
-from .._clang.debug_info import CType, Variable
+from .._clang.debug_info import DebugType, Variable
 from .._simulator.flow import Frame, Site
 from .._simulator.values import Array
-from .arrays import Written
+from .arrays import FinalArray
 from .c_values import as_array, as_text
-from .recorder import Recorder
+from .recorder import StepRecorder
 from .recording import Recording, is_local_array, variables_at
-from .stores import Memory, Step, Store
+from .stores import RecordedStep, ReplayedMemory, Store
 
 MOST_VALUE_BYTES = 256 << 20
 MOST_LINES = 200_000
@@ -26,7 +26,7 @@ Found = list[tuple[Variable, Store, int]]
 
 
 @dataclass(repr=False)
-class Line:
+class LinePass:
     """One pass of a work-item over a line."""
 
     line: int
@@ -40,7 +40,7 @@ class Line:
         return f"{line_name(self.line, self.file)}: {values}"
 
 
-class Lines(list[Line]):
+class LinePasses(list[LinePass]):
     """A work-item's lines. Each is listed with only the values that have changed."""
 
     def __repr__(self) -> str:
@@ -76,12 +76,12 @@ class _Follower:
     """Replays steps. A line is not over until the functions that it calls have returned."""
 
     def __init__(self) -> None:
-        self._memory: Memory | None = None
+        self._memory: ReplayedMemory | None = None
         self._scopes: dict[tuple[Site, ...], Found] = {}
         self._open: dict[Frame, Found] = {}  # the variables of each function's latest step
 
-    def follow(self, recorder: Recorder, step: Step) -> Memory:
-        self._memory = self._memory or Memory(recorder.chosen)
+    def follow(self, recorder: StepRecorder, step: RecordedStep) -> ReplayedMemory:
+        self._memory = self._memory or ReplayedMemory(recorder.chosen)
         kept = [one for one in step.touches if one.store.space in ("private", "local")]
         self._memory.apply(kept)
         if (sites := tuple(step.sites)) not in self._scopes:
@@ -100,7 +100,7 @@ def values(recording: Recording, name: str, line: int) -> Any:
     of = _declared(recording, name, line)
     size = of.size or 8
 
-    def listen(recorder: Recorder, step: Step) -> None:
+    def listen(recorder: StepRecorder, step: RecordedStep) -> None:
         memory = follower.follow(recorder, step)
         frames = [step.site.frame] if step.line == line else []
         frames += [call.frame for call in step.site.calls if call.line == line]
@@ -146,7 +146,7 @@ def values(recording: Recording, name: str, line: int) -> Any:
     return as_array(of, data, unset, recording.regions)
 
 
-def _declared(recording: Recording, name: str, line: int) -> CType:
+def _declared(recording: Recording, name: str, line: int) -> DebugType:
     outline = recording.outline
     sites = [site for site in outline.flow.sites if outline.line[site.number] == line]
     sites = [site for site in sites if site.frame is sites[0].frame and site not in outline.silent]
@@ -160,11 +160,11 @@ def _declared(recording: Recording, name: str, line: int) -> CType:
     return known[name].type.plain
 
 
-def lines_run(recording: Recording, item: int) -> Lines:
-    follower, found = _Follower(), Lines()
-    latest: dict[tuple[Frame, int], Line] = {}
+def lines_run(recording: Recording, item: int) -> LinePasses:
+    follower, found = _Follower(), LinePasses()
+    latest: dict[tuple[Frame, int], LinePass] = {}
 
-    def listen(recorder: Recorder, step: Step) -> None:
+    def listen(recorder: StepRecorder, step: RecordedStep) -> None:
         memory, outline = follower.follow(recorder, step), recorder.outline
         row = recorder.chosen.rows_of(np.array([item]))
         if not (mine := step.rows == row).any():
@@ -175,7 +175,9 @@ def lines_run(recording: Recording, item: int) -> Lines:
             function = step.site.frame.function.source_name
             place = outline.source.place(step.line)
             text = place.text.strip() if place else ""
-            found.append(Line(outline.number(step.line), outline.file(step.line), function, text))
+            found.append(
+                LinePass(outline.number(step.line), outline.file(step.line), function, text)
+            )
             latest[step.site.frame, step.line] = found[-1]
         callers = [(call.frame, call.line) for call in step.site.calls]
         for frame, line in [(step.site.frame, step.line), *callers]:
@@ -188,7 +190,7 @@ def lines_run(recording: Recording, item: int) -> Lines:
     return found
 
 
-def writing_pass(recording: Recording, written: Written, element: int) -> int | None:
+def writing_pass(recording: Recording, written: FinalArray, element: int) -> int | None:
     """In which of its writer's passes over the line an element was last written, if it has more."""
     item, line = int(written.items[0, element]), int(written.lines[0, element])
     name, size, begun, found = written.store.name, written.store.type.size, 0, 0
@@ -196,7 +198,7 @@ def writing_pass(recording: Recording, written: Written, element: int) -> int | 
     if all(site.frame is sites[0].frame and not site.block.loop for site in sites):
         return None
 
-    def listen(recorder: Recorder, step: Step) -> None:
+    def listen(recorder: StepRecorder, step: RecordedStep) -> None:
         nonlocal begun, found
         if step.line == line:
             begun += int(step.fresh[recorder.chosen.items_of(step.rows) == item].sum())

@@ -21,7 +21,7 @@ Id = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Place:
+class DebugPosition:
     groups: tuple[Id, ...] | None = None
     work_item: Id | None = None
     line: int | None = None
@@ -29,7 +29,9 @@ class Place:
     loop_pass: int | None = None
 
     @classmethod
-    def of(cls, groups: Any, work_item: Any, line: Any, file: Any, loop_pass: Any) -> "Place":
+    def of(
+        cls, groups: Any, work_item: Any, line: Any, file: Any, loop_pass: Any
+    ) -> "DebugPosition":
         """From what the user typed."""
         if groups is not None:
             several = isinstance(groups, list | range | np.ndarray)

@@ -14,13 +14,13 @@ from .._simulator.regions import OFFSET_BITS, Region
 from .._simulator.values import Array, Value, split
 from .arrays import as_bytes, is_large, store_of, window_around, writing
 from .outline import Outline, decided, loops_around
-from .stores import Chosen, Condition, Homes, Pass, Step, Store, Touch
+from .stores import Chosen, Condition, Homes, Pass, RecordedStep, Store, Touch
 
 _MOST_WAITING = 32  # writes to one array by other groups, before they are merged
 
 
 @dataclass(eq=False)
-class _Watch:
+class _ChosenBatch:
     """A batch that has chosen groups."""
 
     rows: Array  # of each lane, or -1
@@ -30,7 +30,7 @@ class _Watch:
     closing: tuple[Loop, Array] | None = None  # the pass that ends with the running block
 
 
-class Recorder(Observer):
+class StepRecorder(Observer):
     """Hands each step to `keep`, which gives False once it has had enough.
 
     With `only`, it leaves out all but the writes to variables of that name. `windows` says at which
@@ -43,7 +43,7 @@ class Recorder(Observer):
         self,
         saved: SavedLaunch,
         chosen: Chosen,
-        keep: Callable[[Step], bool],
+        keep: Callable[[RecordedStep], bool],
         only: str | None = None,
         windows: dict[int, int] | None = None,
     ) -> None:
@@ -52,12 +52,12 @@ class Recorder(Observer):
         self.cut, self.groups_left = False, len(chosen.groups)
         self._saved, self._keep, self._only, self._windows = saved, keep, only, windows or {}
         self._registers: dict[Variable, Store] = {}
-        self._watches: dict[Batch, _Watch] = {}
-        self._step: Step | None = None
+        self._watches: dict[Batch, _ChosenBatch] = {}
+        self._step: RecordedStep | None = None
         self._spot = -1  # of the step, while it can grow
         self._waiting: dict[Store, list[Touch]] = {}  # other groups' writes, for the next step
         self._lanes: Lanes | None = None
-        self._watch: _Watch | None = None  # None while no chosen lane runs
+        self._watch: _ChosenBatch | None = None  # None while no chosen lane runs
 
     def start(self, setting: Setting) -> None:
         self.regions, self.outline = setting.regions, Outline(setting.flow, self._saved.source)
@@ -76,7 +76,7 @@ class Recorder(Observer):
         rows = self.chosen.rows_of(Lanes(batch, np.arange(batch.size)).items)
         if (rows >= 0).any():
             seen = np.zeros((self.outline.spot_count, batch.size), bool)
-            self._watches[batch] = _Watch(rows, seen)
+            self._watches[batch] = _ChosenBatch(rows, seen)
 
     def end_batch(self, batch: Batch) -> None:
         if watch := self._watches.pop(batch, None):
@@ -207,7 +207,7 @@ class Recorder(Observer):
         named = (home for (_, one), (home, _) in self.homes.items() if one.name == self._only)
         return store.name == self._only or store in named
 
-    def _reach(self, site: Site, needed: bool = True) -> Step | None:
+    def _reach(self, site: Site, needed: bool = True) -> RecordedStep | None:
         """The step that the running lanes are in. The rest of a line gets one only if needed."""
         watch, outline, step = self._watch, self.outline, self._step
         if not watch or self.cut:
@@ -225,14 +225,14 @@ class Recorder(Observer):
                 return None
             watch.seen[spot, self._index] = True
             self._spot = spot
-            step = self._step = Step(site, outline.line[site.number], self._rows, fresh)
+            step = self._step = RecordedStep(site, outline.line[site.number], self._rows, fresh)
         if self._waiting:
             step.touches += self._others_writes()
         step.sites[site], step.loop_pass = None, _pass_at(site, watch.passes)
         step.ends |= site in outline.ends
         return step
 
-    def _turn(self, watch: _Watch, loop: Loop, index: Array) -> None:
+    def _turn(self, watch: _ChosenBatch, loop: Loop, index: Array) -> None:
         """A new pass begins, for these lanes."""
         watch.seen[self.outline.spots_in[loop][:, None], index] = False
         self._spot = -1

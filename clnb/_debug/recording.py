@@ -12,12 +12,12 @@ from .._base.words import capitalised, counted
 from .._clang.debug_info import Variable
 from .._launch.saved import SavedLaunch
 from .._launch.simulation import why_stopped
-from .._simulator.engine import Limits, Result
+from .._simulator.engine import Limits, RunResult
 from .._simulator.explaining import explain_fault
 from .._simulator.values import Array
 from .arrays import MOST_SHOWN, MOST_SHOWN_BYTES, FirstTouches, LastWrites
-from .recorder import Recorder
-from .stores import Chosen, Step, Store
+from .recorder import StepRecorder
+from .stores import Chosen, RecordedStep, Store
 
 MOST_STEPS = 20_000
 MOST_BYTES = 24 << 20
@@ -48,11 +48,11 @@ class Recording:
         self.saved.run(groups=self.chosen.groups, observers=[first], limits=Limits(steps=5e6))
         return {storage: offset for storage, (_, offset) in first.offsets.items()}
 
-    def _record(self, groups: Array | None) -> Result:
-        self.steps: list[Step] = []
+    def _record(self, groups: Array | None) -> RunResult:
+        self.steps: list[RecordedStep] = []
         room = MOST_BYTES
 
-        def keep(step: Step) -> bool:
+        def keep(step: RecordedStep) -> bool:
             nonlocal room
             self.steps.append(step)
             for touch in step.touches:
@@ -60,7 +60,7 @@ class Recording:
             room -= sum(condition.rows.nbytes for condition in step.conditions)
             return room > 0 and len(self.steps) < MOST_STEPS
 
-        self.recorder = Recorder(self.saved, self.chosen, keep, windows=self._windows)
+        self.recorder = StepRecorder(self.saved, self.chosen, keep, windows=self._windows)
         self.written = LastWrites(self.saved, self.chosen)
         limits = Limits(seconds=config.debug_seconds, clock=time.monotonic)
         observers = [self.recorder, self.written]
@@ -81,7 +81,7 @@ class Recording:
     def play(
         self,
         groups: Sequence[int] | Array,
-        listen: Callable[[Recorder, Step], object],
+        listen: Callable[[StepRecorder, RecordedStep], object],
         only: str | None = None,
     ) -> None:
         """Gives `listen` the steps of at least these groups, from a new run if one is needed."""
@@ -90,11 +90,11 @@ class Recording:
                 listen(self.recorder, step)
             return
 
-        def keep(step: Step) -> bool:
+        def keep(step: RecordedStep) -> bool:
             listen(recorder, step)
             return True
 
-        recorder = Recorder(self.saved, Chosen(self.grid, groups), keep, only)
+        recorder = StepRecorder(self.saved, Chosen(self.grid, groups), keep, only)
         self.saved.run(observers=[recorder])
         recorder.finish()
 
@@ -169,7 +169,7 @@ class Recording:
 
 
 def variables_at(
-    recorder: Recorder, step: Step, hidden: bool = False
+    recorder: StepRecorder, step: RecordedStep, hidden: bool = False
 ) -> list[tuple[Variable, Store, int]]:
     """Those in scope after a step, or those hidden, each with its store and its offset there."""
     homes = recorder.homes

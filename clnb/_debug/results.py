@@ -11,9 +11,9 @@ from .._base.errors import ArgumentError, Error
 from .._base.words import line_name, size_text
 from .._launch.saved import SavedLaunch, debug_line
 from . import elements, passes
-from .comparing import Comparison, difference
+from .comparing import OutputComparison, difference
 from .elements import Write
-from .place import Id, Place, as_id, as_number, group_number, id_of, item_number
+from .place import DebugPosition, Id, as_id, as_number, group_number, id_of, item_number
 from .recording import Recording
 
 STOPPED = "The debugger's recording was stopped. It works on copies, so it changed no array."
@@ -22,7 +22,7 @@ STOPPED = "The debugger's recording was stopped. It works on copies, so it chang
 class Opened:
     """A recording, and the place in it that the views show first."""
 
-    def __init__(self, recording: Recording, place: Place, notes: list[str]) -> None:
+    def __init__(self, recording: Recording, place: DebugPosition, notes: list[str]) -> None:
         self.recording, self.place = recording, place
         self.step, self.row, missing = place.find(recording)
         self.notes = [*filter(None, [missing]), *recording.notes, *notes]
@@ -38,7 +38,9 @@ class LaunchDebug(Shown):
 
     @classmethod
     @stop.shown_as(STOPPED)
-    def of(cls, saved: SavedLaunch, place: Place, known: Recording | None = None) -> "LaunchDebug":
+    def of(
+        cls, saved: SavedLaunch, place: DebugPosition, known: Recording | None = None
+    ) -> "LaunchDebug":
         groups = place.groups_in(saved.grid)
         if known is None or known.chosen.groups.tolist() != groups:
             known = Recording(saved, groups)
@@ -71,7 +73,10 @@ class LaunchDebug(Shown):
         loop_pass: int | None = None,
     ) -> "LaunchDebug":
         """The same launch, opened at another place. The keywords are those of `clnb.debug`."""
-        place, recording = Place.of(groups, work_item, line, file, loop_pass), self._recording
+        place, recording = (
+            DebugPosition.of(groups, work_item, line, file, loop_pass),
+            self._recording,
+        )
         if groups is None and work_item is None:
             place = replace(place, groups=tuple(self.groups))
         moved = LaunchDebug.of(recording.saved, place, recording)
@@ -88,7 +93,7 @@ class LaunchDebug(Shown):
         return passes.values(recording, name, recording.outline.find(as_number(line, "line"), file))
 
     @stop.shown_as(STOPPED)
-    def steps(self, work_item: Any) -> list[passes.Line]:
+    def steps(self, work_item: Any) -> list[passes.LinePass]:
         """The lines that a work-item ran, in order, each with its variables afterwards."""
         recording = self._recording
         item = item_number(recording.grid, as_id(work_item, "work_item"))
@@ -109,7 +114,7 @@ class LaunchDebug(Shown):
         return elements.last_write(recording, written, number, copy)
 
     @stop.shown_as(STOPPED)
-    def compare(self, *, tolerance: float = 1e-4, **expected: Any) -> Comparison:
+    def compare(self, *, tolerance: float = 1e-4, **expected: Any) -> OutputComparison:
         """Which elements of each named array are wrong, and who wrote the first."""
         recording = self._recording
         if not expected:
@@ -117,7 +122,7 @@ class LaunchDebug(Shown):
         found = [difference(recording, *pair, tolerance) for pair in expected.items()]
         for one in (one for one in found if one.wrong.any()):
             one.sentences.extend(self._blame(one.name, int(one.wrong.argmax()), one.first))
-        return Comparison(found, [*recording.notes, *self.remarks])
+        return OutputComparison(found, [*recording.notes, *self.remarks])
 
     def _blame(self, name: str, number: int, write: Write | None) -> list[str]:
         if write is None:

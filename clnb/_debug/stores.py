@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._clang.debug_info import CType, Variable
+from .._clang.debug_info import DebugType, Variable
 from .._simulator.flow import Frame, Loop, Site
 from .._simulator.lanes import Grid
 from .._simulator.regions import Region
@@ -56,7 +56,7 @@ class Store:
 
     name: str
     space: str
-    type: CType  # of one element
+    type: DebugType  # of one element
     shape: tuple[int, ...]
     size: int  # the bytes of one copy
     initial: Array | None = None  # None is unset
@@ -104,7 +104,7 @@ class Pass:
 
 
 @dataclass(eq=False, slots=True)
-class Step:
+class RecordedStep:
     """Some rows ran a line together, or what was left of it after a branch or a call."""
 
     site: Site
@@ -133,7 +133,7 @@ class Condition:
 Homes = dict[tuple[Frame | None, Variable], tuple[Store, int]]  # with the offset in the store
 
 
-class Memory:
+class ReplayedMemory:
     """The stores after the steps that have been applied."""
 
     def __init__(self, chosen: Chosen) -> None:

@@ -14,7 +14,7 @@ from .._base.words import byte_size, listed
 from .._worker.descriptions import DeviceFacts
 from .._worker.messages import Divide, ListImageFormats, ListProperties
 from . import image_formats, properties
-from .drivers import SIMULATOR, Address
+from .drivers import SIMULATOR, DeviceAddress
 from .session import Session
 
 _EQUALLY, _BY_COUNTS, _BY_AFFINITY = 0x1086, 0x1087, 0x1088
@@ -28,7 +28,7 @@ class Device(Shown):
     type: str
     extensions: frozenset[str] = field(compare=False)
     _facts: DeviceFacts = field(compare=False)
-    _address: Address
+    _address: DeviceAddress
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -134,7 +134,7 @@ def facts_of(device: Device) -> DeviceFacts:
     return device._facts
 
 
-def address_of(device: Device) -> Address:
+def address_of(device: Device) -> DeviceAddress:
     return device._address
 
 

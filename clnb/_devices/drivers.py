@@ -30,7 +30,7 @@ SIMULATOR = DriverLibrary(None, worker="clnb._worker.simulator")
 
 
 @dataclass(frozen=True)
-class Address:
+class DeviceAddress:
     """How a worker finds a device again."""
 
     driver: DriverLibrary

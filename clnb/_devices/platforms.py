@@ -18,7 +18,7 @@ from .._worker.descriptions import PlatformDescription, PlatformIdentity
 from .._worker.messages import Evaluate, ListPlatforms, Request
 from .._worker.simulator import description
 from .device import Device, address_of, is_own_simulator, session_for
-from .drivers import SIMULATOR, Address, DriverLibrary, installed_drivers
+from .drivers import SIMULATOR, DeviceAddress, DriverLibrary, installed_drivers
 from .session import START_SECONDS, how_it_ended
 
 _INSTALL_A_DRIVER = {
@@ -110,7 +110,9 @@ def _platforms_of(driver: DriverLibrary) -> list[Platform]:
 def _listed(driver: DriverLibrary, listing: list[PlatformDescription]) -> list[Platform]:
     found = []
     for place, (identity, described) in enumerate(listing):
-        addresses = (Address(driver, identity, place, index) for index in range(len(described)))
+        addresses = (
+            DeviceAddress(driver, identity, place, index) for index in range(len(described))
+        )
         devices = tuple(
             Device(one.name, identity.name, one.type, one.extensions, one.facts, address)
             for one, address in zip(described, addresses, strict=True)

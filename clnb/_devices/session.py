@@ -14,7 +14,7 @@ from .._worker.client import Owner, Stopped, Worker, WorkerEnded
 from .._worker.descriptions import Compiled
 from .._worker.messages import Compile, DriverFailure, OpenDevice, Request
 from .backlog import Backlog
-from .drivers import Address
+from .drivers import DeviceAddress
 from .error_codes import explain_code
 from .staging import Staging
 from .unseen_failures import raise_unseen, unseen
@@ -35,7 +35,7 @@ class Session:
     staging: Staging
     in_host_memory: bool  # kernels work in the staging memory itself
 
-    def __init__(self, name: str, address: Address) -> None:
+    def __init__(self, name: str, address: DeviceAddress) -> None:
         self._name, self._address = name, address
         self._lock = threading.RLock()
         self._worker: Worker | None = None

@@ -19,7 +19,7 @@ _THREADS = min(CORES, 16)
 
 
 @dataclass(slots=True)
-class _Segment:
+class _StagingSegment:
     identifier: int
     memory: np.ndarray
     last_round: int
@@ -31,7 +31,7 @@ class Staging:
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
-        self._segments: list[_Segment] = []
+        self._segments: list[_StagingSegment] = []
         self._round = 0
 
     def begin(self) -> None:
@@ -53,7 +53,7 @@ class Staging:
             free.sort(key=lambda s: s.last_round, reverse=True)
             while sum(s.memory.nbytes for s in free) > _SPARE_BYTES:
                 self._drop(free.pop())
-            segment = _Segment(*self._worker.share(needed), self._round)
+            segment = _StagingSegment(*self._worker.share(needed), self._round)
             self._segments.append(segment)
         segment.last_round = self._round
         start = shared_memory.offset_in(segment.memory.nbytes, nbytes)
@@ -63,7 +63,7 @@ class Staging:
         """Keep a segment past this round."""
         next(s for s in self._segments if s.identifier == identifier).is_free = until
 
-    def _drop(self, segment: _Segment) -> None:
+    def _drop(self, segment: _StagingSegment) -> None:
         self._segments = [s for s in self._segments if s is not segment]
         self._worker.release(segment.identifier)
 

@@ -24,7 +24,7 @@ from .examiner import Examiner
 from .grader import Answer
 from .outcomes import Failure
 from .python_code import TooManyLines, described, last_line, lines_limited, traced_by
-from .results import Comparison, changed_input, junk_advice, wrong_values
+from .results import ResultComparison, changed_input, junk_advice, wrong_values
 from .rules import Rules
 from .tracer import RESULT_IS_RIGHT, budget_failure
 
@@ -97,7 +97,7 @@ class FunctionAnswer(Answer):
         outputs = _outputs(case, arguments, self._function(**arguments))
         return {**copies(case.inputs), **outputs}
 
-    def attempt(self, case: Case, comparison: Comparison) -> Failure | None:
+    def attempt(self, case: Case, comparison: ResultComparison) -> Failure | None:
         watcher, junk = _Watcher(self._rules, case), junk_outputs(case, {})
         try:
             arguments, outputs = self._watched(case, junk, watcher)

@@ -7,7 +7,7 @@ from typing import Any
 
 from .cases import Case
 from .outcomes import Failure
-from .results import Comparison
+from .results import ResultComparison
 from .rules import Rules
 
 _HIDDEN = (
@@ -20,7 +20,7 @@ class Answer(ABC):
     """A kernel or a function, ready to run."""
 
     @abstractmethod
-    def attempt(self, case: Case, comparison: Comparison) -> Failure | None:
+    def attempt(self, case: Case, comparison: ResultComparison) -> Failure | None:
         """Check it on the simulator, run it on the device, and compare its results."""
 
     @abstractmethod
@@ -45,7 +45,7 @@ class Verdict:
 def judge(answer: Answer, rules: Rules, cases: Sequence[Case], *, every_size: bool) -> Verdict:
     """Unless `every_size` is asked for, the first wrong result ends it."""
     verdict = Verdict(len({_key(case) for case in cases}))
-    comparison = Comparison.for_cases(rules, cases)
+    comparison = ResultComparison.for_cases(rules, cases)
     failed: dict[tuple[int, ...], Failure] = {}
     for place, case in enumerate(cases):
         if _key(case) in failed and not failed[_key(case)].unchecked:

@@ -21,7 +21,7 @@ from .debug_line import line_to_mistake
 from .examiner import Examiner, warnings_of
 from .grader import Answer
 from .outcomes import Failure
-from .results import Comparison, changed_input, junk_advice, wrong_values
+from .results import ResultComparison, changed_input, junk_advice, wrong_values
 from .rules import Rules
 from .tracer import budget_failure
 
@@ -67,7 +67,7 @@ class KernelAnswer(Answer):
         self._launch(case, arguments)
         return arguments
 
-    def attempt(self, case: Case, comparison: Comparison) -> Failure | None:
+    def attempt(self, case: Case, comparison: ResultComparison) -> Failure | None:
         case = case.in_dimensions(self._dimensions)
         examiner = Examiner(self._rules.seconds, launch_is_given=True)
         arguments = None

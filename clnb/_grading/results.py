@@ -20,12 +20,12 @@ _OTHER_NANS = (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ResultComparison:
     rules: Rules
     floors: Mapping[str, float]  # see `floor_of`
 
     @classmethod
-    def for_cases(cls, rules: Rules, cases: Sequence[Case]) -> "Comparison":
+    def for_cases(cls, rules: Rules, cases: Sequence[Case]) -> "ResultComparison":
         shown = [case for case in cases if not case.hidden]  # so that a handout agrees
         return cls(rules, {n: floor_of([c.expected[n] for c in shown]) for n in shown[0].expected})
 
@@ -89,7 +89,7 @@ def require_a_task(name: str, rules: Rules, cases: Sequence[Case]) -> None:
         raise ArgumentError(f"any_order names {listed(unknown)}, but the reference does not.")
     if unknown := [one for one in rules.on_host if one not in {**cases[0].inputs, **outputs}]:
         raise ArgumentError(f"on_host names {listed(unknown)}, but the inputs do not.")
-    comparison = Comparison.for_cases(rules, cases)
+    comparison = ResultComparison.for_cases(rules, cases)
     if not any(
         comparison.first_mismatch(case, case.inputs, {})
         or any(right.size for one, right in case.expected.items() if one not in case.inputs)

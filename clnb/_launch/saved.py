@@ -27,7 +27,7 @@ class SavedLaunch:
         self._simulation = copy.copy(simulation)
         self._simulation.launch = launch.without_arguments()
 
-    def run(self, **options: Any) -> engine.Result:
+    def run(self, **options: Any) -> engine.RunResult:
         """`options` are those of `engine.run`. It runs on copies, so each run is the same."""
         with progress(f"Recording {self.name}") as bar:
             return self._simulation.run(copy.deepcopy(self.inputs), progress=bar, **options)

@@ -17,7 +17,7 @@ from .._clang.compiler import CompileError
 from .._clang.ir import Module
 from .._clang.modules import module_of
 from .._simulator import engine
-from .._simulator.builtins.image import Image
+from .._simulator.builtins.image import SimulatedImage
 from .._simulator.builtins.sampling import sampler_bits
 from .._simulator.events import Stop
 from .._simulator.explaining import explain_stop
@@ -77,7 +77,7 @@ class Simulation:
 
     def run(
         self, arguments: list[Any] | None = None, grid: Grid | None = None, **options: Any
-    ) -> engine.Result:
+    ) -> engine.RunResult:
         """`options` are those of `engine.run`. Without `arguments`, it takes `paged_copies`."""
         arguments = self.paged_copies() if arguments is None else arguments
         name, grid = self.launch.kernel.name, grid or self.grid
@@ -140,9 +140,9 @@ def _fetch(argument: Argument, start: int, stop: int) -> np.ndarray:
         return argument.read(start, stop)
 
 
-def _image(argument: Any, contents: Any) -> Image:
+def _image(argument: Any, contents: Any) -> SimulatedImage:
     depth, height, width = argument.region.size
-    return Image(
+    return SimulatedImage(
         contents,
         "3d" if argument.image.is_volume else "2d",
         *(width, height, depth),

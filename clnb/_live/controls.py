@@ -12,7 +12,7 @@ import ipywidgets
 from .._base.errors import ArgumentError
 
 
-class Clock:
+class PlayClock:
     """Seconds that follow the wall clock from `start`, and wrap at `stop` if there is one."""
 
     def __init__(self, abbreviation: Any) -> None:
@@ -53,7 +53,7 @@ class Clock:
 
 def controls_for(
     draw: Callable[..., Any], abbreviations: dict[str, Any]
-) -> tuple[Clock | None, dict[str, Any]]:
+) -> tuple[PlayClock | None, dict[str, Any]]:
     if not callable(draw):
         raise ArgumentError(
             f"live() takes a function that returns a picture, not {type(draw).__name__}. "
@@ -71,7 +71,7 @@ def controls_for(
             f"{name_of(draw)}{signature}: {error}. Give one control for each parameter, "
             "such as zoom=(1.0, 8.0)."
         ) from None
-    clock = Clock(abbreviations["time"]) if "time" in abbreviations else None
+    clock = PlayClock(abbreviations["time"]) if "time" in abbreviations else None
     return clock, {
         name: _widget(name, abbreviation, defaults.get(name, inspect.Parameter.empty))
         for name, abbreviation in abbreviations.items()

@@ -19,13 +19,13 @@ MOST_PANELS = 16
 
 
 @dataclass(frozen=True)
-class Frame:
+class LiveFrame:
     values: Any  # what draw returned, as an array or a list of them
     drawing: PIL.Image.Image  # the same, in 8-bit RGB
     notes: list[str]
 
 
-def frame_of(returned: Any) -> Frame:
+def frame_of(returned: Any) -> LiveFrame:
     if not is_several(returned):
         return _single(returned, LARGEST_SIDE)
     if len(returned) > MOST_PANELS:
@@ -39,17 +39,17 @@ def frame_of(returned: Any) -> Frame:
         values.append(frame.values)
         drawings.append(panels.framed(fitted(frame.drawing, side)) if is_bare else frame.drawing)
         notes += [f"{title or f'Picture {number}'}: {note}" for note in frame.notes]
-    return Frame(values, panels.in_rows(drawings), notes)
+    return LiveFrame(values, panels.in_rows(drawings), notes)
 
 
-def _single(returned: Any, largest_side: int) -> Frame:
+def _single(returned: Any, largest_side: int) -> LiveFrame:
     if returned is None:
         raise ArgumentError(
             "draw returned None. A launch returns nothing, so end draw with `return` and "
             "the image or array that the kernel wrote, or a matplotlib figure."
         )
     if isinstance(returned, Picture):
-        return Frame(returned.data, *panels.panel(returned, largest_side))
+        return LiveFrame(returned.data, *panels.panel(returned, largest_side))
     if (figure := figure_of(returned)) is not None:
         return _of_figure(figure)
     if getattr(returned, "is_volume", False) or (values := array_of(returned)).ndim > 3:
@@ -66,10 +66,10 @@ def _single(returned: Any, largest_side: int) -> Frame:
     if notes and pixels.channels == 1 and " outside " in notes[-1]:
         notes.append("For another range, return clnb.picture(data, vmin=..., vmax=...).")
     drawing = PIL.Image.fromarray(pixels.to_bytes(limits)).convert("RGB")
-    return Frame(values, drawing, notes + pixels.red_only())
+    return LiveFrame(values, drawing, notes + pixels.red_only())
 
 
-def _of_figure(figure: Any) -> Frame:
+def _of_figure(figure: Any) -> LiveFrame:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     if pyplot := sys.modules.get("matplotlib.pyplot"):
@@ -80,4 +80,4 @@ def _of_figure(figure: Any) -> Frame:
     drawn = PIL.Image.fromarray(values)
     drawing = PIL.Image.new("RGB", drawn.size, "white")
     drawing.paste(drawn, mask=drawn)
-    return Frame(values, drawing, [])
+    return LiveFrame(values, drawing, [])

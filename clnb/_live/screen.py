@@ -7,7 +7,7 @@ import anywidget
 import traitlets
 
 from .._memory.images.view import encoded, magnification
-from .frame import Frame
+from .frame import LiveFrame
 
 
 class Screen(anywidget.AnyWidget):
@@ -21,11 +21,11 @@ class Screen(anywidget.AnyWidget):
     still = traitlets.Dict().tag(sync=True)
     error = traitlets.Unicode().tag(sync=True)
 
-    def show_still(self, frame: Frame, **caption: Any) -> None:
+    def show_still(self, frame: LiveFrame, **caption: Any) -> None:
         png = encoded(frame.drawing, "png", compress_level=1)
         self.still = {"png": png, **_caption(frame), **caption}
 
-    def show_moving(self, frame: Frame, **caption: Any) -> None:
+    def show_moving(self, frame: LiveFrame, **caption: Any) -> None:
         drawing = frame.drawing
         if magnification(*drawing.size) > 1:  # JPEG's blur would be magnified too
             mime, data = "image/png", encoded(drawing, "png", compress_level=1)
@@ -34,5 +34,5 @@ class Screen(anywidget.AnyWidget):
         self.send({"kind": "frame", "mime": mime, **_caption(frame), **caption}, [data])
 
 
-def _caption(frame: Frame) -> dict[str, Any]:
+def _caption(frame: LiveFrame) -> dict[str, Any]:
     return {"notes": frame.notes, "magnification": magnification(*frame.drawing.size)}

@@ -6,15 +6,17 @@ from .._grading.exercise import Exercise, rules_of
 from .._grading.outcomes import Failure, outcome_of
 from .._launch.kernels import build
 from .cells import NoKernel, kernel_named
-from .results import Question, Result, Settings
+from .results import AnswerResult, Question, Settings
 
 _TRIAL = "kernel void trial(global uint *out) { out[0] = get_global_id(0); }"
 
 
-def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> Result:
+def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> AnswerResult:
     name, folder = exercise.name, StudentFolder(question.folder)
     if not folder.path.is_dir():
-        return Result.error(name, "the machine that marks it cannot see the notebook's folder.")
+        return AnswerResult.error(
+            name, "the machine that marks it cannot see the notebook's folder."
+        )
     try:
         use(rules_of(exercise).device or settings.device)
         build(_TRIAL)  # or a broken compiler would give the whole class 0
@@ -22,13 +24,13 @@ def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> R
             kernel = kernel_named(name, question.cells, folder)
             if isinstance(kernel, NoKernel):
                 reason = f"{name} fails: {kernel.problem}."
-                return Result(0.0, kernel.stage, reason, f"{reason}\n{kernel.advice}")
+                return AnswerResult(0.0, kernel.stage, reason, f"{reason}\n{kernel.advice}")
             mark = exercise.mark(kernel, seed=settings.seed)
     except Exception as error:
-        return Result.error(name, f"{type(error).__name__}: {error}")
+        return AnswerResult.error(name, f"{type(error).__name__}: {error}")
     outcome = outcome_of(mark)
     if not isinstance(outcome, Failure):
-        return Result(mark.score, mark.stage, "", mark.feedback)
+        return AnswerResult(mark.score, mark.stage, "", mark.feedback)
     if mark.stage == "error":
-        return Result.error(name, " ".join(outcome.advice))
-    return Result(mark.score, mark.stage, outcome.headline, mark.feedback)
+        return AnswerResult.error(name, " ".join(outcome.advice))
+    return AnswerResult(mark.score, mark.stage, outcome.headline, mark.feedback)

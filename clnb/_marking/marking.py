@@ -16,11 +16,11 @@ from . import reports
 from .assignment import Assignment, importing_beside, load, portable
 from .notebooks import Name, NotANotebook, code_cells, find_notebooks
 from .processes import end_run, mark_notebook
-from .results import Marks, Question, Result, Row, Settings
+from .results import AnswerResult, Marks, NotebookRow, Question, Settings
 
 _MOST_JOBS = 8  # unless more are asked for: each takes a few hundred MB
 
-Results = Mapping[str, Result]
+Results = Mapping[str, AnswerResult]
 
 
 def mark(
@@ -56,7 +56,7 @@ def mark(
             executor = stack.enter_context(ThreadPoolExecutor(jobs or _usual_jobs()))
         stack.callback(end_run, settings.run)
         results = _mark_all(paths, names, settings, executor)
-    rows = [Row(path.as_posix(), results[path]) for path in paths]
+    rows = [NotebookRow(path.as_posix(), results[path]) for path in paths]
     marks = Marks(rows, names, [name for name in exercises if name not in names])
     if table:
         reports.write_csv(marks, table)
@@ -99,11 +99,11 @@ def _mark_all(
     paths: Sequence[Path], names: Sequence[str], settings: Settings, executor: Executor
 ) -> dict[Path, Results]:
     results: dict[Path, Results] = {}
-    futures: dict[Future[dict[str, Result]], Path] = {}
+    futures: dict[Future[dict[str, AnswerResult]], Path] = {}
     try:
         with bar("Marking", len(paths), "{n:,.0f} of {total:,.0f} notebooks") as move_to:
             for path in paths:
-                if isinstance(cells := _cells_or_result(path), Result):
+                if isinstance(cells := _cells_or_result(path), AnswerResult):
                     results[path] = dict.fromkeys(names, cells)
                 else:
                     folder = Path(os.path.abspath(path)).parent
@@ -118,20 +118,22 @@ def _mark_all(
     return results
 
 
-def _cells_or_result(path: Path) -> list[str] | Result:
+def _cells_or_result(path: Path) -> list[str] | AnswerResult:
     try:
         return code_cells(path)
     except NotANotebook as error:
         reason = f"The notebook cannot be read: {error}."
-        return Result(0.0, "unreadable", reason, reason)
+        return AnswerResult(0.0, "unreadable", reason, reason)
     except (OSError, MemoryError) as error:  # which is not the student's doing
         why = getattr(error, "strerror", "it is too large")
         reason = f"The notebook cannot be opened: {why}."
-        return Result(None, "error", reason, reason)
+        return AnswerResult(None, "error", reason, reason)
 
 
-def _results_of(future: Future[dict[str, Result]], names: Sequence[str]) -> Results:
+def _results_of(future: Future[dict[str, AnswerResult]], names: Sequence[str]) -> Results:
     try:
         return future.result()
     except Exception as error:  # such as the loss of one of the executor's workers
-        return {name: Result.error(name, f"{type(error).__name__}: {error}") for name in names}
+        return {
+            name: AnswerResult.error(name, f"{type(error).__name__}: {error}") for name in names
+        }

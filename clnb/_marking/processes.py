@@ -14,15 +14,15 @@ from collections.abc import Callable, Sequence
 
 from .._base import confinement
 from .._worker.environment import import_path
-from .results import Question, Result, Settings
+from .results import AnswerResult, Question, Settings
 
 # The grader stops an endless kernel long before this. It is for whatever else may hang.
 ANSWER_SECONDS = 600.0
 _IDLE_SECONDS = 15.0  # on an executor's worker, nothing says that the last notebook has come
 
 _lock = threading.Lock()
-_idle: list["_Process"] = []
-_busy: set["_Process"] = set()
+_idle: list["_MarkingProcess"] = []
+_busy: set["_MarkingProcess"] = set()
 _ended_runs: set[str] = set()
 
 
@@ -30,7 +30,7 @@ class _Ended(Exception):
     pass
 
 
-class _Process:
+class _MarkingProcess:
     def __init__(self, settings: Settings) -> None:
         self.run, self._unsent = settings.run, [pickle.dumps(settings)]
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -54,14 +54,14 @@ class _Process:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
 
-    def ask(self, question: Question) -> Result:
+    def ask(self, question: Question) -> AnswerResult:
         assert self._child.stdin and self._child.stdout
         limit = _after(ANSWER_SECONDS, self._time_out)
         try:
             self._child.stdin.write(b"".join([*self._unsent, pickle.dumps(question)]))
             self._child.stdin.flush()
             self._unsent = []
-            result: Result = pickle.load(self._child.stdout)
+            result: AnswerResult = pickle.load(self._child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             raise _Ended(self._how_it_ended()) from None
         finally:
@@ -94,7 +94,7 @@ class _Process:
         return f"the process that marked it crashed. {last_words[:300]}"
 
 
-def mark_notebook(settings: Settings, questions: Sequence[Question]) -> dict[str, Result]:
+def mark_notebook(settings: Settings, questions: Sequence[Question]) -> dict[str, AnswerResult]:
     """The task that an executor gets."""
     return {question.exercise: _answer(settings, question) for question in questions}
 
@@ -111,7 +111,7 @@ def end_run(run: str) -> None:
         _retire(process)
 
 
-def _answer(settings: Settings, question: Question) -> Result:
+def _answer(settings: Settings, question: Question) -> AnswerResult:
     # Twice, because an earlier notebook may have left the first process in a bad state.
     why = "marking was stopped."
     for _ in range(2):
@@ -128,11 +128,11 @@ def _answer(settings: Settings, question: Question) -> Result:
             _busy.remove(process)
         process.close()
         if result or process.timed_out:
-            return result or Result.error(question.exercise, why)
-    return Result.error(question.exercise, why)
+            return result or AnswerResult.error(question.exercise, why)
+    return AnswerResult.error(question.exercise, why)
 
 
-def _take(settings: Settings) -> _Process | None:
+def _take(settings: Settings) -> _MarkingProcess | None:
     with _lock:
         if settings.run in _ended_runs:
             return None
@@ -140,19 +140,19 @@ def _take(settings: Settings) -> _Process | None:
         if process and process.retirement:
             _idle.remove(process)
             process.retirement.cancel()
-        process = process or _Process(settings)
+        process = process or _MarkingProcess(settings)
         _busy.add(process)
         return process
 
 
-def _keep(process: _Process) -> None:
+def _keep(process: _MarkingProcess) -> None:
     with _lock:
         _busy.remove(process)
         _idle.append(process)
         process.retirement = _after(_IDLE_SECONDS, lambda: _retire(process))
 
 
-def _retire(process: _Process) -> None:
+def _retire(process: _MarkingProcess) -> None:
     with _lock:
         if process not in _idle:
             return

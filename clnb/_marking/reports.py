@@ -12,7 +12,7 @@ from pathlib import Path
 from .._base import render
 from .._base.errors import ArgumentError
 from .._base.words import counted, listed
-from .results import Marks, Row
+from .results import Marks, NotebookRow
 
 _OWN_COLUMNS = ("file", "total", "reason")
 _MOST_LISTED = 10
@@ -87,7 +87,7 @@ def write_feedback(marks: Marks, paths: Sequence[Path]) -> None:
             raise ArgumentError(_cannot_write(path, error)) from None
 
 
-def _feedback(row: Row, marks: Marks) -> str:
+def _feedback(row: NotebookRow, marks: Marks) -> str:
     parts = [f"{Path(row.file).name}\nTotal: {_out_of(row.total, len(row.results))}"]
     for name, result in row.results.items():
         heading = f"{name}: {_out_of(result.score, 1)}"

@@ -24,7 +24,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Result:
+class AnswerResult:
     """One answer's. `score` is None if it could not be marked, which is not the same as 0."""
 
     score: float | None
@@ -33,17 +33,17 @@ class Result:
     feedback: str
 
     @classmethod
-    def error(cls, exercise: str, why: str) -> "Result":
+    def error(cls, exercise: str, why: str) -> "AnswerResult":
         reason = f"{exercise} was not marked: {' '.join(why.split())}"
         return cls(None, "error", reason, reason)
 
 
 @dataclass(frozen=True)
-class Row:
+class NotebookRow:
     """One notebook's. `results` are by exercise."""
 
     file: str
-    results: Mapping[str, Result]
+    results: Mapping[str, AnswerResult]
 
     @property
     def total(self) -> float | None:
@@ -59,7 +59,7 @@ class Row:
 class Marks(Shown):
     """What `clnb.mark` returns."""
 
-    rows: Sequence[Row]
+    rows: Sequence[NotebookRow]
     exercises: Sequence[str]
     left_out: Sequence[str]  # those whose answer is Python
 

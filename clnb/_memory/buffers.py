@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from .._worker.messages import CopyEnd, Fill, NewBuffer
 from .allocation import Allocation
-from .rectangles import Layout, dense, rectangle
+from .rectangles import BufferLayout, dense, rectangle
 from .transfers import Job
 
 _LARGEST_FILLED = 1 << 30  # NVIDIA hangs on a fill of 2 GiB
@@ -18,7 +18,7 @@ _PATTERN_BYTES = (1, 2, 4, 8, 16, 32, 64, 128)
 _NOWHERE = np.empty(1, np.uint8)
 
 
-class Storage(Allocation):
+class BufferStorage(Allocation):
     noun, plain_noun = "DeviceArray", "array"
 
     def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
@@ -37,15 +37,15 @@ class Storage(Allocation):
 class View:
     """Elements of a storage. None of the copies is for an empty one."""
 
-    storage: Storage
+    storage: BufferStorage
     shape: tuple[int, ...]
     dtype: np.dtype
-    layout: Layout
+    layout: BufferLayout
     nbytes: int
 
     @staticmethod
     def fresh(shape: tuple[int, ...], dtype: np.dtype, nbytes: int) -> "View":
-        return View(Storage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes)
+        return View(BufferStorage(nbytes), shape, dtype, dense(shape, dtype.itemsize), nbytes)
 
     @cached_property
     def ghost(self) -> np.ndarray:
@@ -66,7 +66,9 @@ class View:
 
     def like(self, ghost: np.ndarray) -> "View":
         """The view of the elements in a slice of `ghost`."""
-        layout = Layout(ghost.__array_interface__["data"][0] - _NOWHERE.ctypes.data, ghost.strides)
+        layout = BufferLayout(
+            ghost.__array_interface__["data"][0] - _NOWHERE.ctypes.data, ghost.strides
+        )
         return View(self.storage, ghost.shape, self.dtype, layout, ghost.nbytes)
 
     def read(self, job: Job) -> np.ndarray:
@@ -120,7 +122,7 @@ class View:
         return aligned and one_value and self.contiguous and self.storage.nbytes <= _LARGEST_FILLED
 
     @property
-    def _dense(self) -> Layout:
+    def _dense(self) -> BufferLayout:
         return dense(self.shape, self.dtype.itemsize)
 
     def _read_span(self, job: Job) -> tuple[int, np.ndarray, np.ndarray]:

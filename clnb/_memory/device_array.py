@@ -11,7 +11,7 @@ from .._base.errors import ArgumentError
 from .._devices.device import Device, require_allocatable
 from .._devices.selection import current_device
 from .array_protocols import ReadAsArray
-from .buffers import Storage, View
+from .buffers import BufferStorage, View
 from .conversion import require_convertible, require_unmasked
 from .transfers import Job
 
@@ -130,7 +130,7 @@ class DeviceArray(ReadAsArray):
     def __reduce__(self) -> Any:
         return array, (self.get(),)
 
-    def _job(self, *others: Storage) -> Job:
+    def _job(self, *others: BufferStorage) -> Job:
         return Job(self.device, (self._storage, *others))
 
     def _part(self, index: Any) -> "DeviceArray":

@@ -8,18 +8,18 @@ _LARGEST_SPAN = 1 << 31  # NVIDIA refuses a rectangle whose pitches reach this
 
 
 @dataclass(frozen=True)
-class Layout:
+class BufferLayout:
     """Where a view's elements lie in its buffer, in bytes."""
 
     offset: int
     strides: tuple[int, ...]
 
 
-def dense(shape: Sequence[int], itemsize: int) -> Layout:
+def dense(shape: Sequence[int], itemsize: int) -> BufferLayout:
     strides = [itemsize]
     for length in reversed(shape[1:]):
         strides.insert(0, strides[0] * length)
-    return Layout(0, tuple(strides[: len(shape)]))
+    return BufferLayout(0, tuple(strides[: len(shape)]))
 
 
 class Rectangle(NamedTuple):
@@ -29,7 +29,7 @@ class Rectangle(NamedTuple):
 
 
 def rectangle(
-    shape: Sequence[int], itemsize: int, target: Layout, source: Layout
+    shape: Sequence[int], itemsize: int, target: BufferLayout, source: BufferLayout
 ) -> Rectangle | None:
     """None if the views run backwards, are transposed, have too many levels or span too much."""
     region, pitches = [itemsize], [[1, 1]]

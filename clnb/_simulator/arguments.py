@@ -8,22 +8,25 @@ import numpy as np
 
 from .._clang import ir
 from .._clang.ir_types import PointerType, Type
-from .builtins.image import Image
+from .builtins.image import SimulatedImage
 from .pages import PagedBytes
-from .program import Program
+from .program import DecodedProgram
 from .regions import Region
 from .values import Array, Value, components, scalar_type
 
 
 def bind(
-    program: Program, kernel: ir.Kernel, arguments: Sequence[Any], variables: dict[str, Array]
+    program: DecodedProgram,
+    kernel: ir.KernelFunction,
+    arguments: Sequence[Any],
+    variables: dict[str, Array],
 ) -> tuple[list[Region], list[Value]]:
     """The launch's own regions, and what its registers start with."""
     regions, values = [replace(region) for region in program.layout.regions], list(program.values)
     given = zip(kernel.function.parameters, program.parameters, arguments, strict=True)
     for region, (parameter, register, argument) in zip(regions[1:], given, strict=False):
         values[register] = np.int64(region.address)
-        if isinstance(argument, Image):
+        if isinstance(argument, SimulatedImage):
             region.space, region.image, region.data = "image", argument, np.zeros(0, np.uint8)
         elif parameter.by_value:
             region.data = _bytes(argument)[: region.size]

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base import deadline
 from .._clang import ir
-from .._clang.debug_info import CType, Variable
+from .._clang.debug_info import DebugType, Variable
 from .._clang.ir_types import PRIVATE, VOID, PointerType, Type
 from .._clang.mangling import demangle
 from .._clang.reader import BODY_PREFIX
@@ -31,9 +31,9 @@ from .operations import (
     take,
 )
 from .regions import data_bytes
-from .steps import Body, Step
+from .steps import Body, DecodedStep
 from .values import Unset, Unsupported, Value, components, scalar_type, zero
-from .variables import Layout, facts_of
+from .variables import RegionLayout, facts_of
 
 _MOST_PRIVATE_BYTES = 1 << 24  # a larger variable is refused before its first line runs
 
@@ -50,12 +50,12 @@ class Wanted:
 
 
 class Decoder:
-    def __init__(self, layout: Layout, flow: Flow, wanted: Wanted) -> None:
+    def __init__(self, layout: RegionLayout, flow: Flow, wanted: Wanted) -> None:
         self.values: list[Value] = [None]  # of each register at the start: None but for constants
         self._layout, self._wanted = layout, wanted
         self._facts = cache(facts_of)
         self._registers: dict[tuple[Frame | None, str], int] = {}
-        self._steps: list[Step] = []
+        self._steps: list[DecodedStep] = []
         self._told: dict[Site, list[SiteChooser]] = {}
         for chooser in wanted.result_sites:
             for site in set(chooser(flow)):
@@ -102,15 +102,15 @@ class Decoder:
         return 0 if name is None else self._register(site.frame, name)
 
     def _copy(self, to: int, source: int) -> None:
-        self._steps.append(Step(to, [source]))
+        self._steps.append(DecodedStep(to, [source]))
 
     def _apply(self, what: Operation, operands: list[int], result: int = 0) -> int:
         result = result or self._constant(None)
-        self._steps.append(Step.of(what, result, operands))
+        self._steps.append(DecodedStep.of(what, result, operands))
         return result
 
-    def _effect(self, function: Function, operands: list[int], result: int = 0) -> Step:
-        self._steps.append(Step(result or None, operands, function, effects=True))
+    def _effect(self, function: Function, operands: list[int], result: int = 0) -> DecodedStep:
+        self._steps.append(DecodedStep(result or None, operands, function, effects=True))
         return self._steps[-1]
 
     def _pure(self, site: Site, what: Operation | None = None) -> None:
@@ -186,7 +186,7 @@ class Decoder:
         else:
             self._forget(register, variable.type, variable)
 
-    def _forget(self, pointer: int, held: CType, blamed: Variable) -> None:
+    def _forget(self, pointer: int, held: DebugType, blamed: Variable) -> None:
         if self._wanted.unset and held.size <= _MOST_PRIVATE_BYTES:
             pattern = data_bytes(held) * np.uint8(self._layout.origin(blamed))
             self._effect(effects.forget(pattern), [pointer])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._clang.debug_info import Variable
-from .context import Context
+from .context import BatchContext
 from .events import SiteChooser, Stop
 from .flow import Site
 from .operations import Function
@@ -15,7 +15,7 @@ from .values import Array, Value, compact, join, split, spread
 def load(site: Site, kind: Any, count: int, used: tuple[int, int] | None) -> Function:
     align, shared = site.instruction.align or 1, None if count else np.int64
 
-    def function(context: Context, pointer: Value) -> Value:
+    def function(context: BatchContext, pointer: Value) -> Value:
         if type(pointer) is shared:
             found = context.memory.peek(int(pointer), kind, align)
             if found is not None:
@@ -32,7 +32,7 @@ def store(site: Site, align: int) -> Function:
 
 
 def copy(site: Site, size: int) -> Function:
-    def function(context: Context, to: Value, source: Value) -> None:
+    def function(context: BatchContext, to: Value, source: Value) -> None:
         data = context.memory.load(site, context.lanes, source, np.uint8, size, 1)
         context.memory.store(site, context.lanes, to, data, 1)
 
@@ -42,7 +42,7 @@ def copy(site: Site, size: int) -> Function:
 def forget(pattern: Array) -> Function:
     """Marks a variable in private memory as unset. A struct to return is in its caller's."""
 
-    def function(context: Context, pointer: Value) -> None:
+    def function(context: BatchContext, pointer: Value) -> None:
         address = int(pointer.flat[0])
         storage = context.memory.storage(address)
         if storage and storage.region.space == "private":
@@ -54,7 +54,7 @@ def forget(pattern: Array) -> Function:
 def check_indices(site: Site, access: str, bounds: list[int]) -> Function:
     """An access outside the whole region is left to the access itself to report."""
 
-    def function(context: Context, pointer: Value, *indices: Value) -> None:
+    def function(context: BatchContext, pointer: Value, *indices: Value) -> None:
         for bound, given in zip(bounds, indices, strict=True):
             index = split(given)[0]
             if 0 <= (index.view(f"u{index.itemsize}").max() if index.ndim else index) < bound:
@@ -72,7 +72,7 @@ def check_indices(site: Site, access: str, bounds: list[int]) -> Function:
 def check_component(site: Site, verb: str, name: str, count: int) -> Function:
     """For the `j` of `v[j]`, where `v` is a vector of `count`."""
 
-    def function(context: Context, given: Value) -> None:
+    def function(context: BatchContext, given: Value) -> None:
         index = split(given)[0]
         if np.count_nonzero(where := (index < 0) | (index >= count)):
             first = index[where][0] if index.ndim else index
@@ -85,7 +85,7 @@ def check_component(site: Site, verb: str, name: str, count: int) -> Function:
     return function
 
 
-def same_storage(context: Context, pointer: Value) -> Value:
+def same_storage(context: BatchContext, pointer: Value) -> Value:
     if not context.launch.overlaps:
         return pointer
     value, origin = split(pointer)
@@ -93,7 +93,7 @@ def same_storage(context: Context, pointer: Value) -> Value:
 
 
 def stop(site: Site, reason: str, what: str) -> Function:
-    def function(context: Context) -> None:
+    def function(context: BatchContext) -> None:
         raise Stop(reason, what, site.location)
 
     return function
@@ -104,7 +104,7 @@ def unreachable(site: Site) -> Function:
 
 
 def tell_line(site: Site) -> Function:
-    def function(context: Context) -> None:
+    def function(context: BatchContext) -> None:
         for watcher in context.launch.watchers.line:
             watcher(site, context.lanes)
 
@@ -112,7 +112,7 @@ def tell_line(site: Site) -> Function:
 
 
 def tell_declare(site: Site, variable: Variable) -> Function:
-    def function(context: Context, address: Value | None = None) -> None:
+    def function(context: BatchContext, address: Value | None = None) -> None:
         for watcher in context.launch.watchers.declare:
             watcher(site, context.lanes, variable, address)
 
@@ -120,7 +120,7 @@ def tell_declare(site: Site, variable: Variable) -> Function:
 
 
 def tell_assign(site: Site, variable: Variable) -> Function:
-    def function(context: Context, value: Value) -> None:
+    def function(context: BatchContext, value: Value) -> None:
         for watcher in context.launch.watchers.assign:
             watcher(site, context.lanes, variable, value)
 
@@ -128,7 +128,7 @@ def tell_assign(site: Site, variable: Variable) -> Function:
 
 
 def tell_result(site: Site, chosen_by: list[SiteChooser]) -> Function:
-    def function(context: Context, value: Value, *operands: Value) -> None:
+    def function(context: BatchContext, value: Value, *operands: Value) -> None:
         for chooser in chosen_by:
             for watcher in context.launch.watchers.result[chooser]:
                 watcher(site, context.lanes, list(operands), value)

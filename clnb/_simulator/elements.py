@@ -2,11 +2,11 @@
 
 import math
 
-from .._clang.debug_info import CType
+from .._clang.debug_info import DebugType
 from .regions import Region
 
 
-def without_arrays(of: CType) -> tuple[CType, tuple[int, ...]]:
+def without_arrays(of: DebugType) -> tuple[DebugType, tuple[int, ...]]:
     """The element and the shape of `float a[2][3]`."""
     shape: tuple[int, ...] = ()
     while (of := of.plain).kind == "array" and of.target:
@@ -20,7 +20,7 @@ class Elements:
     def __init__(self, region: Region) -> None:
         self.name = region.name or f"a {region.space} array"
         self.passed = region.argument is not None and region.space != "private"
-        self.type, shape = without_arrays(region.type or CType("void"))
+        self.type, shape = without_arrays(region.type or DebugType("void"))
         self.bytes = self.type.size or 1
         if self.passed or region.type is None:
             shape = (region.size // (self.bytes * math.prod(shape)), *shape)

@@ -15,10 +15,10 @@ from .arguments import bind
 from .decoding import Wanted
 from .events import Fault, Observer, Setting, Stop, Watchers
 from .lanes import Batch, Grid
-from .launch import Launch
-from .program import Program, program_of
+from .launch import SimulatedLaunch
+from .program import DecodedProgram, program_of
 from .regions import Region
-from .scheduler import Scheduler
+from .scheduler import BlockScheduler
 from .storage import stride_of
 from .values import Array, Unsupported
 
@@ -40,7 +40,7 @@ class Limits:
 
 
 @dataclass
-class Result:
+class RunResult:
     stopped: Stop | None = None  # why the run ended early
     # The first of each kind at each site. "barrier-divergence" is a kind here too.
     faults: list[Fault] = field(default_factory=list)
@@ -62,7 +62,7 @@ def run(
     reverse: bool = False,
     progress: Callable[[int, int], None] | None = None,
     variables: dict[str, Array] | None = None,
-) -> Result:
+) -> RunResult:
     """Runs a kernel, and changes its arrays in place. A bug in the kernel never raises.
 
     Each argument is, by its parameter:
@@ -87,11 +87,13 @@ def run(
         try:
             program = program_of(module, kernel, wanted)
         except Unsupported as error:
-            return Result(Stop("unsupported", str(error), module.kernels[kernel].function.location))
+            return RunResult(
+                Stop("unsupported", str(error), module.kernels[kernel].function.location)
+            )
         kept = {} if variables is None else variables
         regions, values = bind(program, module.kernels[kernel], arguments, kept)
         setting = Setting(grid, program.flow, regions, program.layout.origins)
-        launch = Launch(setting, watchers, reverse, limits.printed_bytes)
+        launch = SimulatedLaunch(setting, watchers, reverse, limits.printed_bytes)
         chosen = range(grid.group_count) if groups is None else np.asarray(groups)
         runner = _Runner(launch, program, values, chosen, limits, progress)
         result = runner.result
@@ -111,18 +113,18 @@ class _Runner:
 
     def __init__(
         self,
-        launch: Launch,
-        program: Program,
+        launch: SimulatedLaunch,
+        program: DecodedProgram,
         values: list[Any],
         groups: range | Array,
         limits: Limits,
         progress: Callable[[int, int], None] | None,
     ) -> None:
-        self.result = Result()
+        self.result = RunResult()
         self._launch, self._program, self._values = launch, program, values
         self._groups, self._limits, self._progress = groups, limits, progress
         self._deadline = limits.clock() + limits.seconds
-        self._started: list[Scheduler] = []
+        self._started: list[BlockScheduler] = []
 
     def steps(self) -> int:
         return self.result.steps + sum(scheduler.steps for scheduler in self._started)
@@ -143,14 +145,14 @@ class _Runner:
                 for observer in launch.watchers.all:
                     observer.start_batch(batch)
                 self.result.groups_started += len(batch.groups)
-                started.append(Scheduler(launch, self._program, batch, self._values))
+                started.append(BlockScheduler(launch, self._program, batch, self._values))
             elif not started:
                 return
             elif changes == launch.changes and all(scheduler.stuck for scheduler in started):
                 all_started = self.result.groups_started == launch.grid.group_count
                 raise Stop("endless" if all_started else "waiting", loop=started[0].stuck)
 
-    def _advance(self, scheduler: Scheduler) -> None:
+    def _advance(self, scheduler: BlockScheduler) -> None:
         def look() -> None:
             if self._progress:
                 self._progress(self.result.groups, len(self._groups))

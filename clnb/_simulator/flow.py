@@ -83,7 +83,7 @@ class Loop:
 
 class Flow:
     def __init__(
-        self, module: ir.Module, kernel: ir.Kernel, waits: Callable[[ir.Instruction], str]
+        self, module: ir.Module, kernel: ir.KernelFunction, waits: Callable[[ir.Instruction], str]
     ) -> None:
         self.sites: list[Site] = []
         self.blocks: list[Block] = []

@@ -12,7 +12,7 @@ from .undefined_results import UndefinedResults
 from .values import Array, Value, spread
 
 
-class Launch:
+class SimulatedLaunch:
     def __init__(
         self, setting: Setting, watchers: Watchers, reverse: bool, printed_bytes: int
     ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._clang.debug_info import Scope
-from .context import Context
+from .context import BatchContext
 from .flow import Site
 from .operations import Function
 from .regions import OFFSET_BITS, Region
@@ -15,7 +15,7 @@ def check_lifetime(site: Site) -> Function:
     open_scopes = _open_scopes(site)
     alive: set[int] = set()  # the regions that are known to be
 
-    def function(context: Context, pointer: Value) -> None:
+    def function(context: BatchContext, pointer: Value) -> None:
         numbers = split(pointer)[0] >> OFFSET_BITS
         first = int(numbers[0] if numbers.ndim else numbers)
         several = numbers.ndim and np.count_nonzero(numbers != first)

@@ -8,29 +8,29 @@ import numpy as np
 from .events import Access
 from .flow import Site
 from .lanes import Batch, Lanes
-from .launch import Launch
+from .launch import SimulatedLaunch
 from .regions import OFFSET_BITS, Region
-from .storage import Storage
+from .storage import RegionStorage
 from .values import Array, Unset, Value, compact, join, pick, split, spread
 
 # Lanes that may make an access: which they are (None for all), the region, and their offsets.
-Target = tuple[Array | None, Lanes, Storage, Value]
+Target = tuple[Array | None, Lanes, RegionStorage, Value]
 
 Update = Callable[..., tuple[Array, Array]]
 
 
-class Memory:
+class BatchMemory:
     """What one batch can reach."""
 
-    def __init__(self, launch: Launch, batch: Batch) -> None:
+    def __init__(self, launch: SimulatedLaunch, batch: Batch) -> None:
         self.launch, self.batch = launch, batch
         self._watchers = launch.watchers.access
-        self._storages: dict[int, Storage] = {}
+        self._storages: dict[int, RegionStorage] = {}
 
-    def storage(self, address: int) -> Storage | None:
+    def storage(self, address: int) -> RegionStorage | None:
         found = self._storages.get(address >> OFFSET_BITS)
         if found is None and (region := self.launch.region_at(address)):
-            found = Storage(region, self.batch, bool(self.launch.watchers.unset))
+            found = RegionStorage(region, self.batch, bool(self.launch.watchers.unset))
             self._storages[region.number] = found
         return found
 

@@ -8,8 +8,8 @@ from .._clang import ir
 from . import builtins
 from .decoding import Decoder, Wanted
 from .flow import Block, Flow, Loop
-from .steps import Body, Closure, Step, closure
-from .variables import Layout
+from .steps import Body, Closure, DecodedStep, closure
+from .variables import RegionLayout
 
 _LONGEST_STRETCH = 256  # of steps in one block, between two looks at the clock
 
@@ -39,10 +39,10 @@ class LoopState:
     inside: list[Loop]
 
 
-class Program:
-    def __init__(self, module: ir.Module, kernel: ir.Kernel, wanted: Wanted) -> None:
+class DecodedProgram:
+    def __init__(self, module: ir.Module, kernel: ir.KernelFunction, wanted: Wanted) -> None:
         self.flow = Flow(module, kernel, builtins.waits)
-        self.layout = Layout(module, kernel)
+        self.layout = RegionLayout(module, kernel)
         decoder = Decoder(self.layout, self.flow, wanted)
         self._bodies = [decoder.body(block) for block in self.flow.blocks]
         self.values, self.parameters = decoder.values, decoder.parameters
@@ -110,7 +110,7 @@ class Program:
         return LoopState(tuple(carried), tuple(state - carried), polls, reads, inside)
 
 
-def _sources(steps: list[Step], registers: set[int]) -> set[int]:
+def _sources(steps: list[DecodedStep], registers: set[int]) -> set[int]:
     """The registers, and all those that they are computed from."""
     found, known = set(registers), -1
     while known < (known := len(found)):
@@ -122,5 +122,5 @@ def _sources(steps: list[Step], registers: set[int]) -> set[int]:
 
 
 @lru_cache(maxsize=32)
-def program_of(module: ir.Module, kernel: str, wanted: Wanted) -> Program:
-    return Program(module, module.kernels[kernel], wanted)
+def program_of(module: ir.Module, kernel: str, wanted: Wanted) -> DecodedProgram:
+    return DecodedProgram(module, module.kernels[kernel], wanted)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._clang.debug_info import CType, Location, Variable
+from .._clang.debug_info import DebugType, Location, Variable
 from .pages import PagedBytes
 from .values import Array, Value
 
@@ -29,7 +29,7 @@ class Region:
     name: str  # empty for a string, and for what the compiler made up
     space: str  # "global", "constant", "local", "private" or "image"
     size: int  # in bytes
-    type: CType | None = None  # of the variable, or of what the kernel's parameter points to
+    type: DebugType | None = None  # of the variable, or of what the kernel's parameter points to
     variable: Variable | None = None
     location: Location | None = None
     argument: int | None = None  # the position of the kernel's parameter, from 0
@@ -54,7 +54,7 @@ def address_of(number: int) -> int:
     return number and (number << OFFSET_BITS) + (1 << 47) + (scatter << 20)
 
 
-def data_bytes(of: CType) -> Array:
+def data_bytes(of: DebugType) -> Array:
     """Which bytes of a value hold data. The others are padding, which need never be set."""
     plain = of.plain
     mask: Value = np.zeros(plain.size, bool)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .context import Context
+from .context import BatchContext
 from .events import Branch, Stop
 from .flow import Loop
 from .lanes import SUB_GROUP_SIZE, Batch, Lanes, union
-from .launch import Launch
-from .memory import Memory
-from .program import Code, Program
+from .launch import SimulatedLaunch
+from .memory import BatchMemory
+from .program import Code, DecodedProgram
 from .registers import Registers
 from .values import Unset, Value, split
 
@@ -34,17 +34,19 @@ class _Passes:
     earlier: set[int] = field(default_factory=set)  # a hash of each state that was looked at
 
 
-class Scheduler:
+class BlockScheduler:
     """The earliest block at which lanes wait runs first. A loop that makes no progress is parked
     until nothing else can run, so that whoever holds the lock that it spins on can go on."""
 
-    def __init__(self, launch: Launch, program: Program, batch: Batch, values: list[Value]) -> None:
+    def __init__(
+        self, launch: SimulatedLaunch, program: DecodedProgram, batch: Batch, values: list[Value]
+    ) -> None:
         self.batch = batch
         self.steps = 0  # instructions, counted once for each lane
         self.stuck: Loop | None = None  # a loop that can end only if another batch does something
         self._launch, self._program = launch, program
         self._everyone = Lanes(batch, np.arange(batch.size))
-        self._context = Context(launch, Memory(launch, batch), self._everyone)
+        self._context = BatchContext(launch, BatchMemory(launch, batch), self._everyone)
         self._registers = Registers(list(values))
         self._waiting: dict[int, list[Lanes]] = {0: [self._everyone]}
         self._parked: list[tuple[Loop, Lanes, bool]] = []  # each with whether it is surely stuck

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from .context import Context
+from .context import BatchContext
 from .operations import Function, Operation, Rule, any_operand
 from .values import Unset, Value, join, split
 
-Closure = Callable[[list[Value], Context], None]
+Closure = Callable[[list[Value], BatchContext], None]
 
 
 @dataclass(eq=False)
-class Step:
+class DecodedStep:
     """A copy has no `function`. One that has `effects` gets the context before its operands, and
     gets those as they are, unset or not."""
 
@@ -23,7 +23,7 @@ class Step:
     polls: bool = False  # it reads what another work-item may be about to change
 
     @classmethod
-    def of(cls, operation: Operation, result: int, operands: list[int]) -> "Step":
+    def of(cls, operation: Operation, result: int, operands: list[int]) -> "DecodedStep":
         return cls(result, operands, operation.function, operation.unset)
 
 
@@ -31,7 +31,7 @@ class Step:
 class Body:
     """A block's steps. `choice` is the register that decides where lanes go next."""
 
-    steps: list[Step] = field(default_factory=list)
+    steps: list[DecodedStep] = field(default_factory=list)
     choice: int | None = None
 
     def inputs(self) -> set[int]:
@@ -65,7 +65,7 @@ class Body:
 
     def drop_unused(self, needed_after: Iterable[int]) -> None:
         needed = {*needed_after, self.choice}
-        kept: list[Step] = []
+        kept: list[DecodedStep] = []
         only_copied = -1  # a register that nothing needs but the copy that was kept last
         for step in reversed(self.steps):
             if not step.effects and step.result not in needed:
@@ -82,7 +82,7 @@ class Body:
         self.steps = kept[::-1]
 
 
-def closure(step: Step) -> Closure:
+def closure(step: DecodedStep) -> Closure:
     """Register 0 takes the results that nobody wants."""
     out, operands, function, rule = step.result or 0, step.operands, step.function, step.unset
     if function is None:
@@ -95,20 +95,20 @@ def closure(step: Step) -> Closure:
         return join(function(*values), rule(values, origins))
 
     # The commonest numbers of operands are spelled out, because most of a run is spent here.
-    def one(r: list[Value], context: Context) -> None:
+    def one(r: list[Value], context: BatchContext) -> None:
         x = r[a]
         r[out] = slowly(x) if type(x) is Unset else function(x)
 
-    def two(r: list[Value], context: Context) -> None:
+    def two(r: list[Value], context: BatchContext) -> None:
         x, y = r[a], r[b]
         r[out] = slowly(x, y) if type(x) is Unset or type(y) is Unset else function(x, y)
 
-    def three(r: list[Value], context: Context) -> None:
+    def three(r: list[Value], context: BatchContext) -> None:
         x, y, z = r[a], r[b], r[c]
         unset = type(x) is Unset or type(y) is Unset or type(z) is Unset
         r[out] = slowly(x, y, z) if unset else function(x, y, z)
 
-    def many(r: list[Value], context: Context) -> None:
+    def many(r: list[Value], context: BatchContext) -> None:
         given = [r[operand] for operand in operands]
         r[out] = slowly(*given) if Unset in map(type, given) else function(*given)
 
@@ -117,17 +117,17 @@ def closure(step: Step) -> Closure:
 
 
 def _copy(out: int, source: int) -> Closure:
-    def copy(r: list[Value], context: Context) -> None:
+    def copy(r: list[Value], context: BatchContext) -> None:
         r[out] = r[source]
 
     return copy
 
 
 def _with_effects(function: Function, out: int, operands: list[int]) -> Closure:
-    def one(r: list[Value], context: Context) -> None:
+    def one(r: list[Value], context: BatchContext) -> None:
         r[out] = function(context, r[a])
 
-    def many(r: list[Value], context: Context) -> None:
+    def many(r: list[Value], context: BatchContext) -> None:
         r[out] = function(context, *[r[operand] for operand in operands])
 
     a, *_ = *operands, 0

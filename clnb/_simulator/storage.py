@@ -58,7 +58,7 @@ class Bytes:
         return view
 
 
-class Storage:
+class RegionStorage:
     """A local region has a copy for each group of the batch, and a private one for each lane."""
 
     def __init__(self, region: Region, batch: Batch, follows_unset: bool) -> None:

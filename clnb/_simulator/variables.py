@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .._clang import ir
-from .._clang.debug_info import CType, Variable
+from .._clang.debug_info import DebugType, Variable
 from .._clang.ir_types import SPACE_NAMES, VOID, Type, VectorType
 from .constants import write_constant
 from .operations import fits_register
@@ -40,7 +40,7 @@ def _read_facts(function: ir.Function) -> Facts:
     facts = Facts({}, function.users, function.variables, {}, defaultdict(list))
     if function.location:
         name = f"the result of {function.source_name}"
-        facts.result = Variable(name, CType("void"), function.location)
+        facts.result = Variable(name, DebugType("void"), function.location)
     for one in function.instructions():
         if one.name is not None:
             facts.makers[one.name] = one
@@ -68,10 +68,10 @@ def _widened(of: Type) -> Type:
     return VectorType(of.element, 4) if isinstance(of, VectorType) and of.count == 3 else of
 
 
-class Layout:
+class RegionLayout:
     """Numbers the regions and the origins. Regions 1 to n are for the kernel's n parameters."""
 
-    def __init__(self, module: ir.Module, kernel: ir.Kernel) -> None:
+    def __init__(self, module: ir.Module, kernel: ir.KernelFunction) -> None:
         self.regions = [Region(0, "", "global", 0)]
         self.origins: list[Variable | None] = [None] * (int(UNKNOWN_ORIGIN) + 1)
         self._module = module

@@ -15,7 +15,7 @@ from .._base.words import listed
 from .._devices.device import Device
 from .ceilings import Ceilings, ceilings_of, highest
 from .launch_repeats import LaunchRepeater
-from .runs import Effort, Run, median_and_spread, repeat, timed
+from .runs import Effort, TimedRun, median_and_spread, repeat, timed
 
 MOST_COMPARED = 40
 _EFFORT = Effort(warm_up_seconds=0.05, seconds=0.3, fewest_repeats=5)
@@ -156,7 +156,7 @@ def _work(keyword: str, amount: object) -> float | None:
     return int(amount) if isinstance(amount, numbers.Integral) else float(amount)
 
 
-def _name_of(fn: object, run: Run) -> str:
+def _name_of(fn: object, run: TimedRun) -> str:
     kernels = dict.fromkeys(launch.name for launch in run.launches)
     name = listed(kernels) or getattr(fn, "__name__", "<lambda>")
     return "Python" if name == "<lambda>" else name

@@ -12,7 +12,7 @@ from .._devices.device import Device, facts_of
 from .._launch.kernels import build
 from .._launch.listeners import listening, unobserved
 from .._memory.device_array import zeros
-from .runs import Run
+from .runs import TimedRun
 
 _CHAINS, _ITEMS = 12, 16  # as in ceilings.cl
 _LAUNCHES = 10
@@ -92,7 +92,7 @@ def _group_size(device: Device) -> int:
 
 
 def _least_time(kernel: Any, *arguments: Any, **sizes: int) -> float:
-    run, started = Run(), time.perf_counter()
+    run, started = TimedRun(), time.perf_counter()
     with listening(run):
         for number in range(_LAUNCHES):
             if number < 2 or _in_time(started):  # the first one compiles

@@ -14,7 +14,7 @@ from .._launch.calls import call_again
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._memory.queues import current_queue
-from .runs import Effort, Run, Times, busy_time, repeat, timed
+from .runs import Effort, TimedRun, Times, busy_time, repeat, timed
 from .weak_arrays import Array
 
 
@@ -26,7 +26,7 @@ class LaunchRepeater(Listener):
         self._event_ids: set[int] = set()  # of the launches and their own transfers
         self.has_seen_a_queue = False  # that the function has entered itself
 
-    def time(self, fn: Callable[[], object]) -> tuple[Run, list[Times]]:
+    def time(self, fn: Callable[[], object]) -> tuple[TimedRun, list[Times]]:
         """The call, and its times with the first repeat of each launch, the second, and so on."""
         start = stopwatch.now()
         with listening(self):
@@ -56,7 +56,7 @@ class LaunchRepeater(Listener):
             for put_back in undo:
                 put_back()
 
-        def again() -> Run:
+        def again() -> TimedRun:
             restore()
             return timed(functools.partial(call_again, launch))
 

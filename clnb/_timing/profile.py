@@ -26,7 +26,7 @@ LANES = {
 }
 
 
-class Row(NamedTuple):
+class TimelineRow(NamedTuple):
     device: Device
     queue: int  # counted from 1 in each profile. 0 is no queue
     lane: str
@@ -57,16 +57,21 @@ class Profile(Illustrated):
     def wall_time(self) -> float:
         return (self._end or time.perf_counter()) - self._start
 
-    def spans(self) -> Iterator[tuple[Event, Row, float, float]]:
+    def spans(self) -> Iterator[tuple[Event, TimelineRow, float, float]]:
         """Each bar of the timeline: its event, its row, and its start and length in seconds."""
         numbers = sorted({0, *(event.queue for event in self.events)})
         queues = {number: place for place, number in enumerate(numbers)}
         for event in self.events:
-            row = Row(event.device, queues[event.queue], event.kind)
+            row = TimelineRow(event.device, queues[event.queue], event.kind)
             yield event, row, event.start - self._start, event.duration
             if event.staging:
                 start, end = event.staging
-                yield event, Row(event.device, 0, "staging"), start - self._start, end - start
+                yield (
+                    event,
+                    TimelineRow(event.device, 0, "staging"),
+                    start - self._start,
+                    end - start,
+                )
 
     def _trace_events(self) -> Iterator[dict[str, Any]]:
         """A device is a process there, and a row is a thread."""
@@ -84,7 +89,7 @@ class Profile(Illustrated):
         }
         for row, place in places.items():
             yield {"ph": "M", "name": "thread_name", **place, "args": {"name": row.title}}
-        reached: dict[Row, float] = {}
+        reached: dict[TimelineRow, float] = {}
         for event, row, start, length in spans:
             start = max(start, reached.get(row, 0.0))  # the slices of a thread may not overlap
             reached[row] = start + length + 2e-9  # even once they are rounded to nanoseconds
@@ -103,7 +108,7 @@ def title_of(event: Event) -> str:
     return f"{event.name} (failed)" if event.crashed else event.name
 
 
-def in_order(rows: Iterable[Row]) -> list[Row]:
+def in_order(rows: Iterable[TimelineRow]) -> list[TimelineRow]:
     unique = list(dict.fromkeys(rows))
     devices, lanes = [row.device for row in unique], list(LANES)
     return sorted(unique, key=lambda r: (devices.index(r.device), r.queue, lanes.index(r.lane)))
@@ -114,7 +119,7 @@ def profile() -> Iterator[Profile]:
     """Record each upload, launch, download and copy. Display the result for a timeline."""
     finish_all()
     result = Profile()
-    recording = _Recording(result.events)
+    recording = _EventCollector(result.events)
     try:
         with listening(recording):
             yield result
@@ -123,7 +128,7 @@ def profile() -> Iterator[Profile]:
         recording.close()
 
 
-class _Recording(Listener):
+class _EventCollector(Listener):
     follows_launches = False
 
     def __init__(self, events: list[Event]) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 
 from .._base.errors import ArgumentError
-from .trials import Bench, Trial, described
+from .trials import Trial, TrialRunner, described
 
 # Each task carries the arrays, so only so many wait at once.
 _WAITING_BYTES, _FEWEST_WAITING, _MOST_WAITING = 1 << 30, 4, 256
@@ -55,7 +55,7 @@ def trials_on(
 def run_trial(job: bytes, place: int, timeout: float | None, sweep: str) -> Trial:
     with _one_at_a_time:
         fn, verify, grid = pickle.loads(job)
-        return replace(Bench(fn, verify, timeout).run(grid[place]), params={})
+        return replace(TrialRunner(fn, verify, timeout).run(grid[place]), params={})
 
 
 def _packed(fn: object, verify: object, grid: object) -> bytes:

@@ -43,7 +43,7 @@ class Times:
 
 
 @dataclass
-class Run(Listener):
+class TimedRun(Listener):
     """One call, or one launch."""
 
     follows_launches = False
@@ -72,8 +72,8 @@ class Run(Listener):
         return any(device.type == "simulator" for device in self.devices)
 
 
-def timed(fn: Callable[[], object]) -> Run:
-    run = Run()
+def timed(fn: Callable[[], object]) -> TimedRun:
+    run = TimedRun()
     with listening(run):
         start = time.perf_counter()
         fn()
@@ -82,7 +82,7 @@ def timed(fn: Callable[[], object]) -> Run:
     return run
 
 
-def repeat(once: Callable[[], Run], effort: Effort) -> tuple[list[Times], int]:
+def repeat(once: Callable[[], TimedRun], effort: Effort) -> tuple[list[Times], int]:
     """The times of the runs that count, and the number of all runs. No other tool hears them."""
     with unobserved():
         warm = time.perf_counter() + effort.warm_up_seconds

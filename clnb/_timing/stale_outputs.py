@@ -13,7 +13,7 @@ from .weak_arrays import Array, Handle, handle_of
 
 
 @dataclass
-class _Target:
+class _PassedArray:
     """The parts of one array that were passed for one writable parameter."""
 
     name: str
@@ -35,7 +35,7 @@ class Outputs(Listener):
     """The arrays that a sweep's kernels have been free to write."""
 
     def __init__(self) -> None:
-        self._targets: dict[tuple[str, int], _Target] = {}
+        self._targets: dict[tuple[str, int], _PassedArray] = {}
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         passed = [
@@ -43,7 +43,7 @@ class Outputs(Listener):
         ]
         for argument in passed:
             name, handle = argument.parameter.name, handle_of(argument.value)
-            target = self._targets.setdefault((name, handle.owner), _Target(name))
+            target = self._targets.setdefault((name, handle.owner), _PassedArray(name))
             target.handles[handle.place] = handle
             target.is_output |= len(passed) == 1
         proceed()

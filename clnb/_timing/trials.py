@@ -39,7 +39,7 @@ class Trial:
     unused_macros: dict[str, str] = field(default_factory=dict, repr=False)
 
 
-class Bench:
+class TrialRunner:
     """Runs trials in this process. Each starts from things as they are now, and ends so."""
 
     def __init__(
@@ -53,7 +53,7 @@ class Bench:
         self._snapshot.restore()
 
     def run(self, params: dict[str, Any]) -> Trial:
-        limit, launched = _Limit(self._timeout), Launched()
+        limit, launched = _TimeLimit(self._timeout), Launched()
         try:
             with unobserved(), listening(self._snapshot):
                 trial = self._judge(params, limit, launched)
@@ -70,7 +70,7 @@ class Bench:
             unused_macros=launched.unused_macros,
         )
 
-    def _judge(self, params: dict[str, Any], limit: _Limit, launched: Launched) -> Trial:
+    def _judge(self, params: dict[str, Any], limit: _TimeLimit, launched: Launched) -> Trial:
         call = functools.partial(limit.call, self._fn, params)
         with listening(self._outputs), listening(launched):
             first = timed(call)
@@ -107,7 +107,7 @@ _LEANED_ON_THE_ANSWER = (
 )
 
 
-class _Limit(Listener):
+class _TimeLimit(Listener):
     """Shares the time allowed among a call's launches, so that an endless loop of them ends too."""
 
     def __init__(self, seconds: float | None) -> None:

@@ -16,7 +16,7 @@ from .._base.progress_bar import bar
 from .._base.words import listed
 from .._launch.kernels import Kernel
 from .idle_macros import swept_in_vain
-from .trials import Bench, Trial
+from .trials import Trial, TrialRunner
 
 MOST_CONFIGURATIONS = 10_000
 _IDLE = "The source never uses the macro {names}, so its value changes nothing. Check the spelling."
@@ -137,7 +137,7 @@ def _trials_here(
     grid: list[dict[str, Any]],
     timeout: float | None,
 ) -> Generator[tuple[int, Trial], None, None]:
-    bench = Bench(fn, verify, timeout)
+    bench = TrialRunner(fn, verify, timeout)
     try:
         yield from enumerate(map(bench.run, grid))
     except KeyboardInterrupt:  # it may have come half-way through a restore

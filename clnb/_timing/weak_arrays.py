@@ -12,10 +12,10 @@ import numpy as np
 
 from .._launch.arguments.host_memory import owner_of
 from .._memory.allocation import Allocation
-from .._memory.buffers import Storage, View
+from .._memory.buffers import BufferStorage, View
 from .._memory.device_array import DeviceArray, view_of
 from .._memory.images.image import Image, region_of
-from .._memory.images.storage import Region
+from .._memory.images.storage import ImageRegion
 from .._memory.rectangles import dense
 
 Array = np.ndarray | DeviceArray | Image
@@ -34,7 +34,7 @@ def handle_of(array: Array) -> Handle:
         return _weakly(storage_of(array), part, lambda storage: DeviceArray(View(storage, *part)))
     if isinstance(array, Image):
         box, volume = (region_of(array).start, region_of(array).size), array.is_volume
-        return _weakly(storage_of(array), box, lambda s: Image(Region(s, *box), volume, True))
+        return _weakly(storage_of(array), box, lambda s: Image(ImageRegion(s, *box), volume, True))
     view, owner = np.asarray(array), owner_of(array)
     shape, dtype, strides = view.shape, view.dtype, view.strides
     offset = view.ctypes.data - owner.ctypes.data
@@ -52,8 +52,8 @@ def storage_of(array: DeviceArray | Image) -> Allocation:
 
 def all_of(storage: Any) -> DeviceArray | Image:
     """A device array's bytes, or an image's pixels."""
-    if not isinstance(storage, Storage):
-        return Image(Region.of(storage), storage.volume, True)
+    if not isinstance(storage, BufferStorage):
+        return Image(ImageRegion.of(storage), storage.volume, True)
     shape = (storage.nbytes,)
     return DeviceArray(View(storage, shape, np.dtype(np.uint8), dense(shape, 1), storage.nbytes))
 

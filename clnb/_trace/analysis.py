@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from .model import Model, bank_conflicts, contention, distinct_units, numbered
-from .recorder import KINDS, Place, Recorder, Visit
-from .splits import Branch
+from .recorder import KINDS, AccessGroup, AccessRecorder, Visit
+from .splits import SplitBranch
 
 # `variable` is a place in the list of buffers, and `kind` one in KINDS.
 ACCESS = np.dtype(
@@ -29,7 +29,7 @@ class Buffer:
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteTraffic:
     """One instruction's accesses to one buffer. Lines are those of the flat text."""
 
     line: int
@@ -52,8 +52,8 @@ class Analysis:
     """Work-items are numbered group after group, x fastest within each."""
 
     items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # those traced
-    sites: list[Site] = field(default_factory=list)
-    branches: list[Branch] = field(default_factory=list)
+    sites: list[SiteTraffic] = field(default_factory=list)
+    branches: list[SplitBranch] = field(default_factory=list)
     parts: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)  # moments, accesses
 
     @cached_property
@@ -67,7 +67,11 @@ class Analysis:
 
 
 def analyse(
-    recorder: Recorder, buffers: list[Buffer], branches: list[Branch], group_size: int, model: Model
+    recorder: AccessRecorder,
+    buffers: list[Buffer],
+    branches: list[SplitBranch],
+    group_size: int,
+    model: Model,
 ) -> Analysis:
     """`buffers` describes each of the recorder's regions."""
     sites, parts = [], []
@@ -83,7 +87,7 @@ def analyse(
 
 
 def _table(
-    place: Place, variable: int, visits: list[Visit], group_size: int
+    place: AccessGroup, variable: int, visits: list[Visit], group_size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each access and its moment, by moment and then by work-item."""
     moments = [visit.moment for visit in visits]
@@ -100,13 +104,13 @@ def _table(
 
 
 def _site(
-    place: Place,
+    place: AccessGroup,
     buffer: Buffer,
     request: np.ndarray,
     lane: np.ndarray,
     offset: np.ndarray,
     model: Model,
-) -> Site:
+) -> SiteTraffic:
     size = place.size
     costs: dict[str, int] = {}
     costly = np.ones(request[-1] + 1, bool)
@@ -132,7 +136,9 @@ def _site(
     if buffer.space == "global" and stride is None and in_line[neighbours].all():
         # The addresses follow the ids. The gaps are work-items that a branch has left out.
         costs["needed"] = costs["fetched"]
-    return Site(place.line, buffer, place.kind, len(offset), size, place.whole, stride, **costs)
+    return SiteTraffic(
+        place.line, buffer, place.kind, len(offset), size, place.whole, stride, **costs
+    )
 
 
 def _usual(gaps: np.ndarray) -> int | None:

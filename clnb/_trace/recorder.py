@@ -16,7 +16,7 @@ READ, WRITE = KINDS.index("read"), KINDS.index("write")
 
 
 @dataclass(frozen=True)
-class Place:
+class AccessGroup:
     """Accesses of one kind and size, by one instruction, to one array."""
 
     instruction: int
@@ -36,11 +36,11 @@ class Visit(NamedTuple):
     phases: np.ndarray  # of every work-group
 
 
-class Recorder(Observer):
+class AccessRecorder(Observer):
     """For the first `groups` work-groups. It stops the run after `most` accesses."""
 
     def __init__(self, groups: int, most: int) -> None:
-        self.visits: dict[Place, list[Visit]] = defaultdict(list)
+        self.visits: dict[AccessGroup, list[Visit]] = defaultdict(list)
         self.barriers: list[list[int]] = [[] for _ in range(groups)]  # their lines
         self.started = 0  # work-groups
         self.overrun: dict[Region, None] = {}
@@ -98,7 +98,7 @@ class Recorder(Observer):
             self._room -= lanes.count
             if self._room < 0:
                 raise Stop("accesses", loop=site.block.loop)
-            place = Place(number, site.line, self._named[region], kind, width, int(size))
+            place = AccessGroup(number, site.line, self._named[region], kind, width, int(size))
             self.visits[place].append(Visit(moment, lanes.items, offsets + start, self._phases))
 
 

@@ -14,11 +14,11 @@ from .._base.errors import Error
 from .._base.words import line_name
 from .._building.source import Source
 from .._simulator.lanes import Grid
-from .analysis import Analysis, Buffer, Site
+from .analysis import Analysis, Buffer, SiteTraffic
 from .model import Model
 from .recorder import KINDS, READ, WRITE
-from .splits import Branch
-from .verdicts import Verdict, all_clear, judge
+from .splits import SplitBranch
+from .verdicts import SpeedVerdict, all_clear, judge
 
 LineKey = int | tuple[str, int]
 COUNTS = ("global_reads", "global_writes", "local_reads", "local_writes")
@@ -38,7 +38,7 @@ class Line:
     divergence: float = 0.0
 
     @classmethod
-    def of(cls, sites: Sequence[Site], branches: Sequence[Branch]) -> Line:
+    def of(cls, sites: Sequence[SiteTraffic], branches: Sequence[SplitBranch]) -> Line:
         counts = dict.fromkeys(COUNTS, 0)
         for site in sites:
             space = "local" if site.buffer.space == "local" else "global"
@@ -196,7 +196,7 @@ class LaunchTrace(Shown):
         )
 
     @cached_property
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[SpeedVerdict]:
         return judge(self._analysis, self.record.model, self.record.locate)
 
     @property
@@ -214,7 +214,7 @@ class LaunchTrace(Shown):
         announce_launch(self)
 
 
-class Listing(Shown):
+class TraceListing(Shown):
     """A launch's verdicts and annotated source, without its picture."""
 
     def __init__(self, launch: LaunchTrace) -> None:
@@ -223,7 +223,7 @@ class Listing(Shown):
 
 def announce_launch(launch: LaunchTrace) -> None:
     """A front end shows one form of each output, so the table and the picture are two."""
-    announce(Listing(launch))
+    announce(TraceListing(launch))
     if launch.record.analysis.sites:
         announce(launch.picture)
 

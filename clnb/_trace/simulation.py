@@ -17,7 +17,7 @@ from .._simulator.lanes import Grid
 from .._simulator.regions import Region
 from .analysis import Buffer, analyse
 from .model import Model
-from .recorder import Recorder
+from .recorder import AccessRecorder
 from .results import LaunchTrace, Traced
 from .splits import SplitMeter
 
@@ -49,7 +49,7 @@ def trace_launch(
 
     grid, most = simulation.grid, config.trace_accesses
     groups = _groups_traced(grid)
-    recorder = Recorder(groups, most)
+    recorder = AccessRecorder(groups, most)
     meter = SplitMeter(groups, model.warp_size, max(most // _ACCESSES_A_BLOCK, _LEAST_BLOCKS))
     limits = Limits(_time_limit(), most * _STEPS_AN_ACCESS, printed_bytes=0)
     result = simulation.run(

@@ -17,7 +17,7 @@ _ONE_STATEMENT = 24
 
 
 @dataclass(frozen=True)
-class Branch:
+class SplitBranch:
     """A jump at which some warp split."""
 
     line: int
@@ -29,7 +29,7 @@ class Branch:
     is_guard: bool  # it only lets some work-items off, so no other order of work would help
 
 
-class _Tally:
+class _JumpCounts:
     """One jump of the source, over the whole run."""
 
     def __init__(self, line: int, items: int, warps: int) -> None:
@@ -44,7 +44,7 @@ class _Tally:
 class _Split:
     """The work-items of the warps that split at one moment, until they meet again."""
 
-    tally: _Tally
+    tally: _JumpCounts
     items: np.ndarray
     ways: np.ndarray
     steps: np.ndarray  # that each had taken then
@@ -57,7 +57,7 @@ class SplitMeter(events.Observer):
     def __init__(self, groups: int, warp_size: int, most: int) -> None:
         self.lines: set[int] = set()  # that ran, once `branches` has been called
         self._groups, self._warp_size, self._room = groups, warp_size, most
-        self._tallies: dict[int, _Tally] = {}
+        self._tallies: dict[int, _JumpCounts] = {}
         self._apart: dict[Block | None, list[_Split]] = defaultdict(list)  # by where they meet
         self._ran: set[Block] = set()
         self._lanes: Lanes | None = None
@@ -88,7 +88,7 @@ class SplitMeter(events.Observer):
         site, items = event.site, event.lanes.items
         tally = self._tallies.get(id(site.instruction))
         if tally is None:
-            tally = _Tally(site.line, len(self._steps), len(self._widths))
+            tally = _JumpCounts(site.line, len(self._steps), len(self._widths))
             self._tallies[id(site.instruction)] = tally
         tally.passes[items] += 1
         tally.decisions[self._warps] += 1
@@ -106,7 +106,7 @@ class SplitMeter(events.Observer):
             split = _Split(tally, items, ways, self._steps[items], tally.passes[items])
             self._apart[self._meets[site.block]].append(split)
 
-    def branches(self) -> list[Branch]:
+    def branches(self) -> list[SplitBranch]:
         """Call once, after the run."""
         self._settle()
         for split in (split for splits in self._apart.values() for split in splits):
@@ -139,11 +139,11 @@ class SplitMeter(events.Observer):
         changes = (np.diff(ways) != 0) & (np.diff(run, prepend=0) == 0)
         tally.in_order &= bool(np.bincount(run[changes]).max(initial=0) <= 1)
 
-    def _summary(self, tally: _Tally) -> Branch:
+    def _summary(self, tally: _JumpCounts) -> SplitBranch:
         decisions, warps = int(tally.decisions.sum()), int(np.count_nonzero(tally.decisions))
         cuts_off = tally.lesser <= _DEFAULT_VALUE and tally.in_order
         brief = tally.lesser <= _NOTHING and tally.longest <= _ONE_STATEMENT and decisions == warps
-        return Branch(
+        return SplitBranch(
             line=tally.line,
             decisions=decisions,
             splits=int(tally.splits.sum()),

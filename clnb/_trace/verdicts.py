@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from .._base.words import line_name, plural
-from .analysis import Analysis, Site
+from .analysis import Analysis, SiteTraffic
 from .model import WIDEST_ACCESS, Model
-from .splits import Branch
+from .splits import SplitBranch
 
 # A run of consecutive floats that starts mid-sector costs 1.25× or 1.5×, and is not worth a word.
 _WASTEFUL = 1.6
@@ -17,7 +17,7 @@ _VERBS = {"read": "reads", "write": "writes", "atomic": "updates"}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SpeedVerdict:
     """Something that would slow a GPU down."""
 
     kind: str  # "coalescing", "bank-conflict", "contention" or "divergence"
@@ -30,24 +30,24 @@ class Verdict:
         return self.message
 
 
-def wasteful(site: Site) -> bool:
+def wasteful(site: SiteTraffic) -> bool:
     return site.fetched > _WASTEFUL * site.needed
 
 
 def judge(
     analysis: Analysis, model: Model, locate: Callable[[int], tuple[str | None, int]]
-) -> list[Verdict]:
+) -> list[SpeedVerdict]:
     """The costliest first; one for each kind of trouble with each array on each line."""
-    verdicts: dict[tuple[object, ...], Verdict] = {}
+    verdicts: dict[tuple[object, ...], SpeedVerdict] = {}
     for kind, subject, text, cure in _troubles(analysis, model):
         file, line = locate(subject.line)
-        what = (subject.buffer.name, subject.kind) if isinstance(subject, Site) else ()
-        verdict = Verdict(kind, file, line, f"{line_name(line, file)} {text}", cure)
+        what = (subject.buffer.name, subject.kind) if isinstance(subject, SiteTraffic) else ()
+        verdict = SpeedVerdict(kind, file, line, f"{line_name(line, file)} {text}", cure)
         verdicts.setdefault((kind, file, line, *what), verdict)
     return list(verdicts.values())
 
 
-def all_clear(sites: Sequence[Site]) -> str:
+def all_clear(sites: Sequence[SiteTraffic]) -> str:
     """The verdict where there is nothing to fix."""
     used, fetched = sum(s.used for s in sites), sum(s.fetched for s in sites)
     good = []
@@ -62,7 +62,7 @@ def all_clear(sites: Sequence[Site]) -> str:
     return ", and ".join(good) or "the model does not cover images or constant memory"
 
 
-def in_pieces(site: Site) -> tuple[str, str]:
+def in_pieces(site: SiteTraffic) -> tuple[str, str]:
     """For what the source moves at once and a GPU cannot: how it is moved, and the cure."""
     how = f"{site.whole:,} bytes of {site.buffer.name} in pieces of {site.size}"
     if site.whole not in _WIDE:
@@ -79,7 +79,7 @@ def in_pieces(site: Site) -> tuple[str, str]:
     return how, f"{rule} Declare the struct with {_aligned(site.whole)}, or use a vector type."
 
 
-def _one_field(site: Site) -> tuple[str, str]:
+def _one_field(site: SiteTraffic) -> tuple[str, str]:
     how = f"{site.size} bytes of each {site.buffer.itemsize}-byte element of {site.buffer.name}"
     return how, "Give each field an array of its own."
 
@@ -88,7 +88,9 @@ def _aligned(size: int) -> str:
     return f"__attribute__((aligned({size})))"
 
 
-def _troubles(analysis: Analysis, model: Model) -> Iterator[tuple[str, Site | Branch, str, str]]:
+def _troubles(
+    analysis: Analysis, model: Model
+) -> Iterator[tuple[str, SiteTraffic | SplitBranch, str, str]]:
     for site in sorted(filter(wasteful, analysis.sites), key=lambda s: s.needed - s.fetched):
         yield "coalescing", site, *_scattered(site, model)
     for site in sorted(analysis.sites, key=lambda s: -s.bank_conflict):
@@ -110,7 +112,7 @@ def _troubles(analysis: Analysis, model: Model) -> Iterator[tuple[str, Site | Br
             yield "divergence", branch, *_splitting(branch)
 
 
-def _splitting(branch: Branch) -> tuple[str, str]:
+def _splitting(branch: SplitBranch) -> tuple[str, str]:
     text = (
         f"sends work-items of one warp different ways ({branch.splits:,} of "
         f"{branch.decisions:,} times), so some wait while the others run"
@@ -123,7 +125,7 @@ def _splitting(branch: Branch) -> tuple[str, str]:
     )
 
 
-def _scattered(site: Site, model: Model) -> tuple[str, str]:
+def _scattered(site: SiteTraffic, model: Model) -> tuple[str, str]:
     buffer, stride = site.buffer, abs(site.stride or 0)
     cure = "Let work-items that are neighbours in dimension 0 use neighbouring elements."
     if stride == site.whole > site.size:
@@ -149,7 +151,7 @@ def _scattered(site: Site, model: Model) -> tuple[str, str]:
     return f"{_VERBS[site.kind]} {how}, so each warp {moves} {times}× the bytes that it uses", cure
 
 
-def _conflicting(site: Site, sites: Sequence[Site]) -> tuple[str, str]:
+def _conflicting(site: SiteTraffic, sites: Sequence[SiteTraffic]) -> tuple[str, str]:
     buffer, ways, stride = site.buffer, site.bank_conflict, abs(site.stride or 0)
     how = f"{buffer.name} with a stride of {_distance(site)}"
     cure = "Let neighbouring work-items use neighbouring elements."
@@ -180,7 +182,7 @@ def _conflicting(site: Site, sites: Sequence[Site]) -> tuple[str, str]:
     )
 
 
-def _padding(site: Site, sites: Sequence[Site]) -> str:
+def _padding(site: SiteTraffic, sites: Sequence[SiteTraffic]) -> str:
     """The cure for a walk down a column, tried on every access to the array before it is given."""
     buffer = site.buffer
     left = max(other.padded_conflict for other in sites if other.buffer == buffer)
@@ -195,7 +197,7 @@ def _padding(site: Site, sites: Sequence[Site]) -> str:
     )
 
 
-def _distance(site: Site) -> str:
+def _distance(site: SiteTraffic) -> str:
     elements, rest = divmod(abs(site.stride or 0), site.buffer.itemsize)
     if rest:
         return f"{abs(site.stride or 0):,} bytes"

@@ -60,7 +60,7 @@ class Padded:
                 self.fill(start, end, paint)
 
 
-class Use(NamedTuple):
+class ArrayUse(NamedTuple):
     """The part of an array that one argument is."""
 
     argument: int
@@ -70,15 +70,15 @@ class Use(NamedTuple):
     reach: int  # 0 if it need not be watched
 
 
-class Watch(NamedTuple):
-    use: Use
+class WatchedBytes(NamedTuple):
+    use: ArrayUse
     start: int
     end: int
     expected: bytes | None  # None for bytes that are saved anew before each launch
     window: memoryview | None
 
 
-def paint_apart(uses: Sequence[Use]) -> None:
+def paint_apart(uses: Sequence[ArrayUse]) -> None:
     """Give each array its own paint, so that a copy from one margin to another shows."""
     arrays = list({id(use.array): use.array for use in uses}.values())
     taken = [array.paint for array in arrays]
@@ -90,7 +90,7 @@ def paint_apart(uses: Sequence[Use]) -> None:
                 array.repaint(taken[place])
 
 
-def watches_for(uses: Sequence[Use]) -> list[Watch]:
+def watches_for(uses: Sequence[ArrayUse]) -> list[WatchedBytes]:
     watches = []
     for use in uses:
         array, end = use.array, use.offset + use.nbytes
@@ -100,16 +100,16 @@ def watches_for(uses: Sequence[Use]) -> list[Watch]:
             if low < high:
                 whole = use.nbytes == array.nbytes
                 painted = bytes([array.paint]) * (high - low) if whole else None
-                watches.append(Watch(use, low, high, painted, array.window(low, high)))
+                watches.append(WatchedBytes(use, low, high, painted, array.window(low, high)))
     return watches
 
 
-def save(watches: list[Watch]) -> list[bytes]:
+def save(watches: list[WatchedBytes]) -> list[bytes]:
     """What each watched place must still hold after the launch."""
     return [expected or use.array.read(start, end) for use, start, end, expected, _ in watches]
 
 
-def first_stray_write(watches: list[Watch], saved: list[bytes]) -> StrayWrite | None:
+def first_stray_write(watches: list[WatchedBytes], saved: list[bytes]) -> StrayWrite | None:
     """Undoes all of them."""
     found = []
     for watch, expected in zip(watches, saved, strict=True):
@@ -131,7 +131,7 @@ def first_stray_write(watches: list[Watch], saved: list[bytes]) -> StrayWrite | 
     return StrayWrite(first.argument, first.offset, undone, contained, first.maybe_earlier)
 
 
-def _stray_write(use: Use, start: int, end: int, first: int, last: int) -> StrayWrite:
+def _stray_write(use: ArrayUse, start: int, end: int, first: int, last: int) -> StrayWrite:
     array = use.array
     if start > use.offset:
         nearest, went_on = first, last >= end - EDGE // 4
@@ -146,7 +146,7 @@ def _stray_write(use: Use, start: int, end: int, first: int, last: int) -> Stray
     return StrayWrite(use.argument, nearest - use.offset, undone, contained, earlier)
 
 
-class Budget:
+class MarginBudget:
     """Reading a GPU's margins costs more than a tiny launch, so a fast loop does it now and then.
 
     A write that was not looked for stays in the margin, where the next look finds it.
@@ -157,7 +157,7 @@ class Budget:
         self._seconds, self._counted_to = _MOST_SAVED_SECONDS, time.perf_counter()
 
     def look_if_allowed(
-        self, kind_of_launch: Hashable, watches: list[Watch], saved: list[bytes]
+        self, kind_of_launch: Hashable, watches: list[WatchedBytes], saved: list[bytes]
     ) -> StrayWrite | None:
         """As `first_stray_write`. A new kind of launch is always looked at."""
         start = time.perf_counter()

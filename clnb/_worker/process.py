@@ -17,7 +17,7 @@ from .capture import Capture
 from .channel import Channel
 
 if sys.platform == "win32":
-    from .windows import Job
+    from .windows import WindowsJob
 
 _MESSAGE_BYTES = 8 << 20
 _START = str(Path(__file__).with_name("start.py"))
@@ -90,7 +90,7 @@ def _start(
             [python, *arguments], env=env, bufsize=0, creationflags=flags, **pipes
         )
         ending.callback(_end, process)
-        ending.callback(Job(process.pid).close)
+        ending.callback(WindowsJob(process.pid).close)
         assert process.stdin
         with process.stdin:
             process.stdin.write(pickle.dumps([one.share(process.pid) for one in sockets]))

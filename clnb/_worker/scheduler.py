@@ -41,7 +41,7 @@ class _Slot:
         self.running_since = 0.0  # when the device was seen to be free for it
 
 
-class Scheduler:
+class QueueScheduler:
     def __init__(
         self, backend: Backend, progress: QueueProgress, describe: Callable[..., Exception]
     ) -> None:

@@ -19,7 +19,7 @@ from . import rescue, shared_memory, system_errors
 from .backend import Backend, Driver
 from .channel import OUTPUT_MARK, Channel
 from .queue_progress import QueueProgress
-from .scheduler import Scheduler
+from .scheduler import QueueScheduler
 
 _PAUSE_SHARE, _SHORTEST_PAUSE, _LONGEST_PAUSE = 1 / 16, 20e-6, 1e-3
 _libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
@@ -42,7 +42,7 @@ def run(load_backend: Callable[[], Backend]) -> NoReturn:
 class _Server:
     def __init__(self, channel: Channel, descriptors: socket.socket, backend: Backend) -> None:
         self._channel, self._descriptors, self._backend = channel, descriptors, backend
-        self._scheduler: Scheduler | None = None  # until a queue is used
+        self._scheduler: QueueScheduler | None = None  # until a queue is used
         self._awaited: tuple[int, m.Await] | None = None
 
     def serve(self) -> None:
@@ -85,7 +85,7 @@ class _Server:
             if tidy:
                 tidy()
 
-    def _run_queues(self, scheduler: Scheduler) -> None:
+    def _run_queues(self, scheduler: QueueScheduler) -> None:
         """Until they are empty, or a request comes."""
         last_moved = time.perf_counter()
         while True:
@@ -107,7 +107,7 @@ class _Server:
         segment = shared_memory.attach(self._descriptors, request.capacity, request.name)
         if request.is_for_progress:
             describe = functools.partial(_described, backend=self._backend)
-            self._scheduler = Scheduler(self._backend, QueueProgress(segment), describe)
+            self._scheduler = QueueScheduler(self._backend, QueueProgress(segment), describe)
         else:
             self._backend.attach(request.identifier, segment)
 

@@ -30,7 +30,7 @@ _MOST_GUARDED, _MOST_GUARDED_TINY, _TINY_BYTES = 16384, 4096, 1024
 _guarded: "weakref.WeakSet[object]" = weakref.WeakSet()
 
 
-class Block(NamedTuple):
+class GuardedBlock(NamedTuple):
     """An array's bytes, at `start` in `memory`, with margins `before` and `after` them."""
 
     memory: np.ndarray
@@ -87,20 +87,20 @@ def attach(connection: socket.socket, capacity: int, name: str | None) -> np.nda
         os.close(descriptors[0])
 
 
-def block_in(memory: np.ndarray, nbytes: int, after: int = MARGIN) -> Block:
+def block_in(memory: np.ndarray, nbytes: int, after: int = MARGIN) -> GuardedBlock:
     """An array's place in memory that lies between guards."""
     start = offset_in(memory.nbytes, nbytes + after - MARGIN)
-    return Block(memory, start, memory[start : start + nbytes], MARGIN, after, True)
+    return GuardedBlock(memory, start, memory[start : start + nbytes], MARGIN, after, True)
 
 
-def private(nbytes: int, after: int = MARGIN) -> Block:
+def private(nbytes: int, after: int = MARGIN) -> GuardedBlock:
     """Zeros, for this process alone."""
     tiny = nbytes <= _TINY_BYTES and after == MARGIN
     if len(_guarded) >= (_MOST_GUARDED_TINY if tiny else _MOST_GUARDED):
         before, after = (_ALIGNMENT, _ALIGNMENT) if tiny else (MARGIN, after)
         memory = np.zeros(_ALIGNMENT + before + nbytes + after, np.uint8)
         start = before + -memory.ctypes.data % _ALIGNMENT
-        return Block(memory, start, memory[start : start + nbytes], before, after, False)
+        return GuardedBlock(memory, start, memory[start : start + nbytes], before, after, False)
     capacity = capacity_for(nbytes + after - MARGIN)
     if sys.platform == "win32":
         mapping = GuardedMemory(capacity, GUARD)

@@ -33,7 +33,7 @@ class _JobLimits(ctypes.Structure):
     _fields_ = [("times", c_uint64 * 2), ("flags", c_uint32), ("others", c_uint32 * 31)]
 
 
-class Job:
+class WindowsJob:
     """Windows ends the process, and those that it starts, when this closes or our process ends."""
 
     def __init__(self, pid: int) -> None:

@@ -6,7 +6,7 @@ from check.correct_kernels import CORRECT
 
 import clnb
 from clnb._base import render
-from clnb._debug.stores import Memory
+from clnb._debug.stores import ReplayedMemory
 
 
 @pytest.mark.parametrize("name", list(CORRECT)[::4])
@@ -16,7 +16,7 @@ def test_the_last_step_has_the_final_arrays(name):
         launch(clnb.build(source, device="simulator", options="-w")["k"])
     result = recorded.launches[0]
     recording = result._recording
-    memory = Memory(recording.chosen)
+    memory = ReplayedMemory(recording.chosen)
     for step in recording.steps:
         memory.apply(step.touches)
     assert recording.arrays and result.complete

@@ -16,7 +16,7 @@ from submissions import cl, kernel, notebook_text, write
 import clnb
 from clnb._marking import processes, reports
 from clnb._marking.notebooks import find_notebooks
-from clnb._marking.results import Marks, Result, Row
+from clnb._marking.results import AnswerResult, Marks, NotebookRow
 
 ASSIGNMENT = """
 import clnb
@@ -209,7 +209,7 @@ def test_patterns_are_filled_in_and_no_notebook_comes_twice(tmp_path, monkeypatc
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
     names = ["=1+1.ipynb", "+a.ipynb", "-a.ipynb", "@a.ipynb", "\ta.ipynb", 'é,"a";\n.ipynb']
-    rows = [Row(name, {"total": Result(0.5, "result", "=why", "")}) for name in names]
+    rows = [NotebookRow(name, {"total": AnswerResult(0.5, "result", "=why", "")}) for name in names]
     reports.write_csv(Marks(rows, ["total"], []), tmp_path / "m.csv")
     read = rows_of(tmp_path / "m.csv")
     assert list(read) == [f"'{name}" for name in names[:-1]] + names[-1:]
@@ -221,7 +221,7 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
 
 def test_marks_are_kept_if_their_file_is_lost_meanwhile(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    marks = Marks([Row("a.ipynb", {"e": Result(1.0, "passed", "", "")})], ["e"], [])
+    marks = Marks([NotebookRow("a.ipynb", {"e": AnswerResult(1.0, "passed", "", "")})], ["e"], [])
     with pytest.raises(clnb.ArgumentError, match="The marks are in") as caught:
         reports.write_csv(marks, tmp_path / "gone/m.csv")
     assert list(rows_of(Path(str(caught.value).partition("are in ")[2]))) == ["a.ipynb"]

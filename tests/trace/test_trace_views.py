@@ -8,7 +8,7 @@ from PIL import Image
 
 import clnb
 from clnb._base import render
-from clnb._trace.results import Listing
+from clnb._trace.results import TraceListing
 from clnb._trace.views.layout import GAP, lay_out
 
 SOURCE = """\
@@ -46,7 +46,7 @@ def test_text():
 
 
 def test_html_is_stable_and_source_stays_text():
-    first, second = (render.as_bundle(Listing(spread().launches[0])) for _ in range(2))
+    first, second = (render.as_bundle(TraceListing(spread().launches[0])) for _ in range(2))
     assert first == second
     assert "&lt;script&gt;" in first["text/html"]
     assert "<script>" not in first["text/html"]

@@ -27,7 +27,7 @@ _REGISTERS = re.compile(r"\.amdhsa_next_free_vgpr (\d+)")
 
 
 @dataclass(frozen=True)
-class Step:
+class AssemblyLine:
     """An instruction, or a label that a branch can lead to."""
 
     text: str
@@ -47,7 +47,7 @@ class Assembly(Shown):
     compiler: str
     text: str
     registers: int | None  # for each work-item. PTX alone does not say
-    steps: list[Step]
+    steps: list[AssemblyLine]
     source: Source
 
     @cached_property
@@ -72,15 +72,15 @@ class Assembly(Shown):
         kinds = Counter(meaning_of(step.text)[0] for step in self.steps if not step.is_label)
         return {"instructions": kinds.total(), **{kind: kinds[kind] for kind in KINDS}}
 
-    def compare(self, *others: Assembly) -> Comparison:
+    def compare(self, *others: Assembly) -> AssemblyComparison:
         """Show this beside the assembly of other kernels."""
         if not others or not all(isinstance(other, Assembly) for other in others):
             raise ArgumentError("compare() takes what another kernel's .assembly() returns.")
-        return Comparison((self, *others))
+        return AssemblyComparison((self, *others))
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Shown):
+class AssemblyComparison(Shown):
     assemblies: tuple[Assembly, ...]
 
 
@@ -91,7 +91,7 @@ def read(kernel: str, target: str, compiler: str, whole: str, source: Source) ->
         return None
     own = set(_FILE.findall(whole)) or {"1"}
 
-    def steps_of(name: str) -> Iterator[Step]:
+    def steps_of(name: str) -> Iterator[AssemblyLine]:
         return _steps(functions[name], target, own, source)
 
     def callees(name: str) -> list[str]:
@@ -107,7 +107,7 @@ def read(kernel: str, target: str, compiler: str, whole: str, source: Source) ->
     )
 
 
-def _steps(function: str, target: str, own: set[str], source: Source) -> Iterator[Step]:
+def _steps(function: str, target: str, own: set[str], source: Source) -> Iterator[AssemblyLine]:
     is_ptx = target == "ptx"
     body = function.partition("{" if is_ptx else "\n")[2].partition(".section")[0]
     place, statement = None, ""
@@ -117,9 +117,9 @@ def _steps(function: str, target: str, own: set[str], source: Source) -> Iterato
             places = (source.place(int(n)) for file, n in _LOCATION.findall(line) if file in own)
             place = next(filter(None, places), place)
         elif re.fullmatch(r"[$.]L\w*BB\w+:", line):
-            yield Step(line, place)
+            yield AssemblyLine(line, place)
         elif statement or not (line[:1] in ("", ".", "{", "}") or line.endswith(":")):
             statement = f"{statement} {line}".strip()  # a PTX call takes several lines
             if not is_ptx or statement.endswith(";"):
-                yield Step(statement.removesuffix(";"), place)
+                yield AssemblyLine(statement.removesuffix(";"), place)
                 statement = ""

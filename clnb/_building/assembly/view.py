@@ -5,7 +5,7 @@ from html import escape
 from ..._base import markup, render
 from ..._base.words import counted
 from ..flattening import Place
-from .listing import Assembly, Comparison, Step
+from .listing import Assembly, AssemblyComparison, AssemblyLine
 from .meanings import meaning_of
 
 _COLOURS = {"load": markup.BLUE, "store": markup.AMBER, "atomic": markup.RED}
@@ -28,9 +28,9 @@ def _heading(assembly: Assembly) -> str:
     )
 
 
-def _by_line(assembly: Assembly) -> list[tuple[Place | None, list[Step]]]:
+def _by_line(assembly: Assembly) -> list[tuple[Place | None, list[AssemblyLine]]]:
     """Each line from the first that has instructions to the last, in each file."""
-    steps: dict[Place | None, list[Step]] = {}
+    steps: dict[Place | None, list[AssemblyLine]] = {}
     for step in assembly.steps[:_MOST]:
         if not step.is_label:
             steps.setdefault(step.place, []).append(step)
@@ -39,7 +39,9 @@ def _by_line(assembly: Assembly) -> list[tuple[Place | None, list[Step]]]:
         for file in {p.file for p in steps if p}
     }
     places = dict.fromkeys(place for _, place in assembly.source.lines if place)
-    rows: list[tuple[Place | None, list[Step]]] = [(None, steps[None])] if None in steps else []
+    rows: list[tuple[Place | None, list[AssemblyLine]]] = (
+        [(None, steps[None])] if None in steps else []
+    )
     return rows + [
         (place, steps.get(place, []))
         for place in places
@@ -69,7 +71,7 @@ def _text(assembly: Assembly) -> str:
     return "\n".join(lines)
 
 
-def _marked(step: Step) -> str:
+def _marked(step: AssemblyLine) -> str:
     kind, words = meaning_of(step.text)
     code = markup.code(step.text)
     if not kind:
@@ -77,7 +79,7 @@ def _marked(step: Step) -> str:
     return f"<b>{code}</b> {markup.coloured(words, _COLOURS.get(kind, markup.MUTED))}"
 
 
-def _cell(steps: list[Step]) -> str:
+def _cell(steps: list[AssemblyLine]) -> str:
     if len(steps) <= _SHOWN + 2:
         return markup.stacked(map(_marked, steps))
     # Where a line is long, its marked instructions are the ones worth seeing first.
@@ -122,7 +124,7 @@ def _html(assembly: Assembly) -> str:
     return markup.block(_listing(assembly))
 
 
-def _counts(comparison: Comparison) -> list[list[str]]:
+def _counts(comparison: AssemblyComparison) -> list[list[str]]:
     figures = [{**a.counts, "registers": a.registers or 0} for a in comparison.assemblies]
     rows = [
         [name, *(str(each[name]) for each in figures)]
@@ -133,12 +135,12 @@ def _counts(comparison: Comparison) -> list[list[str]]:
 
 
 @render.text.register
-def _comparison_text(comparison: Comparison) -> str:
+def _comparison_text(comparison: AssemblyComparison) -> str:
     return "\n\n".join([markup.text_table(_counts(comparison)), *map(_text, comparison.assemblies)])
 
 
 @render.html.register
-def _comparison_html(comparison: Comparison) -> str:
+def _comparison_html(comparison: AssemblyComparison) -> str:
     header, *rows = _counts(comparison)
     note = markup.muted("These count the text. An instruction in a loop runs many times.")
     listings = (markup.card(_listing(assembly), markup.BLUE) for assembly in comparison.assemblies)

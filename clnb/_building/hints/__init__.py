@@ -11,7 +11,7 @@ from ..._base.diagnostic import Diagnostic
 from ..._devices.device import Device
 from ..source import Source
 from . import built_ins, cuda, file_scope, opencl, pasting, powers, signatures, statements
-from .slip import Advice, Listing, Slip
+from .slip import Advice, Slip, SourceRows
 
 Family = Callable[[Slip], Advice | str | None]
 _MOST = 20  # messages that are looked at
@@ -26,7 +26,7 @@ def with_hints(
     """Each hint is given once, with an error if one can carry it, and a line has one at most."""
     if not diagnostics:
         return []
-    listing, result = Listing(source), list(diagnostics)
+    listing, result = SourceRows(source), list(diagnostics)
     order = sorted(range(len(result)), key=lambda n: result[n].severity != "error")
     families, given, advised = _CONFUSING + _OTHERS, set(), set()
     for n in [n for n in order if result[n].severity != "note"][:_MOST]:

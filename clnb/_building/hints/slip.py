@@ -31,7 +31,7 @@ def write(reason: str, code: str, row: int | None = None) -> Advice:
     return Advice(f"{reason} Write: {code.strip()}", row)
 
 
-class Listing:
+class SourceRows:
     """The lines of a source, with its headers. A row is an index into them."""
 
     def __init__(self, source: Source) -> None:
@@ -67,7 +67,7 @@ class Listing:
 @dataclass
 class Slip:
     diagnostic: Diagnostic
-    listing: Listing
+    listing: SourceRows
     device: Device | None
 
     def __post_init__(self) -> None:

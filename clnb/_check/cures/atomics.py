@@ -7,12 +7,12 @@ from ..conflicts import Race
 from ..dataflow import operands
 from ..race_advice import loses_updates
 from .editor import Editor, lone_statement, owner_of
-from .trial import Candidate, Trial, no_fewer_writes, same_writes
+from .trial import Candidate, CureTrial, no_fewer_writes, same_writes
 
 _FUNCTIONS = {"+": "add", "-": "sub", "&": "and", "|": "or", "^": "xor"}
 
 
-def candidates(trial: Trial, races: Sequence[Race]) -> Iterator[Candidate]:
+def candidates(trial: CureTrial, races: Sequence[Race]) -> Iterator[Candidate]:
     evidence, editor = trial.evidence, trial.editor
     if not loses_updates(evidence, races):
         return

@@ -10,10 +10,10 @@ from ..conflicts import FENCES, Race
 from ..dataflow import builtin
 from ..race_advice import is_chain, may_use_a_barrier
 from .editor import LOOPS, holds, lone_statement, owner_of, siblings_of, type_name
-from .trial import Candidate, Trial, same_results
+from .trial import Candidate, CureTrial, same_results
 
 
-def candidates(trial: Trial, races: Sequence[Race]) -> Iterator[Candidate]:
+def candidates(trial: CureTrial, races: Sequence[Race]) -> Iterator[Candidate]:
     evidence = trial.evidence
     if not may_use_a_barrier(evidence, races):
         return
@@ -27,7 +27,7 @@ def candidates(trial: Trial, races: Sequence[Race]) -> Iterator[Candidate]:
         yield from _read_wait_write(trial, races, f"barrier({flags[0]});")
 
 
-def _stronger_fences(trial: Trial, race: Race) -> Iterator[Candidate]:
+def _stronger_fences(trial: CureTrial, race: Race) -> Iterator[Candidate]:
     space = race.region.space if race.region.space in FENCES else "global"
     for site, fence in trial.work.fences.items():
         name, where = builtin(site), trial.evidence.where(site.line)
@@ -55,7 +55,7 @@ def _stronger_fences(trial: Trial, race: Race) -> Iterator[Candidate]:
         yield Candidate([trial.editor.replace(statement, [f"{barrier};"])], same_results, advice)
 
 
-def _new_barriers(trial: Trial, races: Sequence[Race], flags: list[str]) -> Iterator[Candidate]:
+def _new_barriers(trial: CureTrial, races: Sequence[Race], flags: list[str]) -> Iterator[Candidate]:
     """After the earlier access or before the later. The places that are passed least come first."""
     votes: Counter[tuple[Node, bool]] = Counter()
     blocks: dict[Node, Block] = {}
@@ -85,7 +85,7 @@ def _new_barriers(trial: Trial, races: Sequence[Race], flags: list[str]) -> Iter
             yield Candidate([insert(statement, f"{barrier};")], same_results, advice)
 
 
-def _pairs_to_order(trial: Trial, races: Sequence[Race]) -> list[tuple[Site, Site]]:
+def _pairs_to_order(trial: CureTrial, races: Sequence[Race]) -> list[tuple[Site, Site]]:
     """With the other stores on the way to the later access, which may race in another launch."""
     data, pairs = trial.evidence.data, []
     for first, second in dict.fromkeys((race.earlier.site, race.later.site) for race in races):
@@ -96,7 +96,7 @@ def _pairs_to_order(trial: Trial, races: Sequence[Race]) -> list[tuple[Site, Sit
     return list(dict.fromkeys(pairs))
 
 
-def _first_block(trial: Trial, statement: Node, inner: Site) -> Block:
+def _first_block(trial: CureTrial, statement: Node, inner: Site) -> Block:
     sites = trial.evidence.data.sites
     mine = (site for site in sites if site.frame is inner.frame and site.instruction.location)
     return next((site for site in mine if holds(statement, site)), inner).block
@@ -106,7 +106,7 @@ def _holds_through_calls(statement: Node, inner: Site, other: Site) -> bool:
     return any(one.frame is inner.frame and holds(statement, one) for one in other.path)
 
 
-def _is_within_sub_groups(trial: Trial, races: Sequence[Race]) -> bool:
+def _is_within_sub_groups(trial: CureTrial, races: Sequence[Race]) -> bool:
     """Only a kernel that has such a function is known to be for a device with sub-groups."""
     size = trial.simulation.grid.group_size
     teams = ({side.item % size // SUB_GROUP_SIZE for side in race.sides} for race in races)
@@ -114,7 +114,7 @@ def _is_within_sub_groups(trial: Trial, races: Sequence[Race]) -> bool:
     return all(len(team) == 1 for team in teams) and any("sub_group" in builtin(s) for s in sites)
 
 
-def _place(trial: Trial, statement: Node, after: bool) -> str:
+def _place(trial: CureTrial, statement: Node, after: bool) -> str:
     if not after:
         return f"before {trial.evidence.where(statement.first.line)}"
     loop = owner_of(statement)
@@ -129,7 +129,7 @@ def _place(trial: Trial, statement: Node, after: bool) -> str:
     return f"after {trial.evidence.where(statement.last.line)}"
 
 
-def _read_wait_write(trial: Trial, races: Sequence[Race], barrier: str) -> Iterator[Candidate]:
+def _read_wait_write(trial: CureTrial, races: Sequence[Race], barrier: str) -> Iterator[Candidate]:
     """For one statement that reads what it writes for another work-item."""
     editor = trial.editor
     advice = (

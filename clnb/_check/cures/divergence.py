@@ -6,10 +6,10 @@ from ..._clang.syntax import Node
 from ..._simulator.events import Barrier
 from ..dataflow import addresses, builtin, is_atomic
 from .editor import LOOPS, Editor, body_of, holds, lone_statement, owner_of, siblings_of
-from .trial import Candidate, Trial, same_results, same_writes
+from .trial import Candidate, CureTrial, same_results, same_writes
 
 
-def candidates(trial: Trial, barrier: Barrier) -> Iterator[Candidate]:
+def candidates(trial: CureTrial, barrier: Barrier) -> Iterator[Candidate]:
     editor = trial.editor
     yield from _later_return(trial, barrier)
     for site in reversed(barrier.site.path):
@@ -44,7 +44,7 @@ def _split_if(editor: Editor, branch: Node, wait: Node) -> list[str]:
     return [*guarded(before), editor.text(wait), *guarded(after)]
 
 
-def _later_return(trial: Trial, barrier: Barrier) -> Iterator[Candidate]:
+def _later_return(trial: CureTrial, barrier: Barrier) -> Iterator[Candidate]:
     """Removes `if (...) return;`, or moves it below the last barrier. A later step guards what
     needs it."""
     editor = trial.editor
@@ -64,7 +64,7 @@ def _later_return(trial: Trial, barrier: Barrier) -> Iterator[Candidate]:
                 yield Candidate([removed, moved], _takes_in_no_more)
 
 
-def _is_work_on_own_elements(trial: Trial, statements: list[Node]) -> bool:
+def _is_work_on_own_elements(trial: CureTrial, statements: list[Node]) -> bool:
     """Work for the whole group, such as storing its sum, must not be left out by a return."""
     evidence = trial.evidence
     for site in evidence.data.sites:
@@ -78,7 +78,7 @@ def _is_work_on_own_elements(trial: Trial, statements: list[Node]) -> bool:
     return True
 
 
-def _takes_in_no_more(before: Trial, after: Trial) -> bool:
+def _takes_in_no_more(before: CureTrial, after: CureTrial) -> bool:
     """Those who left early must not bring in elements that lie beyond the data."""
     parameters = (argument.parameter for argument in before.simulation.launch.arguments)
     names = [parameter.name for parameter in parameters if parameter.space != "local"]

@@ -15,12 +15,12 @@ from ..dataflow import addresses, builtin, operands
 from .editor import Edit, inside, type_name
 from .indices import subscripts
 from .starting_values import FirstUses, neutral_value
-from .trial import Candidate, Trial, reaches_both_ends, same_writes
+from .trial import Candidate, CureTrial, reaches_both_ends, same_writes
 
 _MOST_GUARDS = 6
 
 
-def candidates(trial: Trial, faults: Sequence[Fault]) -> Iterator[Candidate]:
+def candidates(trial: CureTrial, faults: Sequence[Fault]) -> Iterator[Candidate]:
     region = faults[0].region
     if region is None or region.argument is None or region.space == "local":
         return
@@ -33,7 +33,7 @@ def candidates(trial: Trial, faults: Sequence[Fault]) -> Iterator[Candidate]:
         yield from itertools.islice(_early_returns(trial, faults[0], region), _MOST_GUARDS)
 
 
-def _integers(trial: Trial) -> dict[str, int]:
+def _integers(trial: CureTrial) -> dict[str, int]:
     """The kernel's integer parameters, with their values."""
     arguments = trial.simulation.launch.arguments
     return {
@@ -43,7 +43,7 @@ def _integers(trial: Trial) -> dict[str, int]:
     }
 
 
-def _names_for(trial: Trial, count: int) -> list[str]:
+def _names_for(trial: CureTrial, count: int) -> list[str]:
     """Ways to write a length: with the parameters, or as the number if there are none."""
     integers = _integers(trial)
     names = [name for name, value in integers.items() if value == count]
@@ -53,7 +53,7 @@ def _names_for(trial: Trial, count: int) -> list[str]:
     return names if integers else [str(count)]
 
 
-def _advice(trial: Trial, bounds: Sequence[str], how: str) -> str:
+def _advice(trial: CureTrial, bounds: Sequence[str], how: str) -> str:
     launched = math.prod(trial.simulation.grid.global_size)
     advice = f"The launch has {launched} work-items, and some have no element. {how}"
     if any(map(str.isdigit, bounds)):
@@ -65,7 +65,7 @@ def _advice(trial: Trial, bounds: Sequence[str], how: str) -> str:
     return advice
 
 
-def _early_returns(trial: Trial, fault: Fault, region: Region) -> Iterator[Candidate]:
+def _early_returns(trial: CureTrial, fault: Fault, region: Region) -> Iterator[Candidate]:
     editor, grid = trial.editor, trial.simulation.grid
     ids = _id_variables(trial)
     dimensions = range(len(grid.global_size))
@@ -76,7 +76,7 @@ def _early_returns(trial: Trial, fault: Fault, region: Region) -> Iterator[Candi
     if body is None:
         return
 
-    def keeps_work(before: Trial, after: Trial) -> bool:
+    def keeps_work(before: CureTrial, after: CureTrial) -> bool:
         return same_writes(before, after) and reaches_both_ends(after, region)
 
     choices = [_bounds(trial, fault, region, d, names[d]) for d in dimensions]
@@ -94,7 +94,7 @@ def _early_returns(trial: Trial, fault: Fault, region: Region) -> Iterator[Candi
         yield Candidate([edit], keeps_work, _advice(trial, bounds, f'Guard with "{example}".'))
 
 
-def _id_variables(trial: Trial) -> dict[int, tuple[str, Site]]:
+def _id_variables(trial: CureTrial) -> dict[int, tuple[str, Site]]:
     """In a launch of one group the local id has the same values, but it will not do."""
     found: dict[int, tuple[str, Site]] = {}
     for variable, (dimension, site) in trial.work.ids.items():
@@ -104,7 +104,7 @@ def _id_variables(trial: Trial) -> dict[int, tuple[str, Site]]:
     return found
 
 
-def _bounds(trial: Trial, fault: Fault, region: Region, dimension: int, id: str) -> list[str]:
+def _bounds(trial: CureTrial, fault: Fault, region: Region, dimension: int, id: str) -> list[str]:
     """What the id might have to stay below, the likeliest first. An empty string is no bound."""
     grid = trial.simulation.grid
     if region.image:
@@ -134,7 +134,7 @@ def _factors(nodes: Sequence[Node]) -> list[set[str]]:
     return [{one.refers_to for one in node.children} for node in nodes if node.operator == "*"]
 
 
-def _guarded_accesses(trial: Trial, region: Region) -> Iterator[Candidate]:
+def _guarded_accesses(trial: CureTrial, region: Region) -> Iterator[Candidate]:
     """All must go on to the barriers. A store is skipped, and a read gives a neutral value."""
     editor, grid = trial.editor, trial.simulation.grid
     tests: dict[Node, str] = {}
@@ -175,7 +175,7 @@ def _guarded_accesses(trial: Trial, region: Region) -> Iterator[Candidate]:
             yield Candidate(edits(value), same_writes, _advice(trial, [bound], how))
 
 
-def _is_spare(trial: Trial, fault: Fault, like: Region) -> bool:
+def _is_spare(trial: CureTrial, fault: Fault, like: Region) -> bool:
     """Whether the index is the work-item's own number, in an array as long as `like`."""
     assert fault.region
     array, item = Elements(fault.region), int(fault.lanes.items[0])

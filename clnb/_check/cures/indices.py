@@ -13,13 +13,13 @@ from ..._simulator.regions import Region
 from ..bug import Bug
 from ..dataflow import addresses, builtin
 from .editor import Edit, inside
-from .trial import Candidate, Trial, no_fewer_writes, reaches_both_ends, same_writes
+from .trial import Candidate, CureTrial, no_fewer_writes, reaches_both_ends, same_writes
 
 _ORDERINGS = ("<", "<=", ">", ">=")
 _SHIFTED = {"<=": "<", ">=": ">", ">": ">=", "<": "<="}
 
 
-def candidates(trial: Trial, bug: Bug) -> Iterator[Candidate]:
+def candidates(trial: CureTrial, bug: Bug) -> Iterator[Candidate]:
     faults = [fault for fault in bug.overruns if fault.region and not fault.region.image]
     if faults and (region := faults[0].region):
         sites = [fault.site for fault in faults if fault.region is region]
@@ -32,7 +32,7 @@ def candidates(trial: Trial, bug: Bug) -> Iterator[Candidate]:
         yield from _other_ids(trial, bug.races[0].region, writes[:1])
 
 
-def subscripts(trial: Trial, region: Region, site: Site) -> list[Node]:
+def subscripts(trial: CureTrial, region: Region, site: Site) -> list[Node]:
     """The indices with which the site's statement reaches an array by its own name."""
     statement = trial.editor.statement_at(site)
     nodes = inside(statement) if statement else ()
@@ -40,7 +40,7 @@ def subscripts(trial: Trial, region: Region, site: Site) -> list[Node]:
     return [node.children[1] for node in accesses if node.children[0].refers_to == region.name]
 
 
-def _other_ids(trial: Trial, region: Region, sites: Sequence[Site]) -> Iterator[Candidate]:
+def _other_ids(trial: CureTrial, region: Region, sites: Sequence[Site]) -> Iterator[Candidate]:
     """The array's length says which id it needs."""
     evidence, grid, array = trial.evidence, trial.simulation.grid, Elements(region)
     indices = [index for site in sites for index in subscripts(trial, region, site)]
@@ -72,7 +72,7 @@ def _other_ids(trial: Trial, region: Region, sites: Sequence[Site]) -> Iterator[
     yield Candidate(edits, no_fewer_writes, advice)
 
 
-def _is_per_item(trial: Trial, region: Region) -> bool:
+def _is_per_item(trial: CureTrial, region: Region) -> bool:
     """Whether an array is as long as a launch of several groups, apart from their short ends."""
     grid = trial.simulation.grid
     sizes = zip(grid.global_size, grid.local_size, strict=True)
@@ -81,7 +81,7 @@ def _is_per_item(trial: Trial, region: Region) -> bool:
     return several and region.space == "global" and Elements(region).count >= least
 
 
-def _holds_one_id(trial: Trial, region: Region, used: set[str]) -> bool:
+def _holds_one_id(trial: CureTrial, region: Region, used: set[str]) -> bool:
     """Whether the elements that were written are just the local ids, or just the groups' ids."""
     written = np.unique(
         trial.work.written().get(region.name, np.arange(0)) // Elements(region).bytes
@@ -93,7 +93,7 @@ def _holds_one_id(trial: Trial, region: Region, used: set[str]) -> bool:
     return any(name in used and np.array_equal(written, ids[name]) for name in ids)
 
 
-def _group_number(trial: Trial) -> str:
+def _group_number(trial: CureTrial) -> str:
     *inner, last = [d for d, count in enumerate(trial.simulation.grid.groups) if count > 1] or [0]
     number = f"get_group_id({last})"
     for d in reversed(inner):
@@ -102,7 +102,7 @@ def _group_number(trial: Trial) -> str:
     return number
 
 
-def _remainders(trial: Trial, site: Site) -> Iterator[Candidate]:
+def _remainders(trial: CureTrial, site: Site) -> Iterator[Candidate]:
     editor = trial.editor
     advice = "C's % keeps the sign: -1 % n is -1. To wrap round, add n first: (i + n) % n."
     for step in trial.evidence.data.feeding(addresses(site)):
@@ -114,11 +114,11 @@ def _remainders(trial: Trial, site: Site) -> Iterator[Candidate]:
                 yield Candidate([editor.rewrite(node, new)], no_fewer_writes, advice)
 
 
-def _comparisons(trial: Trial, faults: Sequence[Fault]) -> Iterator[Candidate]:
+def _comparisons(trial: CureTrial, faults: Sequence[Fault]) -> Iterator[Candidate]:
     """Those of the loops and ifs around the access, and of the ifs before it that leave."""
     regions = [fault.region for fault in faults if fault.region]
 
-    def drops_only_overruns(before: Trial, after: Trial) -> bool:
+    def drops_only_overruns(before: CureTrial, after: CureTrial) -> bool:
         kept = any(
             after.work.accesses[one.name] == before.work.accesses[one.name] for one in regions
         )
@@ -151,7 +151,7 @@ def _comparisons(trial: Trial, faults: Sequence[Fault]) -> Iterator[Candidate]:
             yield Candidate([editor.rewrite(node, text)], drops_only_overruns, advice)
 
 
-def _tests_around(trial: Trial, site: Site) -> Iterator[tuple[Node, bool]]:
+def _tests_around(trial: CureTrial, site: Site) -> Iterator[tuple[Node, bool]]:
     """Each comparison, and whether it is its being true that leads to the site."""
     for statement, _ in trial.editor.statements_around(site):
         siblings = statement.parent.children if statement.parent else []

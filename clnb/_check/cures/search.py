@@ -16,7 +16,7 @@ from ..finding import Finding
 from ..groups import choose_groups
 from ..work_clock import WorkClock
 from . import atomics, barriers, divergence, guards, indices, starting_values
-from .trial import Candidate, Trial
+from .trial import Candidate, CureTrial
 
 _MOST_WORK_ITEMS = 4096  # in a trial, apart from the groups that had a bug
 _MOST_CANDIDATES = 16  # for one step
@@ -25,7 +25,7 @@ _MOST_STEPS = 4  # of one cure, such as two barriers
 
 @dataclass(frozen=True)
 class _Cure:
-    trial: Trial
+    trial: CureTrial
     advice: str
 
 
@@ -33,7 +33,9 @@ def with_cures(run: Examination, clock: WorkClock | None) -> list[Finding]:
     """The findings of a run, without any that another's cure removes. The deadline ends it."""
     findings = {bug: bug.finding for bug in run.bugs}
     with contextlib.suppress(deadline.OutOfTime):
-        start = Trial(run.simulation, _groups_to_try(run), clock) if _may_be_cured(run) else None
+        start = (
+            CureTrial(run.simulation, _groups_to_try(run), clock) if _may_be_cured(run) else None
+        )
         if start is None or not start.ended:
             return list(findings.values())
         twins = {bug: _twin(bug, start) for bug in run.bugs}
@@ -65,7 +67,7 @@ def _groups_to_try(run: Examination) -> Array:
     return np.unique([*choose_groups(grid, _MOST_WORK_ITEMS // 4), *faulty, *before])
 
 
-def _twin(bug: Bug, trial: Trial) -> Bug | None:
+def _twin(bug: Bug, trial: CureTrial) -> Bug | None:
     """The same bug, as the trial saw it."""
     finding = bug.finding
     alike = [
@@ -76,7 +78,7 @@ def _twin(bug: Bug, trial: Trial) -> Bug | None:
     return min(alike, key=lambda one: one.finding.place != finding.place, default=None)
 
 
-def _search(start: Trial, bug: Bug) -> _Cure | None:
+def _search(start: CureTrial, bug: Bug) -> _Cure | None:
     """Where no one edit is enough, it goes on from the edit that helped most."""
     allowed, trial, advice = _keys(start) - {bug.key}, start, None
     for step in range(_MOST_STEPS):
@@ -104,7 +106,7 @@ def _search(start: Trial, bug: Bug) -> _Cure | None:
     return None
 
 
-def _candidates(trial: Trial, bug: Bug, step: int) -> Iterator[Candidate]:
+def _candidates(trial: CureTrial, bug: Bug, step: int) -> Iterator[Candidate]:
     if bug.barrier:
         yield from divergence.candidates(trial, bug.barrier)
     if not step:
@@ -119,11 +121,11 @@ def _candidates(trial: Trial, bug: Bug, step: int) -> Iterator[Candidate]:
         yield from starting_values.candidates(trial, bug.variable)
 
 
-def _keys(trial: Trial) -> set[Hashable]:
+def _keys(trial: CureTrial) -> set[Hashable]:
     return {bug.key for bug in trial.run.bugs}
 
 
-def _trouble(trial: Trial) -> tuple[int, ...]:
+def _trouble(trial: CureTrial) -> tuple[int, ...]:
     """Less is nearer to a cure. What hides other bugs counts most."""
     watch, races = trial.run.watch, trial.run.race_watch.races()
     pairs = {(race.earlier.site, race.later.site) for race in races if not race.harmless}
@@ -131,7 +133,7 @@ def _trouble(trial: Trial) -> tuple[int, ...]:
     return watch.divergence is not None, len(divergent), len(watch.faults), len(pairs)
 
 
-def _cured(finding: Finding, start: Trial, cure: _Cure) -> Finding:
+def _cured(finding: Finding, start: CureTrial, cure: _Cure) -> Finding:
     first_line = start.simulation.source.parts[-1].first_line
     diff = tuple(_diff(start.text.split("\n"), cure.trial.text.split("\n"), first_line))
     advice = cure.advice or finding.cure

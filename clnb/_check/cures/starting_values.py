@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..._clang import ir
-from ..._clang.debug_info import CType, Variable
+from ..._clang.debug_info import DebugType, Variable
 from ..._clang.syntax import Node, Position
 from ..._simulator.elements import Elements
 from ..._simulator.events import Observer, Setting, UnsetUse
@@ -22,7 +22,7 @@ from ..._simulator.values import Unset, Value
 from ..dataflow import addresses, builtin, dataflow_of, is_atomic, operands
 from ..float_constants import NAMES, Integer
 from .editor import Edit, inside, lone_statement
-from .trial import Candidate, Trial, no_fewer_writes
+from .trial import Candidate, CureTrial, no_fewer_writes
 
 _SUMS = ("add", "sub", "inc", "dec", "or", "fma", "mad")  # how their names end
 _MOVES = ("select", "insertelement", "extractelement", "shufflevector")
@@ -38,7 +38,7 @@ class FirstUses(Observer):
         self._name, self._below = name, below
         self._site: Site | None = None
         self._joins_data = below is None
-        self.type = CType("void")
+        self.type = DebugType("void")
 
     @property
     def operation(self) -> str:
@@ -82,7 +82,9 @@ class FirstUses(Observer):
         return any(one and one.name == self._name for one in variables)
 
 
-def neutral_value(trial: Trial, uses: FirstUses, edits: Callable[[str], list[Edit]]) -> str | None:
+def neutral_value(
+    trial: CureTrial, uses: FirstUses, edits: Callable[[str], list[Edit]]
+) -> str | None:
     """`edits` puts a value in the place of the unset one."""
     operation, (lowest, highest) = uses.operation, _extremes(uses.type)
     if operation.endswith(("max", "min")):
@@ -99,7 +101,7 @@ def neutral_value(trial: Trial, uses: FirstUses, edits: Callable[[str], list[Edi
     return highest if shown_low else lowest
 
 
-def candidates(trial: Trial, variable: Variable) -> Iterator[Candidate]:
+def candidates(trial: CureTrial, variable: Variable) -> Iterator[Candidate]:
     editor, evidence = trial.editor, trial.evidence
     declaration, uses = _declaration(trial, variable), FirstUses(variable.name)
     if declaration is None or not trial.edited([], uses):
@@ -136,7 +138,7 @@ def candidates(trial: Trial, variable: Variable) -> Iterator[Candidate]:
 
 
 def _start_of_a_scalar(
-    trial: Trial, variable: Variable, uses: FirstUses, edits: Callable[[str], list[Edit]]
+    trial: CureTrial, variable: Variable, uses: FirstUses, edits: Callable[[str], list[Edit]]
 ) -> str | None:
     """None for one that nothing assigns to: what is missing there is more than a start."""
     data = trial.evidence.data
@@ -154,7 +156,7 @@ def _start_of_a_scalar(
     return neutral_value(trial, uses, edits)
 
 
-def _filled_tails(trial: Trial, variable: Variable, uses: FirstUses) -> Iterator[Candidate]:
+def _filled_tails(trial: CureTrial, variable: Variable, uses: FirstUses) -> Iterator[Candidate]:
     """For `if (i < n) tile[l] = a[i];`, in a launch that is longer than an array."""
     editor, launched = trial.editor, math.prod(trial.simulation.grid.global_size)
     shapes = (one.shape for one in trial.simulation.launch.arguments if one.parameter.const)
@@ -173,7 +175,7 @@ def _filled_tails(trial: Trial, variable: Variable, uses: FirstUses) -> Iterator
                 yield Candidate(edits(value), no_fewer_writes)
 
 
-def _declaration(trial: Trial, variable: Variable) -> Node | None:
+def _declaration(trial: CureTrial, variable: Variable) -> Node | None:
     at = variable.location
     for node in trial.editor.syntax.nodes:
         named = node.kind == "VarDecl" and node.facts["name"] == variable.name and node.parent
@@ -182,13 +184,13 @@ def _declaration(trial: Trial, variable: Variable) -> Node | None:
     return None
 
 
-def _is_updated(trial: Trial, name: str) -> bool:
+def _is_updated(trial: CureTrial, name: str) -> bool:
     """Whether it gathers something. If it is only read, it is its loading that is missing."""
     uses = trial.run.watch.unset_uses.values()
     return any(one.first.region and one.first.region.name == name for one in uses)
 
 
-def _clearing(trial: Trial, declaration: Node, value: str) -> str:
+def _clearing(trial: CureTrial, declaration: Node, value: str) -> str:
     name, index = declaration.facts["name"], trial.editor.new_name("j")
     length = re.search(rf"\b{name}\s*\[([^]]*)]", trial.editor.expression(declaration))
     if length is None:
@@ -199,21 +201,21 @@ def _clearing(trial: Trial, declaration: Node, value: str) -> str:
     )
 
 
-def _scalar(of: CType) -> CType:
+def _scalar(of: DebugType) -> DebugType:
     of = of.plain
     while of.kind in ("array", "vector") and of.target:
         of = of.target.plain
     return of
 
 
-def _extremes(of: CType) -> tuple[str, str]:
+def _extremes(of: DebugType) -> tuple[str, str]:
     if of.kind == "float":
         return "-INFINITY", "INFINITY"
     integer = Integer(8 * of.size if 8 * of.size in NAMES else 32, of.kind != "unsigned")
     return integer.limit(low=True), integer.limit(low=False)
 
 
-def _comes_out(trial: Trial | None, of: CType, extreme: str) -> bool:
+def _comes_out(trial: CureTrial | None, of: DebugType, extreme: str) -> bool:
     if trial is None or 8 * of.size not in NAMES:
         return False
     letter = {"float": "f", "unsigned": "u"}.get(of.kind, "i")

@@ -20,10 +20,10 @@ from ..._simulator.regions import Region
 from ..._simulator.values import Array
 from ..evidence import Evidence
 from ..examination import Examination
-from ..watch import Watch
+from ..watch import BugObserver
 from ..work_clock import WorkClock
 from .editor import Edit, Editor
-from .work import Work
+from .work import WorkDone
 
 _SLOWDOWN, _SPARE_STEPS = 4, 1_000_000  # a version that takes longer than that is given up
 
@@ -33,11 +33,11 @@ class Candidate:
     """`keeps_work(before, after)` is false if the edits only make the kernel do less."""
 
     edits: Sequence[Edit]
-    keeps_work: "Callable[[Trial, Trial], bool]"
+    keeps_work: "Callable[[CureTrial, CureTrial], bool]"
     advice: str = ""  # in place of the finding's own. A grader shows it too, without the edits
 
 
-class Trial:
+class CureTrial:
     def __init__(
         self,
         simulation: Simulation,
@@ -46,9 +46,11 @@ class Trial:
         steps: float = math.inf,
         observers: Sequence[Observer] = (),
     ) -> None:
-        self.work, self.simulation, self._clock = Work(), simulation, clock
+        self.work, self.simulation, self._clock = WorkDone(), simulation, clock
         everyone = [self.work, *observers, *filter(None, [clock])]
-        self.run = Examination(simulation, groups, Watch(), everyone, limits=Limits(steps=steps))
+        self.run = Examination(
+            simulation, groups, BugObserver(), everyone, limits=Limits(steps=steps)
+        )
 
     @property
     def ended(self) -> bool:
@@ -69,7 +71,7 @@ class Trial:
         assert self.run.evidence
         return self.run.evidence
 
-    def edited(self, edits: Sequence[Edit], *observers: Observer) -> "Trial | None":
+    def edited(self, edits: Sequence[Edit], *observers: Observer) -> "CureTrial | None":
         """None if the edits are not all in the program's own text, or do not build and end."""
         source = self._source_with(edits)
         if source is None:
@@ -79,7 +81,7 @@ class Trial:
         except CompileError:
             return None
         steps = _SLOWDOWN * self.run.result.steps + _SPARE_STEPS if self.ended else math.inf
-        trial = Trial(simulation, self.run.groups, self._clock, steps, observers)
+        trial = CureTrial(simulation, self.run.groups, self._clock, steps, observers)
         return trial if trial.ended else None
 
     def _source_with(self, edits: Sequence[Edit]) -> Source | None:
@@ -110,22 +112,22 @@ class Trial:
         return sum(len(line) + 1 for line in own[:number]) + offset - starts[row]
 
 
-def same_writes(before: Trial, after: Trial) -> bool:
+def same_writes(before: CureTrial, after: CureTrial) -> bool:
     """The same elements of the arrays are written."""
     return _equal(before.work.written(), after.work.written())
 
 
-def no_fewer_writes(before: Trial, after: Trial) -> bool:
+def no_fewer_writes(before: CureTrial, after: CureTrial) -> bool:
     now = after.work.written()
     return all(np.isin(old, now.get(name, ())).all() for name, old in before.work.written().items())
 
 
-def same_results(before: Trial, after: Trial) -> bool:
+def same_results(before: CureTrial, after: CureTrial) -> bool:
     """The simulator keeps a group in step, so a missing barrier does not change its result."""
     return same_writes(before, after) and _equal(before.work.results(), after.work.results())
 
 
-def reaches_both_ends(trial: Trial, region: Region) -> bool:
+def reaches_both_ends(trial: CureTrial, region: Region) -> bool:
     """Or else the index is shifted, and a guard would only hide that."""
     start, end = trial.work.reach.get(region.name, (0, 0))
     slack = region.type.size - 1 if region.type and region.argument is not None else 0

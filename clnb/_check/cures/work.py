@@ -15,7 +15,7 @@ from ..._simulator.values import Array, Value, sorted_union, split
 _MOST_PARTS = 64  # of one array's offsets, before they are joined
 
 
-class Work(Observer):
+class WorkDone(Observer):
     """Arrays go by their names, which stay the same in an edited source."""
 
     spaces = ("global", "constant", "local", "private", "image")

@@ -18,7 +18,7 @@ from ..dataflow import Dataflow, Operand, dataflow_of, operands
 from ..finding import Finding
 from ..float_constants import NAMES
 from .overflow import FUNCTIONS, SIGNS, WrapWatch, as_meant, error, is_cast, is_unsigned
-from .run import Case, FirstCases, Run
+from .run import CheckedRun, Example, FirstCases
 from .trail import NO_MARK, Trail
 from .uses import ARITHMETIC, constant, is_signed, scalar_of, scrambled, takes_unsigned
 
@@ -93,16 +93,16 @@ class HugeWatch(FirstCases):
             return
         scalar = scalar_of(event.region.type)
         if scalar and scalar.kind == "unsigned" and _has_negative(values):
-            self.cases[site] = Case.first(values < 0, site, event.lanes, [values], values)
+            self.cases[site] = Example.first(values < 0, site, event.lanes, [values], values)
 
 
 class _BelowZeroTrail(Trail):
     """A mark lasts for as long as its value is below zero. The run ends when all uses got one."""
 
-    def __init__(self, data: Dataflow, sources: dict[Site, Case], uses: dict[Site, int]) -> None:
+    def __init__(self, data: Dataflow, sources: dict[Site, Example], uses: dict[Site, int]) -> None:
         super().__init__(data)
         self._sources, self._uses = sources, uses
-        self.found: dict[Site, Case] = {}  # where the value of each use went below zero
+        self.found: dict[Site, Example] = {}  # where the value of each use went below zero
 
     def works_out(
         self, site: Site, lanes: Lanes, operands: list[Value], value: Value, marks: list[Value]
@@ -128,7 +128,7 @@ class _BelowZeroTrail(Trail):
                 raise Stop("found")
 
 
-def huge_numbers(run: Run, below_zero: BelowZeroWatch, huge: HugeWatch) -> Iterator[Finding]:
+def huge_numbers(run: CheckedRun, below_zero: BelowZeroWatch, huge: HugeWatch) -> Iterator[Finding]:
     data, suspects = run.data, dict[Site, int]()
     reached = data.after(below_zero.cases, _CARRIERS) if below_zero.cases and huge.cases else {}
     for site, use in in_time(huge.cases.items()):
@@ -202,7 +202,7 @@ def _unwidened(data: Dataflow, operand: Operand) -> Hashable:
     return data.expression(operands(maker)[0] if maker and widens else operand)
 
 
-def _is_converted_unasked(run: Run, site: Site, place: int) -> bool:
+def _is_converted_unasked(run: CheckedRun, site: Site, place: int) -> bool:
     sign = _operator(site)
     sides = [node.children[place] for node in run.operators_at(site, sign, f"{sign}=")]
     return bool(sides) and all(
@@ -210,7 +210,7 @@ def _is_converted_unasked(run: Run, site: Site, place: int) -> bool:
     )
 
 
-def _went_below(run: Run, start: Case, use: Site) -> Finding:
+def _went_below(run: CheckedRun, start: Example, use: Site) -> Finding:
     opcode = start.site.instruction.opcode
     a, b = map(int, as_meant(run.data, start.site, start.operands))
     bits, sign = 8 * start.value.itemsize, SIGNS[opcode]
@@ -230,7 +230,7 @@ def _went_below(run: Run, start: Case, use: Site) -> Finding:
     )
 
 
-def _converted(run: Run, use: Case, place: int) -> Finding:
+def _converted(run: CheckedRun, use: Example, place: int) -> Finding:
     (a, b), negative = use.operands, int(use.operands[place])
     bits = 8 * a.itemsize
     result = (

@@ -11,7 +11,7 @@ from ..._launch.arguments.argument import Argument
 from ..._launch.arguments.numpy_arrays import NumpyArgument
 from ..._launch.arguments.repacking import pairs
 from ..finding import Finding
-from .run import Run
+from .run import CheckedRun
 
 _NAMES = {2: "half", 4: "float", 8: "double"}
 _AT_EACH_END = 1 << 18  # elements of an array that are looked at
@@ -19,7 +19,7 @@ _AT_EACH_END = 1 << 18  # elements of an array that are looked at
 Change = tuple[str, Any, Any]  # what the learner calls a number, its value, and the kernel's
 
 
-def changed_arguments(run: Run) -> Iterator[Finding]:
+def changed_arguments(run: CheckedRun) -> Iterator[Finding]:
     """That a double is rounded to a float is expected, and so is not told."""
     for region in run.evidence.regions if run.reached else ():
         if region.argument is None:

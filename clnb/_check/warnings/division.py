@@ -13,7 +13,7 @@ from ..._simulator.values import Value
 from ..dataflow import Dataflow, dataflow_of, operands
 from ..finding import Finding
 from .overflow import as_unsigned
-from .run import Case, FirstCases, Run
+from .run import CheckedRun, Example, FirstCases
 from .uses import constant, not_only_chosen
 
 
@@ -46,12 +46,12 @@ class FractionWatch(FirstCases):
         return (value * operands[1] != operands[0]) & (operands[1] != 0)
 
 
-def _numbers(case: Case) -> list[int]:
+def _numbers(case: Example) -> list[int]:
     unsigned = case.site.instruction.opcode.startswith("u")
     return [int(as_unsigned(one) if unsigned else one) for one in case.operands]
 
 
-def by_zero(run: Run, watch: ZeroWatch) -> Iterator[Finding]:
+def by_zero(run: CheckedRun, watch: ZeroWatch) -> Iterator[Finding]:
     """OpenCL lets it give any value, which a choice may then leave unused."""
     for case in not_only_chosen(run.data, watch.cases):
         sign = "/" if case.site.instruction.opcode.endswith("div") else "%"
@@ -64,7 +64,7 @@ def by_zero(run: Run, watch: ZeroWatch) -> Iterator[Finding]:
         )
 
 
-def dropped_fractions(run: Run, watch: FractionWatch) -> Iterator[Finding]:
+def dropped_fractions(run: CheckedRun, watch: FractionWatch) -> Iterator[Finding]:
     splits = _splits(run.data) if watch.cases else set()
     for site, case in in_time(watch.cases.items()):
         if tuple(map(run.data.expression, operands(site))) in splits:
@@ -112,7 +112,7 @@ def _is_converted_unasked(quotient: Node) -> bool:
     return False
 
 
-def _may_hold_a_constant_quotient(run: Run) -> bool:
+def _may_hold_a_constant_quotient(run: CheckedRun) -> bool:
     """False if each slash has its instruction. That only saves a run of the compiler."""
     lines = blank_comments(run.simulation.source.text).split("\n")
     slashes = {
@@ -125,7 +125,7 @@ def _may_hold_a_constant_quotient(run: Run) -> bool:
     return bool(slashes) or "/" in run.simulation.launch.kernel.build.options
 
 
-def _warning(run: Run, case: Case, node: Node, a: int, b: int, whose: str) -> Finding:
+def _warning(run: CheckedRun, case: Example, node: Node, a: int, b: int, whose: str) -> Finding:
     assert run.syntax
     sum_, (left, right) = f"{a} / {b}", node.children
     if node.first == node.last:  # in a macro

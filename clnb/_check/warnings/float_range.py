@@ -11,7 +11,7 @@ from ..._simulator.values import Value
 from ..dataflow import builtin, dataflow_of
 from ..finding import Finding
 from ..float_constants import NAMES, Integer, converts_to
-from .run import FirstCases, Run, number
+from .run import CheckedRun, FirstCases, number
 from .uses import not_only_chosen
 
 _BITS = {name: bits for bits, name in NAMES.items()}
@@ -42,7 +42,7 @@ class RangeWatch(FirstCases):
         return False if to.holds(rounded(extremes)).all() else ~to.holds(rounded(given))
 
 
-def unfit_floats(run: Run, watch: RangeWatch) -> Iterator[Finding]:
+def unfit_floats(run: CheckedRun, watch: RangeWatch) -> Iterator[Finding]:
     for case in not_only_chosen(run.data, watch.cases):
         to = _conversions(run.data.flow)[case.site]
         given, call = case.operands[0], _CONVERT.fullmatch(builtin(case.site))

@@ -16,7 +16,7 @@ from ..._simulator.values import Array, sorted_union
 from ..dataflow import builtin, operands
 from ..finding import Finding
 from ..groups import choose_groups
-from .run import Run
+from .run import CheckedRun
 from .uses import constant
 
 _IDS = ("get_global_id", "get_group_id", "get_local_id")
@@ -25,12 +25,12 @@ _IN_A_GROUP = ("get_sub_group_id", "get_sub_group_local_id")
 _SAMPLE = 4096  # work-items that are tried in a dimension that the launch lacks
 
 
-class _Written(Observer):
+class _WrittenElements(Observer):
     """Which elements of each array or image a second run writes, by the region's number."""
 
     spaces = ("global", "image")
 
-    def __init__(self, run: Run, grid: Grid, groups: Sequence[int] | None = None) -> None:
+    def __init__(self, run: CheckedRun, grid: Grid, groups: Sequence[int] | None = None) -> None:
         self._parts: dict[int, list[Array]] = defaultdict(list)
         result = run.again(self, groups, grid)
         self.ended, self.faulty = not result.stopped, bool(result.faults)
@@ -58,7 +58,7 @@ def _length(region: Region) -> int:
     return math.prod(region.image.size) if region.image else region.size // _element_bytes(region)
 
 
-def unsuited_shapes(run: Run) -> Iterator[Finding]:
+def unsuited_shapes(run: CheckedRun) -> Iterator[Finding]:
     data = run.data
     asks = {site: constant(data, operands(site)[0]) for site in data.calls(*_IDS)}
     ran = {site: dimension or 0 for site, dimension in asks.items() if site.block in run.reached}
@@ -71,7 +71,7 @@ def unsuited_shapes(run: Run) -> Iterator[Finding]:
         yield found
 
 
-def _unused(run: Run, site: Site, used: set[int | None]) -> Finding | None:
+def _unused(run: CheckedRun, site: Site, used: set[int | None]) -> Finding | None:
     grid = run.evidence.grid
     sizes = grid.groups if run.data.calls(*_IN_A_GROUP) else grid.global_size
     unused = [d for d, size in enumerate(sizes) if size > 1 and d not in used]
@@ -95,7 +95,7 @@ def _unused(run: Run, site: Site, used: set[int | None]) -> Finding | None:
     )
 
 
-def _absent(run: Run, asks: dict[Site, int]) -> Finding | None:
+def _absent(run: CheckedRun, asks: dict[Site, int]) -> Finding | None:
     size = run.evidence.grid.global_size
     beyond = {d: site for site, d in reversed(asks.items()) if not 0 <= d < len(size)}
     dimension = next((d for d in sorted(beyond) if d not in (1, 2) or _has_work(run, d)), None)
@@ -119,24 +119,24 @@ def _absent(run: Run, asks: dict[Site, int]) -> Finding | None:
     )
 
 
-def _has_work(run: Run, dimension: int) -> bool:
+def _has_work(run: CheckedRun, dimension: int) -> bool:
     """Whether work-items with the id 1 in a further dimension would be of use."""
     grid = run.evidence.grid
     ones = (1,) * (dimension - len(grid.global_size))
     offset = grid.offset and (*grid.offset, *(0 for _ in ones), 0)
     deeper = Grid((*grid.global_size, *ones, 2), (*grid.local_size, *ones, 1), offset)
     sample = choose_groups(grid, _SAMPLE)
-    second = _Written(run, deeper, (sample + grid.group_count).tolist())
+    second = _WrittenElements(run, deeper, (sample + grid.group_count).tolist())
     if not second.elements:  # if neither writes, the work may begin further in
-        first = _Written(run, grid, sample.tolist())
+        first = _WrittenElements(run, grid, sample.tolist())
         return first.ended and second.ended and not first.elements
     if run.data.calls("get_global_size", "get_num_groups"):  # it may share out the work itself
-        whole = _Written(run, grid) if run.evidence.complete else None
+        whole = _WrittenElements(run, grid) if run.evidence.complete else None
         return bool(whole and whole.ended and whole.unfinished(run.evidence.regions))
     return True
 
 
-def _unreversed(run: Run, site: Site) -> Finding | None:
+def _unreversed(run: CheckedRun, site: Site) -> Finding | None:
     """For a global size that is an array's shape. A kernel may well take rows from dimension 0."""
     grid = run.evidence.grid
 
@@ -165,10 +165,10 @@ def _unreversed(run: Run, site: Site) -> Finding | None:
     return run.warning("launch-shape", run.first_case(site), message + missed, cure)
 
 
-def _missed_elements(run: Run, turned: Grid) -> str:
-    mine = _Written(run, run.evidence.grid)
+def _missed_elements(run: CheckedRun, turned: Grid) -> str:
+    mine = _WrittenElements(run, run.evidence.grid)
     short = mine.unfinished(run.evidence.regions) if mine.ended else []
-    if not short or (other := _Written(run, turned)).faulty:
+    if not short or (other := _WrittenElements(run, turned)).faulty:
         return ""
     for region in short:
         if other.count(region) > (count := mine.count(region)):
@@ -179,9 +179,11 @@ def _missed_elements(run: Run, turned: Grid) -> str:
     return ""
 
 
-def _missed_end(run: Run, turned: Grid) -> str:
+def _missed_end(run: CheckedRun, turned: Grid) -> str:
     """A sample cannot count what is never written, so the last work-groups are compared."""
-    mine, other = (_Written(run, one, [one.group_count - 1]) for one in (run.evidence.grid, turned))
+    mine, other = (
+        _WrittenElements(run, one, [one.group_count - 1]) for one in (run.evidence.grid, turned)
+    )
     for region in run.evidence.regions if mine.ended and not other.faulty else ():
         if not mine.count(region) and _length(region) - 1 in other.elements.get(region.number, ()):
             return f"its last work-group writes nothing to {region.name}"

@@ -21,7 +21,7 @@ from . import (
     unportable,
     xor,
 )
-from .run import Reached, Run
+from .run import CheckedRun, Reached
 
 Family = Callable[..., Iterator[Finding]]
 
@@ -31,7 +31,7 @@ _SPOILING = {"out-of-bounds", "uninitialized", "barrier-divergence", "race"}
 _UNSET = {"uninitialized"}
 
 
-class Lookout:
+class WarningFinder:
     def __init__(self) -> None:
         self._reached, negative = Reached(), below_zero.BelowZeroWatch()
         narrowings = overflow.NarrowingWatch(signed=True), overflow.NarrowingWatch(signed=False)
@@ -59,7 +59,10 @@ class Lookout:
         self, simulation: Simulation, evidence: Evidence, findings: list[Finding]
     ) -> list[Finding]:
         """Those that are found before the deadline."""
-        run, bugs = Run(simulation, evidence, self._reached.first), {one.kind for one in findings}
+        run, bugs = (
+            CheckedRun(simulation, evidence, self._reached.first),
+            {one.kind for one in findings},
+        )
         once: dict[object, Finding] = {}
         for hidden_by, family, watches in self._families:
             with contextlib.suppress(OutOfTime):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._clang.debug_info import CType
+from ..._clang.debug_info import DebugType
 from ..._simulator.elements import Elements
 from ..._simulator.events import Access, Observer, Stop
 from ..._simulator.flow import Site
@@ -15,7 +15,7 @@ from ..._simulator.regions import Region
 from ..._simulator.values import Array, Value, reinterpret, spread
 from ..dataflow import Dataflow, builtin
 from ..finding import Finding
-from .run import Case, Run, number
+from .run import CheckedRun, Example, number
 from .trail import NO_MARK, Trail
 
 _SIGNS = {"fadd": "+", "fsub": "-", "fmul": "*", "fdiv": "/"}
@@ -56,7 +56,7 @@ def _not_finite(event: Access) -> Iterator[tuple[Array, Array]]:
 
 
 @functools.lru_cache(256)
-def _floats_in(of: CType) -> dict[int, Array]:
+def _floats_in(of: DebugType) -> dict[int, Array]:
     """Where the floats of each size start."""
     plain, found = of.plain, dict[int, Any]()
     if plain.kind == "float":
@@ -130,7 +130,7 @@ class _NanTrail(Trail):
             raise Stop("found")
 
 
-def not_finite_outputs(run: Run, watch: NanWatch) -> Iterator[Finding]:
+def not_finite_outputs(run: CheckedRun, watch: NanWatch) -> Iterator[Finding]:
     """To follow them is slow, so it takes a second run, and only of the groups that stored one."""
     if watch.groups:
         run.again(trail := _NanTrail(run.data), list(watch.groups))
@@ -146,7 +146,7 @@ def _element(region: Region, offset: int) -> str:
     return ("a part of " if elements.type.kind != "float" else "") + elements.at(offset)
 
 
-def _warning(run: Run, case: Case, element: str, kept: _Stored) -> Finding:
+def _warning(run: CheckedRun, case: Example, element: str, kept: _Stored) -> Finding:
     made, shown = case.site.instruction, list(map(number, case.operands))
     name = builtin(case.site).removeprefix("llvm.")
     if made.opcode in _SIGNS:
@@ -166,7 +166,7 @@ def _warning(run: Run, case: Case, element: str, kept: _Stored) -> Finding:
     )
 
 
-def _cure(case: Case, name: str) -> str:
+def _cure(case: Example, name: str) -> str:
     divides = case.site.instruction.opcode == "fdiv" or name in ("divide", "recip", "fmod", "rsqrt")
     if divides and case.operands[-1] == 0:
         return "Find out why the divisor is 0. If that is right, test for 0 before you divide."

@@ -15,7 +15,7 @@ from ..._simulator.values import UNSIGNED, Value
 from ..dataflow import Dataflow, Step, dataflow_of, operands
 from ..finding import Finding
 from ..float_constants import Integer
-from .run import Case, FirstCases, Run
+from .run import CheckedRun, Example, FirstCases
 from .uses import ARITHMETIC, BIT_CARRIERS, ends, is_signed, scrambled
 
 SIGNS = {"add": "+", "sub": "-", "mul": "*"}
@@ -107,7 +107,7 @@ class NarrowingWatch(FirstCases):
 
 
 def overflows(
-    run: Run, wraps: WrapWatch, below_zero: FirstCases, *narrowings: NarrowingWatch
+    run: CheckedRun, wraps: WrapWatch, below_zero: FirstCases, *narrowings: NarrowingWatch
 ) -> Iterator[Finding]:
     data, cases = run.data, [(case, not is_unsigned(site)) for site, case in wraps.cases.items()]
     cases += [(case, watch.signed) for watch in narrowings for case in watch.cases.values()]
@@ -154,7 +154,7 @@ def _carries(data: Dataflow) -> set[Site]:
     return {*sums, *data.before(sums, ["add"]), *products}
 
 
-def is_cast(run: Run, site: Site) -> bool:
+def is_cast(run: CheckedRun, site: Site) -> bool:
     """Whether an operand or the result of some arithmetic has a written cast to an integer."""
     nodes = run.operators_at(site, *_SPELLINGS[site.instruction.opcode])
     return not nodes or any(
@@ -169,7 +169,7 @@ def _user(node: Node) -> Node:
     return next((one for one in node.ancestors() if one.operator not in ("+", "-", "*")), node)
 
 
-def _too_large(run: Run, case: Case, signed: bool) -> Finding:
+def _too_large(run: CheckedRun, case: Example, signed: bool) -> Finding:
     opcode, to = case.site.instruction.opcode, Integer(8 * case.value.itemsize, signed)
     a, b = map(int, as_meant(run.data, case.site, case.operands))
     wider = Integer(64, signed).name if to.bits < 64 else "float"
@@ -188,7 +188,7 @@ def _too_large(run: Run, case: Case, signed: bool) -> Finding:
     )
 
 
-def _narrowed(run: Run, case: Case, signed: bool) -> Finding | None:
+def _narrowed(run: CheckedRun, case: Example, signed: bool) -> Finding | None:
     maker = run.data.maker(operands(case.site)[0])
     assert maker
     nodes = run.operators_at(maker, *_SPELLINGS[maker.instruction.opcode])

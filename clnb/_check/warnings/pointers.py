@@ -12,7 +12,7 @@ from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..dataflow import Dataflow, builtin, is_atomic, only_moves, operands
 from ..finding import Finding
-from .run import Case, Run, number
+from .run import CheckedRun, Example, number
 from .uses import ARITHMETIC, CARRIERS, ends, kinds_at, scalar_of
 
 _COUNTING = ("add", "sub", "inc", "dec")
@@ -20,7 +20,7 @@ _ON_BITS = ("bitcast", "and", "or", "xor", "shl", "lshr", "ashr")
 _ON_NUMBERS = (*ARITHMETIC, "sitofp", "uitofp", "sdiv", "udiv")
 
 
-def pointer_sizes(run: Run) -> Iterator[Finding]:
+def pointer_sizes(run: CheckedRun) -> Iterator[Finding]:
     if not run.simulation.source.may_name("sizeof") or not (syntax := run.syntax):
         return
     for node in in_time(syntax.nodes):
@@ -65,13 +65,13 @@ class CastWatch(Observer):
             self.events[event.site] = event
 
 
-def floats_as_integers(run: Run, watch: CastWatch) -> Iterator[Finding]:
+def floats_as_integers(run: CheckedRun, watch: CastWatch) -> Iterator[Finding]:
     first: dict[Region, Access] = {}
     for event in _on_numbers(run.data, watch.events) if watch.events else ():
         first.setdefault(event.region, event)
     for event in first.values():
         site = event.site
-        case = Case.first(event.values != 0, site, event.lanes, [event.offsets], event.values)
+        case = Example.first(event.values != 0, site, event.lanes, [event.offsets], event.values)
         element = Elements(event.region).at(int(case.operands[0]))
         whole, real = case.value, number(case.value.view(f"f{case.value.itemsize}"))
         cure = "Remove the cast from the pointer, and cast the value if you need to."

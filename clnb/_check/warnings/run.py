@@ -12,7 +12,7 @@ import numpy as np
 from ..._base.walks import in_time, reachable
 from ..._clang.syntax import Node, Position, Syntax
 from ..._launch.simulation import Simulation
-from ..._simulator.engine import Limits, Result
+from ..._simulator.engine import Limits, RunResult
 from ..._simulator.events import Observer, Setting
 from ..._simulator.flow import Block, Site
 from ..._simulator.lanes import Grid, Lanes
@@ -31,7 +31,7 @@ class Reached(Observer):
 
 
 @dataclass(frozen=True)
-class Case:
+class Example:
     """One work-item's values at one instruction."""
 
     site: Site
@@ -42,7 +42,7 @@ class Case:
     @classmethod
     def first(
         cls, where: Value, site: Site, lanes: Lanes, operands: Iterable[Value], value: Value
-    ) -> "Case":
+    ) -> "Example":
         """For the first lane, and the first component, that is true in `where`."""
         where = np.atleast_2d(where)
         lane, component = divmod(int(where.T.argmax()), len(where))
@@ -58,7 +58,7 @@ class FirstCases(Observer):
     """Keeps the first case of something at each of its `result_sites`, and then looks no more."""
 
     def start(self, setting: Setting) -> None:
-        self.cases: dict[Site, Case] = {}  # in the order that they happened
+        self.cases: dict[Site, Example] = {}  # in the order that they happened
         self.data, self.open = dataflow_of(setting.flow), set(self.result_sites(setting.flow))
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
@@ -69,11 +69,11 @@ class FirstCases(Observer):
         if site in self.open:
             where = self.shows(site, [split(one)[0] for one in operands], split(value)[0])
             if where is not False and np.count_nonzero(where):
-                self.cases[site] = Case.first(where, site, lanes, operands, value)
+                self.cases[site] = Example.first(where, site, lanes, operands, value)
                 self.open.remove(site)
 
 
-class Run:
+class CheckedRun:
     def __init__(
         self, simulation: Simulation, evidence: Evidence, reached: dict[Block, Lanes]
     ) -> None:
@@ -86,7 +86,7 @@ class Run:
 
     def again(
         self, observer: Observer, groups: Sequence[int] | None, grid: Grid | None = None
-    ) -> Result:
+    ) -> RunResult:
         """Runs some work-groups, or all, from the launch's own data. The first one runs alone."""
         limits = Limits(first_batch_lanes=1)
         return self.simulation.run(groups=groups, observers=[observer], grid=grid, limits=limits)
@@ -94,10 +94,10 @@ class Run:
     def operators_at(self, site: Site, *operators: str) -> list[Node]:
         return self.syntax.operators_at(site.location, *operators) if self.syntax else []
 
-    def first_case(self, site: Site) -> Case:
-        return Case(site, int(self.reached[site.block].items[0]), [], None)
+    def first_case(self, site: Site) -> Example:
+        return Example(site, int(self.reached[site.block].items[0]), [], None)
 
-    def use_of(self, constant: Node) -> Case | None:
+    def use_of(self, constant: Node) -> Example | None:
         """Where a constant expression, which has no instruction of its own, was used."""
         for node in reachable([constant], self._passed_on_to):
             whole = _statement(node)
@@ -107,11 +107,11 @@ class Run:
                     return self.first_case(site)
         return None
 
-    def who(self, case: Case) -> str:
+    def who(self, case: Example) -> str:
         return self.evidence.who(case.item)
 
     def warning(
-        self, kind: str, case: Case, message: str, cure: str, line: int = 0, related: int = 0
+        self, kind: str, case: Example, message: str, cure: str, line: int = 0, related: int = 0
     ) -> Finding:
         """On the case's own line, unless another is given."""
         line, others = line or case.site.line, [related] if related else []

@@ -21,7 +21,7 @@ from ..._simulator.lanes import Lanes
 from ..._simulator.values import Value, split
 from ..dataflow import Dataflow, dataflow_of, operands
 from ..finding import Finding
-from .run import Case, Run
+from .run import CheckedRun, Example
 
 _CARRIERS = ("add", "sub", "or", "xor", "phi", "select")
 # It only saves a run of clang. The IR has a constant count after the modulo, or no shift at all.
@@ -82,8 +82,8 @@ class ShiftWatch(Observer):
     result_sites = staticmethod(_watched)
 
     def __init__(self) -> None:
-        self.narrow: dict[Site, Case] = {}
-        self.empty_masks: dict[Site, Case | None] = {}  # None once the count went further
+        self.narrow: dict[Site, Example] = {}
+        self.empty_masks: dict[Site, Example | None] = {}  # None once the count went further
 
     def start(self, setting: Setting) -> None:
         self._sites = _watched(setting.flow)
@@ -101,12 +101,12 @@ class ShiftWatch(Observer):
         if shift.widened and np.any(lost := _loses(shift, x, count, made)):
             if shift.widened == "zext":
                 x, made = x.view("u4"), made.view("u4")
-            self.narrow[site] = Case.first(lost, site, lanes, [x, count], made)
+            self.narrow[site] = Example.first(lost, site, lanes, [x, count], made)
         elif shift.makes_a_mask and (most := count.max()) >= bits:
             if most > bits:  # it counts the bits of many words
                 self.empty_masks[site] = None
             elif site not in self.empty_masks:
-                self.empty_masks[site] = Case.first(count == bits, site, lanes, [x, count], made)
+                self.empty_masks[site] = Example.first(count == bits, site, lanes, [x, count], made)
 
 
 def _loses(shift: _Shift, x: Value, count: Value, made: Value) -> Value:
@@ -120,7 +120,7 @@ def _loses(shift: _Shift, x: Value, count: Value, made: Value) -> Value:
     return too_far | lost
 
 
-def narrow_shifts(run: Run, watch: ShiftWatch) -> Iterator[Finding]:
+def narrow_shifts(run: CheckedRun, watch: ShiftWatch) -> Iterator[Finding]:
     if _A_LARGE_COUNT.search(run.simulation.source.text) and (syntax := run.syntax):
         for node in in_time(syntax.nodes):
             if (said := _explain_constant(syntax, node)) and (use := run.use_of(node)):

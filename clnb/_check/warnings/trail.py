@@ -16,7 +16,7 @@ from ..._simulator.lanes import Batch, Lanes
 from ..._simulator.values import Array, Value, pick, split
 from ..._simulator.variables import facts_of
 from ..dataflow import Dataflow, Operand, operands
-from .run import Case
+from .run import Example
 
 NO_MARK = np.int32(0)
 _GRAIN = 2  # bytes of memory for each mark: those of a half
@@ -55,7 +55,7 @@ class _Cells:
 
 
 @dataclass
-class _Marks:
+class _BatchMarks:
     """Those of one batch."""
 
     values: dict[Site, Array] = field(default_factory=dict)  # an alloca has its variable's
@@ -83,7 +83,7 @@ class Trail(Observer):
 
     def __init__(self, data: Dataflow) -> None:
         self.data = data
-        self._batches: dict[Batch, _Marks] = defaultdict(_Marks)
+        self._batches: dict[Batch, _BatchMarks] = defaultdict(_BatchMarks)
         self._births: list[_Births] = []
         self._last_mark: dict[Site, int] = {}
         self._count = 1
@@ -114,10 +114,10 @@ class Trail(Observer):
         self._count += births.lanes.count + 64  # small events take memory too
         return np.where(new, start + np.cumsum(new) - 1, NO_MARK)
 
-    def birth(self, mark: int) -> Case:
+    def birth(self, mark: int) -> Example:
         born = self._births[bisect.bisect(self._births, mark, key=lambda one: one.start) - 1]
         mine = born.where & (np.arange(born.lanes.count) == mark - born.start)
-        return Case.first(mine, born.site, born.lanes, born.operands, born.value)
+        return Example.first(mine, born.site, born.lanes, born.operands, born.value)
 
     def marks_in(self, batch: Batch, storage: int, offsets: Array) -> Array:
         """Those that a global array has now."""
@@ -165,10 +165,10 @@ class Trail(Observer):
             if region.space in ("global", "image") and mine.any():
                 self.stores(site, event, mine)
 
-    def _of(self, marks: _Marks, values: list[Operand], lanes: Lanes) -> list[Value]:
+    def _of(self, marks: _BatchMarks, values: list[Operand], lanes: Lanes) -> list[Value]:
         return [marks.read(self.data.maker(value), lanes) for value in values]
 
-    def _follow_to(self, marks: _Marks, last: Site) -> None:
+    def _follow_to(self, marks: _BatchMarks, last: Site) -> None:
         """Only arithmetic and memory tell of themselves. The rest is followed on the way there."""
         assert marks.block
         block, lanes = marks.block
@@ -177,7 +177,7 @@ class Trail(Observer):
             self._follow(marks, site, lanes)
         marks.done = max(marks.done, end)
 
-    def _follow(self, marks: _Marks, site: Site, lanes: Lanes) -> None:
+    def _follow(self, marks: _BatchMarks, site: Site, lanes: Lanes) -> None:
         opcode = site.instruction.opcode
         if variable := self.data.variable(site):
             mark = self._of(marks, operands(site, 0, 1), lanes)[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..._simulator.events import Fault, Observer
 from ..finding import Finding
-from .run import Case, Run
+from .run import CheckedRun, Example
 
 
 class UnportableWatch(Observer):
@@ -15,8 +15,8 @@ class UnportableWatch(Observer):
         self.events.append(event)
 
 
-def unportable_results(run: Run, watch: UnportableWatch) -> Iterator[Finding]:
+def unportable_results(run: CheckedRun, watch: UnportableWatch) -> Iterator[Finding]:
     for event in watch.events:
-        case = Case(event.site, int(event.lanes.items[0]), [], None)
+        case = Example(event.site, int(event.lanes.items[0]), [], None)
         message = f"{run.who(case)} {event.facts['what']}"
         yield run.warning("unportable", case, message, event.facts["cure"])

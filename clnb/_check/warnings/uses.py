@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 
 from ..._base.walks import in_time
 from ..._clang import ir
-from ..._clang.debug_info import CType
+from ..._clang.debug_info import DebugType
 from ..._clang.ir_types import IntType
 from ..._clang.mangling import demangle
 from ..._simulator.flow import Site
 from ..dataflow import Dataflow, Operand, builtin, only_moves, operands
-from .run import Case
+from .run import Example
 
 ARITHMETIC = ("add", "sub", "mul")
 CARRIERS = (*ARITHMETIC, "shl", "sext", "zext", "trunc", "phi", "select")
@@ -32,7 +32,7 @@ def ends(data: Dataflow, carriers: Collection[str] = ()) -> list[Site]:
     return list(filter(is_one, in_time(data.sites)))
 
 
-def not_only_chosen(data: Dataflow, cases: dict[Site, Case]) -> Iterator[Case]:
+def not_only_chosen(data: Dataflow, cases: dict[Site, Example]) -> Iterator[Example]:
     """Without those whose result is unused, or is only one of the values in a choice."""
     if not cases:
         return
@@ -124,7 +124,7 @@ def kinds_at(data: Dataflow, access: Site) -> set[str]:
     return {scalar.kind for one in variables if (scalar := scalar_of(one.type))}
 
 
-def scalar_of(of: CType | None) -> CType | None:
+def scalar_of(of: DebugType | None) -> DebugType | None:
     """What is inside any pointers, arrays and vectors."""
     while of and of.plain.kind in ("pointer", "array", "vector"):
         of = of.plain.target

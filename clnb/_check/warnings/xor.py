@@ -12,7 +12,7 @@ from ..._clang.syntax import Node, Syntax
 from ..._simulator.flow import Site
 from ..dataflow import Dataflow, only_moves
 from ..finding import Finding
-from .run import Run
+from .run import CheckedRun
 from .uses import ARITHMETIC
 
 _CARRIERS = (*ARITHMETIC, "xor", "sdiv", "udiv", "sext", "zext", "trunc", "phi", "select", "icmp")
@@ -23,7 +23,7 @@ _BASES = ("2", "10")
 _MAY_BE_A_POWER = re.compile(rf"\^\s*({_EXPONENT.pattern})\b|\b(2|10)\s*\^", re.IGNORECASE)
 
 
-def xor_as_power(run: Run) -> Iterator[Finding]:
+def xor_as_power(run: CheckedRun) -> Iterator[Finding]:
     if not _MAY_BE_A_POWER.search(blank_comments(run.simulation.source.text)):
         return
     by_line: dict[int, list[Site]] = {}

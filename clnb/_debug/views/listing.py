@@ -7,12 +7,12 @@ import numpy as np
 from ..._base import markup, render
 from ..._base.words import counted, size_text
 from ..c_values import as_python, as_text, first_few
-from ..comparing import Comparison, Difference
+from ..comparing import Difference, OutputComparison
 from ..elements import element_name
 from ..place import id_of
 from ..recording import variables_at
 from ..results import LaunchDebug, Opened
-from ..stores import Memory, Touch
+from ..stores import ReplayedMemory, Touch
 from .moment import Moment, heading
 
 _VALUES, _NAMES, _STEPS = 6, 8, 3000  # that are listed for a line, and looked at
@@ -55,7 +55,7 @@ def _launch_text(launch: LaunchDebug) -> str:
 
 
 def _changes(opened: Opened, item: int) -> dict[int, str]:
-    recording, memory = opened.recording, Memory(opened.recording.chosen)
+    recording, memory = opened.recording, ReplayedMemory(opened.recording.chosen)
     found: dict[int, dict[str, list[str]]] = defaultdict(dict)
     for step in recording.steps[:_STEPS]:
         memory.apply([touch for touch in step.touches if touch.store.space == "private"])
@@ -94,7 +94,7 @@ def _element_written(opened: Opened, touch: Touch, item: int) -> dict[str, str]:
 
 
 @render.text.register
-def _comparison_text(comparison: Comparison) -> str:
+def _comparison_text(comparison: OutputComparison) -> str:
     sentences = [one for found in comparison.differences for one in found.sentences]
     return "\n".join([*sentences, *comparison.notes])
 

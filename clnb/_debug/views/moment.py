@@ -10,7 +10,7 @@ from ..c_values import as_text
 from ..place import id_of
 from ..recording import Recording, is_local_array, variables_at
 from ..results import Opened
-from ..stores import Memory, Step
+from ..stores import RecordedStep, ReplayedMemory
 
 TABLE_ROWS = 8
 
@@ -25,14 +25,14 @@ def heading(recording: Recording) -> str:
     return f"{size}, showing {shown} of {' × '.join(map(str, grid.groups))}"
 
 
-def inside(recording: Recording, step: Step) -> str:
+def inside(recording: Recording, step: RecordedStep) -> str:
     """Such as "in square, called on line 9"."""
     call = step.site.frame.call
     name = step.site.frame.function.source_name
     return f"in {name}, called on {recording.outline.name(call.line)}" if call else ""
 
 
-def is_last_brace(recording: Recording, step: Step) -> bool:
+def is_last_brace(recording: Recording, step: RecordedStep) -> bool:
     return step.ends and step.line not in recording.outline.statements
 
 
@@ -43,7 +43,7 @@ class Moment:
         self.recording = recording = opened.recording
         self.row = opened.row
         self.number = len(recording.steps) - 1 if opened.step is None else opened.step
-        self.step, self.memory = recording.steps[self.number], Memory(recording.chosen)
+        self.step, self.memory = recording.steps[self.number], ReplayedMemory(recording.chosen)
         for step in recording.steps[: self.number + 1]:
             self.memory.apply(step.touches)
         self.states = self._states()

@@ -8,18 +8,18 @@ import zlib
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from ..._clang.debug_info import CType
+from ..._clang.debug_info import DebugType
 from ..._simulator.regions import Region
 from ..._simulator.values import Array
 from ..c_values import code_of, parts_of, pointed_to
 from ..recording import is_local_array, variables_at
 from ..results import Opened
-from ..stores import Pass, Step, Store, Touch
+from ..stores import Pass, RecordedStep, Store, Touch
 from .drawing import NOT_FINITE, RAMP
 from .moment import heading, inside, is_last_brace
 
 
-class _Table:
+class _Numbering:
     """Numbers things as they come. Each is described once."""
 
     def __init__(self, describe: Callable[[Any], Any]) -> None:
@@ -43,9 +43,9 @@ class _Packer:
     def __init__(self, opened: Opened) -> None:
         self._opened, self._recording = opened, opened.recording
         self._blob = bytearray()
-        self._pieces, self._types = _Table(self._piece), _Table(self._type)
-        self._stores, self._scopes = _Table(self._store), _Table(self._scope)
-        self._passes = _Table(self._pass)
+        self._pieces, self._types = _Numbering(self._piece), _Numbering(self._type)
+        self._stores, self._scopes = _Numbering(self._store), _Numbering(self._scope)
+        self._passes = _Numbering(self._pass)
 
     def pack(self, remarks: list[str]) -> bytes:
         opened, recording = self._opened, self._recording
@@ -90,7 +90,7 @@ class _Packer:
     def _numbers(self, array: Array) -> int | None:
         return self._bytes(array.astype("<f8"))
 
-    def _step(self, step: Step) -> dict[str, Any]:
+    def _step(self, step: RecordedStep) -> dict[str, Any]:
         described = {
             "line": step.line,
             "spot": self._recording.outline.spot[step.site.number],
@@ -111,7 +111,7 @@ class _Packer:
         data = self._bytes(touch.data), self._bytes(touch.unset)
         return [touch.kind, self._stores.number(touch.store), touch.size, *numbers, *data]
 
-    def _scope(self, step: Step) -> dict[str, Any]:
+    def _scope(self, step: RecordedStep) -> dict[str, Any]:
         recording = self._recording
         hidden = variables_at(recording.recorder, step, hidden=True)
         outer = {variable.name: variable.location.line for variable, _, _ in hidden}
@@ -171,7 +171,7 @@ class _Packer:
             "image": region.image is not None,
         }
 
-    def _type(self, of: CType) -> dict[str, Any]:
+    def _type(self, of: DebugType) -> dict[str, Any]:
         described: dict[str, Any] = {"kind": of.kind, "size": of.size}
         if of.kind in ("array", "vector", "pointer"):
             target = self._types.number(of.target and of.target.plain)

@@ -6,7 +6,7 @@ from ..._base import markup, render
 from ..._launch.collected import shown_launches
 from ..._simulator.values import Array
 from ..c_values import code_of, scalars_of
-from ..comparing import Comparison, Difference
+from ..comparing import Difference, OutputComparison
 from ..debug import Debug
 from ..results import LaunchDebug
 from ..stores import Store
@@ -71,7 +71,7 @@ def _array_map(moment: Moment, store: Store) -> Map:
 
 
 @render.png.register
-def _comparison_png(comparison: Comparison) -> bytes | None:
+def _comparison_png(comparison: OutputComparison) -> bytes | None:
     return None if comparison.ok else render.png(comparison.wrong_ones[0])
 
 

@@ -9,7 +9,7 @@ from ..._check.view import TO_DEBUG, warnings_html, warnings_text
 from ..cases import Case
 from ..outcomes import Failure, Hint, Mark, Passed, outcome_of
 from .task import paragraph, prose
-from .values import Grid, assignments, comparison, inputs_left_out
+from .values import ValueTable, assignments, comparison, inputs_left_out
 
 
 @render.text.register
@@ -100,7 +100,7 @@ def _how_to_trace(failure: Failure) -> list[str]:
     return [f"To see the traffic, call the exercise's {call} under %cl_trace."]
 
 
-def _grids(failure: Failure) -> list[Grid]:
+def _grids(failure: Failure) -> list[ValueTable]:
     return comparison(failure.case, failure.mismatch) if failure.case and failure.mismatch else []
 
 

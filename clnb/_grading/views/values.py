@@ -17,7 +17,7 @@ _UNWRITTEN = "unwritten"
 
 
 @dataclass(frozen=True)
-class Grid:
+class ValueTable:
     """A small table whose first row and column are labels. `marked` cells are wrong."""
 
     title: str
@@ -41,7 +41,7 @@ class Grid:
         return f"<div>{escape(self.title)}{markup.table([], rows, numbers=True)}</div>"
 
 
-def comparison(case: Case, found: Mismatch) -> list[Grid]:
+def comparison(case: Case, found: Mismatch) -> list[ValueTable]:
     """A window round the first wrong value: one table for a 1-D output, and otherwise two."""
     return [_columns(case, found)] if found.wrong.ndim == 1 else _planes(found)
 
@@ -84,7 +84,7 @@ def _alongside(case: Case, found: Mismatch) -> dict[str, np.ndarray]:
     }
 
 
-def _columns(case: Case, found: Mismatch) -> Grid:
+def _columns(case: Case, found: Mismatch) -> ValueTable:
     alongside = _alongside(case, found)
     window = _window(found.first[0], len(found.wrong))
     rows = [["", *alongside, "expected", "actual"]] + [
@@ -96,10 +96,10 @@ def _columns(case: Case, found: Mismatch) -> Grid:
         for i in window
     ]
     marked = {(r + 1, len(rows[0]) - 1) for r, i in enumerate(window) if found.wrong[i]}
-    return Grid("", rows, frozenset(marked))
+    return ValueTable("", rows, frozenset(marked))
 
 
-def _planes(found: Mismatch) -> list[Grid]:
+def _planes(found: Mismatch) -> list[ValueTable]:
     *plane, row, column = found.first
     height, width = found.wrong.shape[-2:]
     down, across = _window(row, height), _window(column, width)
@@ -117,7 +117,7 @@ def _planes(found: Mismatch) -> list[Grid]:
             [str(y), *(_pair(found, (*plane, y, x))[side] for x in across)] for y in down
         ]
 
-    return [Grid(f"Expected {name}", rows(0)), Grid(f"Actual {name}", rows(1), marked)]
+    return [ValueTable(f"Expected {name}", rows(0)), ValueTable(f"Actual {name}", rows(1), marked)]
 
 
 def _pair(found: Mismatch, index: tuple[int, ...]) -> tuple[str, str]:

@@ -21,7 +21,7 @@ from ..._memory.images.image import (
 )
 from ..._memory.images.layout import as_numbers
 from ..._memory.images.samplers import Sampler
-from ..._memory.images.storage import Region
+from ..._memory.images.storage import ImageRegion
 from ..._memory.transfers import Job
 from ..._worker.messages import InMemory, KernelArgument, SamplerCodes
 from .argument import Argument, Plain
@@ -70,9 +70,9 @@ class ImageArgument(Argument):
 
     def box(self, index: tuple[slice, ...]) -> np.ndarray:
         start = tuple(at + part.start for at, part in zip(self.region.start, index, strict=True))
-        return Region(self.region.storage, start, _lengths(index)).stored()
+        return ImageRegion(self.region.storage, start, _lengths(index)).stored()
 
-    def _stand_in(self, job: Job) -> Region:
+    def _stand_in(self, job: Job) -> ImageRegion:
         region = self.region
         if not region.storage.resident:
             return region_of(image_like(self.image, region.read(job)))

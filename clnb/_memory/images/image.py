@@ -17,7 +17,7 @@ from ..device_array import DeviceArray, OtherDeviceMemory, broadcast, is_integer
 from ..transfers import Job
 from . import files
 from .layout import as_numbers, layout_for, measured
-from .storage import Region, require_room
+from .storage import ImageRegion, require_room
 
 
 class Image(Shown, ReadAsArray, OtherDeviceMemory):
@@ -25,7 +25,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
 
     __array_ufunc__ = None  # `a + image` would download the image without a word
 
-    def __init__(self, region: Region, volume: bool, has_channel_axis: bool) -> None:
+    def __init__(self, region: ImageRegion, volume: bool, has_channel_axis: bool) -> None:
         self._region, self._storage, self._layout = region, region.storage, region.storage.layout
         self._volume, self._has_channel_axis = volume, has_channel_axis
 
@@ -114,7 +114,7 @@ class Image(Shown, ReadAsArray, OtherDeviceMemory):
         if not all(isinstance(span, range) and span.step == 1 for span in spans):
             return None
         start = tuple(at + span.start for at, span in zip(self._region.start, spans, strict=True))
-        region = Region(self._storage, start, tuple(map(len, spans)))
+        region = ImageRegion(self._storage, start, tuple(map(len, spans)))
         return Image(region, volume, self._has_channel_axis)
 
     def _checked(self, value: Any, shape: tuple[int, ...], name: str = "The value") -> np.ndarray:
@@ -191,7 +191,7 @@ def image(
     return result
 
 
-def region_of(image: Image) -> Region:
+def region_of(image: Image) -> ImageRegion:
     return image._region
 
 
@@ -202,7 +202,7 @@ def pixel_shape(image: Image) -> tuple[int, ...]:
 
 def image_like(image: Image, stored: np.ndarray | None) -> Image:
     """A new image of the same size and layout. Without `stored`, it must be filled before use."""
-    region = Region.fresh(image._layout, image._region.size, image._volume, stored)
+    region = ImageRegion.fresh(image._layout, image._region.size, image._volume, stored)
     return Image(region, image._volume, image._has_channel_axis)
 
 
@@ -215,7 +215,7 @@ def image_of(pixels: np.ndarray, volume: bool, name: str) -> Image:
 
 def unfilled_like(data: Any, volume: bool, order: str | None, name: str) -> Image:
     size, channels = measured(data.shape, volume, name)
-    region = Region.fresh(layout_for(data.dtype, channels, order), size, volume)
+    region = ImageRegion.fresh(layout_for(data.dtype, channels, order), size, volume)
     return Image(region, volume, len(data.shape) > (3 if volume else 2))
 
 
@@ -233,7 +233,7 @@ def _blank(
     size = tuple(map(int, reversed(sizes.values())))
     require_room(current_device(), layout, size, volume)
     zeros = layout.stored(np.broadcast_to(layout.dtype.type(0), (*size, channels)))
-    return Image(Region.fresh(layout, size, volume, zeros), volume, channels > 1)
+    return Image(ImageRegion.fresh(layout, size, volume, zeros), volume, channels > 1)
 
 
 def _require_alike(source: Image | DeviceArray, target: Image | DeviceArray) -> None:

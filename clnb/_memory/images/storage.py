@@ -63,14 +63,14 @@ class ImageStorage(Allocation):
         job.worker.call(NewImage(identifier, codes, sizes, self.nbytes))
 
     def upload(self, job: Job, identifier: int, contents: np.ndarray) -> None:
-        job.write(Region.of(self).end(identifier), contents, self.label, self.size[::-1])
+        job.write(ImageRegion.of(self).end(identifier), contents, self.label, self.size[::-1])
 
     def download(self, job: Job, identifier: int) -> np.ndarray:
-        return Region.of(self).read(job)
+        return ImageRegion.of(self).read(job)
 
 
 @dataclass(frozen=True)
-class Region:
+class ImageRegion:
     """A box of pixels. Arrays here have the layout and the axes of `ImageStorage.host`."""
 
     storage: ImageStorage
@@ -78,15 +78,15 @@ class Region:
     size: Size
 
     @staticmethod
-    def of(storage: ImageStorage) -> "Region":
-        return Region(storage, (0, 0, 0), storage.size)
+    def of(storage: ImageStorage) -> "ImageRegion":
+        return ImageRegion(storage, (0, 0, 0), storage.size)
 
     @staticmethod
     def fresh(
         layout: PixelLayout, size: Size, volume: bool, host: np.ndarray | None = None
-    ) -> "Region":
+    ) -> "ImageRegion":
         """Without `host`, all of it must be written before any is read."""
-        return Region.of(ImageStorage(layout, size, volume, host))
+        return ImageRegion.of(ImageStorage(layout, size, volume, host))
 
     @property
     def is_whole(self) -> bool:
@@ -128,10 +128,10 @@ class Region:
         if job and storage.resident:
             job.write(self.end(storage.on(job)), stored, storage.label, self.size[::-1])
 
-    def copy_from(self, job: Job, source: "Region") -> None:
+    def copy_from(self, job: Job, source: "ImageRegion") -> None:
         """On the device. Both ends have one layout."""
         if source.storage is self.storage:  # OpenCL refuses a copy that might overlap
-            between = Region.fresh(self.storage.layout, self.size, self.storage.volume)
+            between = ImageRegion.fresh(self.storage.layout, self.size, self.storage.volume)
             between.copy_from(job, source)
             source = between
         origin = source.end(source.storage.on(job))

@@ -14,7 +14,7 @@ import numpy as np
 from ..._clang import ir
 from ..._clang.ir_types import VOID, Type
 from ..._clang.mangling import ParameterType, demangle
-from ..context import Context
+from ..context import BatchContext
 from ..events import Stop
 from ..flow import Site
 from ..operations import Function, Operation, any_operand, full_origins, is_on_pointers
@@ -147,7 +147,7 @@ def _with_effects(
 ) -> Function:
     convert, result = to_arrays(parameters), site.instruction.type
 
-    def function(context: Context, *given: Value) -> Value:
+    def function(context: BatchContext, *given: Value) -> Value:
         pairs = [split(one) for one in given]
         unset = [None if origin is None else as_array(origin) for _, origin in pairs]
         call = Call(context, site, name, parameters, unset)

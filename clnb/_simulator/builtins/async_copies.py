@@ -12,7 +12,7 @@ import numpy as np
 from ..._base import deadline
 from ..._clang.ir_types import LOCAL
 from ..._clang.mangling import demangle
-from ..context import Context
+from ..context import BatchContext
 from ..events import Access, GroupCopy
 from ..flow import Block, Site
 from ..lanes import Lanes
@@ -24,7 +24,7 @@ _TYPES |= {"half": "f2", "float": "f4", "double": "f8"}
 
 
 @dataclass(eq=False)
-class _Copy:
+class _StartedCopy:
     event: GroupCopy
     lanes: Lanes  # those that have not yet waited for it
     dtype: np.dtype
@@ -36,7 +36,7 @@ class _Copy:
     def element_bytes(self) -> int:
         return self.dtype.itemsize * (self.width or 1)
 
-    def rounds(self, context: Context, due: Value) -> Iterator[tuple[Lanes, Value, Value]]:
+    def rounds(self, context: BatchContext, due: Value) -> Iterator[tuple[Lanes, Value, Value]]:
         """Lanes that each move one element, with its source and its target."""
         _, to, source, count, to_stride, source_stride = self.terms
         launch = context.launch
@@ -66,7 +66,7 @@ def _start(call: Call, to: Array, source: Array, count: Array, *rest: Array) -> 
     call.fault("uneven-copy", (terms != terms[:, firsts]).any(axis=0))
     if _never_waited not in context.at_end:
         context.at_end.append(_never_waited)
-    copy = _Copy(GroupCopy(call.site, []), call.lanes, dtype, width, terms[:, firsts])
+    copy = _StartedCopy(GroupCopy(call.site, []), call.lanes, dtype, width, terms[:, firsts])
     context.copies.append(copy)
     if context.launch.watchers.copy_started:
         copy.event.accesses += _accesses(context, copy)
@@ -75,7 +75,7 @@ def _start(call: Call, to: Array, source: Array, count: Array, *rest: Array) -> 
     return event[firsts] if len(event) > 1 else event
 
 
-def _accesses(context: Context, copy: _Copy) -> Iterator[Access]:
+def _accesses(context: BatchContext, copy: _StartedCopy) -> Iterator[Access]:
     site, size = copy.event.site, copy.element_bytes
     for lanes, source, to in copy.rounds(context, np.True_):
         for kind, pointer in ("read", source), ("write", to):
@@ -102,14 +102,14 @@ def _wait(call: Call, count: Array, events: Array) -> None:
                 call.context.copies.remove(copy)
 
 
-def _move(context: Context, site: Site, copy: _Copy, due: Array) -> None:
+def _move(context: BatchContext, site: Site, copy: _StartedCopy, due: Array) -> None:
     memory, align = context.memory, copy.element_bytes
     for lanes, source, to in copy.rounds(context, due):
         value = memory.load(site, lanes, source, copy.dtype.type, copy.width, align)
         memory.store(site, lanes, to, value, align)
 
 
-def _never_waited(context: Context) -> None:
+def _never_waited(context: BatchContext) -> None:
     for copy in context.copies:
         context.launch.fault(copy.event.site, copy.lanes, "never-waited")
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._clang.mangling import ParameterType
-from ..context import Context
+from ..context import BatchContext
 from ..flow import Site
 from ..memory import Update
 from ..operations import Function
@@ -152,7 +152,7 @@ def instruction_step(site: Site) -> Function:
     dtype = np.dtype(scalar_type(instruction.operands[1].type))
     dtype = np.dtype(f"u{dtype.itemsize}") if word[0] == "u" else dtype
 
-    def function(context: Context, *given: Value) -> Value:
+    def function(context: BatchContext, *given: Value) -> Value:
         call = Call(context, site, word, (ParameterType(""),), [])
         for one in given:
             call.report_unset(split(one)[1])

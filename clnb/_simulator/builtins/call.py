@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._clang.mangling import ParameterType
-from ..context import Context
+from ..context import BatchContext
 from ..events import Access, Barrier
 from ..flow import Site
 from ..regions import Region
@@ -40,7 +40,7 @@ class Call:
 
     def __init__(
         self,
-        context: Context,
+        context: BatchContext,
         site: Site,
         name: str,
         parameters: Sequence[ParameterType],

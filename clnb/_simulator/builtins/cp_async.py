@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..context import Context
+from ..context import BatchContext
 from ..events import ARRIVAL, Access
 from ..flow import Site
 from ..lanes import Lanes
@@ -21,7 +21,7 @@ _NANS = np.full((_BYTES // 4, 1), -1, np.int32)  # as halves, floats and doubles
 
 
 @dataclass(eq=False)
-class _Copy:
+class _LaneCopies:
     """Each array has an entry for each of the lanes, which have not yet waited for it."""
 
     site: Site
@@ -34,10 +34,10 @@ class _Copy:
 class _Copies:
     """Those that the lanes of one context have started."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: BatchContext) -> None:
         self._context, self._batch = context, context.lanes.batch
         self.commits = np.zeros(self._batch.size, np.int64)
-        self._started: list[_Copy] = []
+        self._started: list[_LaneCopies] = []
         self._in_flight: dict[int, Array] = {}  # by region, then group and chunk of 16 bytes
         context.launch.watchers.access["local"].append(self._watch)
 
@@ -55,7 +55,9 @@ class _Copies:
                 self._in_flight[region.number] = np.zeros(shape, bool)
             self._in_flight[region.number][lanes.slots, offsets // _BYTES] = True
             mine = spread(data, call.count)[:, some]
-            self._started.append(_Copy(call.site, lanes, to[some], mine, self.commits[lanes.index]))
+            self._started.append(
+                _LaneCopies(call.site, lanes, to[some], mine, self.commits[lanes.index])
+            )
 
     def wait(self, lanes: Lanes, newest: int) -> None:
         done = np.where(lanes.mask, self.commits - newest, 0)
@@ -90,7 +92,7 @@ class _Copies:
             "and then barrier(CLK_LOCAL_MEM_FENCE) if another work-item started the copy.",
         )
 
-    def __call__(self, context: Context) -> None:
+    def __call__(self, context: BatchContext) -> None:
         """The lanes have all ended."""
         context.launch.watchers.access["local"].remove(self._watch)
         for copy in self._started:

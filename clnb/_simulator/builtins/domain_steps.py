@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._clang import ir
 from ..._clang.mangling import ParameterType
-from ..context import Context
+from ..context import BatchContext
 from ..flow import Site
 from ..operations import Function
 from ..undefined_results import OutsideDomain
@@ -54,7 +54,7 @@ def domain_step(
     constant = all(isinstance(site.instruction.operands[at], ir.Number) for at in positions)
     convert, always_inside = to_arrays(parameters), False
 
-    def function(context: Context, result: Value, *given: Value) -> Value:
+    def function(context: BatchContext, result: Value, *given: Value) -> Value:
         nonlocal always_inside
         undefined, lanes = context.launch.undefined, context.lanes
         if always_inside or (domain.warns and not undefined.wants_warning(site)):
@@ -86,7 +86,7 @@ def domain_step(
     return function
 
 
-def _text(context: Context, of: ParameterType, value: Array, component: int | None) -> str:
+def _text(context: BatchContext, of: ParameterType, value: Array, component: int | None) -> str:
     """One lane's argument, as a learner would name it."""
     if value.ndim and component is None:
         return f"({', '.join(_text(context, of, part, None) for part in value)})"

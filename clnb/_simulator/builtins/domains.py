@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from ..._clang.ir_types import GENERIC
-from ..context import Context
+from ..context import BatchContext
 from ..events import GLOBAL_FENCE, IMAGE_FENCE, LOCAL_FENCE
 from ..lanes import SUB_GROUP_SIZE
 from ..regions import OFFSET_BITS
@@ -50,7 +50,7 @@ def _not_among(value: Array, table: dict[str, int], *words: str) -> Array:
 def _differs(scope: str) -> Callable[..., Array]:
     """Whether a work-item's value is not that of the first one in its group or sub-group."""
 
-    def outside(context: Context, value: Array) -> Array:
+    def outside(context: BatchContext, value: Array) -> Array:
         if value.shape[-1] == 1:
             return np.zeros(1, bool)
         size = context.launch.grid.group_size if scope == "group" else SUB_GROUP_SIZE
@@ -63,7 +63,7 @@ def _differs(scope: str) -> Callable[..., Array]:
 # Operators
 
 
-def _leaves_its_type(_: Context, a: Array, b: Array) -> Array:
+def _leaves_its_type(_: BatchContext, a: Array, b: Array) -> Array:
     negates = b == -1
     return negates & (a == np.iinfo(a.dtype).min) if np.count_nonzero(negates) else negates
 
@@ -80,7 +80,7 @@ _add(
 )
 
 
-def _in_two_arrays(_: Context, a: Array, b: Array) -> Array:
+def _in_two_arrays(_: BatchContext, a: Array, b: Array) -> Array:
     first, second = a >> OFFSET_BITS, b >> OFFSET_BITS
     return (first != second) & (first > 0) & (second > 0)
 
@@ -167,7 +167,7 @@ def _squares(v: Array, start: Array | int = 0) -> Array:
     return np.atleast_2d((double(v) - start) ** 2).sum(axis=0)
 
 
-def _too_long(_: Context, *vectors: Array) -> Array:
+def _too_long(_: BatchContext, *vectors: Array) -> Array:
     squares = _squares(*vectors)
     return (squares > _FLOAT.max) & np.isfinite(squares)
 
@@ -280,13 +280,13 @@ def _orders(*words: str) -> Domain:
     )
 
 
-def _bad_failure(_: Context, success: Array, failure: Array) -> Array:
+def _bad_failure(_: BatchContext, success: Array, failure: Array) -> Array:
     stronger = (success == _ORDER["relaxed"]) | (failure == _ORDER["seq_cst"])
     stronger &= (failure != success) & (failure != _ORDER["relaxed"])
     return stronger | _not_among(failure, _ORDER, "relaxed", "acquire", "seq_cst")
 
 
-def _is_private(context: Context, pointer: Array) -> Array:
+def _is_private(context: BatchContext, pointer: Array) -> Array:
     private = [region.number for region in context.launch.regions if region.space == "private"]
     return np.isin(pointer >> OFFSET_BITS, private)
 

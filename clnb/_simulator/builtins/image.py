@@ -10,7 +10,7 @@ from .arrays import Array
 from .pixel_formats import PixelFormat
 
 
-class Image:
+class SimulatedImage:
     """`data` is read and written in place. `kind` is "2d" or "3d".
 
     Pixels are named by `at`, integers of shape `(len(size), n)`.
@@ -33,11 +33,11 @@ class Image:
         self._bytes = data if isinstance(data, PagedBytes) else Bytes(np.frombuffer(data, np.uint8))
         self._limits = np.array(self.size)[:, None]
 
-    def __deepcopy__(self, memo: object) -> "Image":
+    def __deepcopy__(self, memo: object) -> "SimulatedImage":
         """A plain deep copy would leave `_bytes` apart from `data`."""
         width, height, depth = (*self.size, 1)[:3]
         order, type = self.format.order, self.format.type
-        return Image(self.data.copy(), self.kind, width, height, depth, order, type)
+        return SimulatedImage(self.data.copy(), self.kind, width, height, depth, order, type)
 
     def contains(self, at: Array) -> Array:
         return np.logical_and.reduce((at >= 0) & (at < self._limits))

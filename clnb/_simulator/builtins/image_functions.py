@@ -13,14 +13,14 @@ from ..values import Unsupported, spread
 from .arrays import Array
 from .call import Builtin, Call
 from .conversions import convert
-from .image import Image
-from .sampling import Sampler, blend, taps
+from .image import SimulatedImage
+from .sampling import SamplerSettings, blend, taps
 
 _RESULTS = {"f": "f4", "h": "f2", "i": "i4", "ui": "u4"}
 _EXTRAS = "an image with mipmaps, or with several samples in a pixel"
 
 
-def _image(region: Region) -> Image:
+def _image(region: Region) -> SimulatedImage:
     assert region.image
     return region.image
 
@@ -41,12 +41,12 @@ def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
             continue
         for bits in np.unique(rest[0]).tolist():
             chosen = lanes & (samplers[0] == bits)
-            colour = _sample(call, region, chosen, Sampler.from_bits(bits), at)
+            colour = _sample(call, region, chosen, SamplerSettings.from_bits(bits), at)
             np.copyto(result, convert(colour, result.dtype), where=chosen)
     return result[0] if "depth" in call.parameters[0].name else result
 
 
-def _sample(call: Call, region: Region, lanes: Array, sampler: Sampler, at: Array) -> Array:
+def _sample(call: Call, region: Region, lanes: Array, sampler: SamplerSettings, at: Array) -> Array:
     image = _image(region)
     if problem := _misuse(call, sampler, at):
         what, cure = problem
@@ -68,7 +68,7 @@ def _sample(call: Call, region: Region, lanes: Array, sampler: Sampler, at: Arra
     return blend(image, pixels)
 
 
-def _misuse(call: Call, sampler: Sampler, at: Array) -> tuple[str, str] | None:
+def _misuse(call: Call, sampler: SamplerSettings, at: Array) -> tuple[str, str] | None:
     """What is undefined about this read, and the cure."""
     nearest = 'CLK_FILTER_NEAREST (filter="nearest" in clnb.sampler)'
     if at.dtype.kind != "f" and (sampler.normalized or sampler.repeats):
@@ -108,7 +108,7 @@ def _write(suffix: str, call: Call, handle: Array, coordinates: Array, *rest: Ar
         image.write(at[:, lanes], stored[lanes])
 
 
-def _coordinates(call: Call, image: Image, given: Array, origins: Array | None) -> Array:
+def _coordinates(call: Call, image: SimulatedImage, given: Array, origins: Array | None) -> Array:
     """The components that count: the fourth of an int4 never does, and may be unset."""
     if origins is not None:
         call.report_unset(np.atleast_2d(origins)[: len(image.size)], "index")
@@ -138,16 +138,16 @@ def _touch(
     call.touch(region, access, offsets, size, where=lanes & inside, values=values)
 
 
-def _query(answer: Callable[[Image], int | list[int]], call: Call, handle: Array) -> Array:
+def _query(answer: Callable[[SimulatedImage], int | list[int]], call: Call, handle: Array) -> Array:
     found = [np.multiply.outer(answer(_image(r)), lanes) for r, lanes in call.images(handle)]
     return np.add.reduce(found) if len(found) > 1 else found[0][..., :1]
 
 
-def _dimensions(image: Image) -> list[int]:
+def _dimensions(image: SimulatedImage) -> list[int]:
     return [*image.size, 0] if image.kind == "3d" else [*image.size]
 
 
-_QUERIES: dict[str, Callable[[Image], int | list[int]]] = {
+_QUERIES: dict[str, Callable[[SimulatedImage], int | list[int]]] = {
     "get_image_width": lambda image: image.size[0],
     "get_image_height": lambda image: image.size[1],
     "get_image_depth": lambda image: image.size[2],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array
-from .image import Image
+from .image import SimulatedImage
 
 # A sampler's value is the bits that its CLK_ constants have in a kernel.
 _ADDRESSING = {"none": 0, "clamp_to_edge": 2, "clamp": 4, "repeat": 6, "mirrored_repeat": 8}
@@ -19,13 +19,13 @@ def sampler_bits(normalized: bool, addressing: str, filter: str) -> int:
 
 
 @dataclass(frozen=True)
-class Sampler:
+class SamplerSettings:
     normalized: bool
     addressing: str
     linear: bool
 
     @classmethod
-    def from_bits(cls, bits: int) -> "Sampler":
+    def from_bits(cls, bits: int) -> "SamplerSettings":
         addressing = next((name for name, code in _ADDRESSING.items() if bits & 14 == code), "none")
         return cls(bool(bits & 1), addressing, bool(bits & _FILTERS["linear"]))
 
@@ -42,7 +42,7 @@ class Tap:
     weight: Array | None = None  # None if it is the only one
 
 
-def taps(image: Image, sampler: Sampler, coordinates: Array) -> list[Tap]:
+def taps(image: SimulatedImage, sampler: SamplerSettings, coordinates: Array) -> list[Tap]:
     """`coordinates` has a row for each of the image's sizes."""
     if coordinates.dtype.kind != "f" and (sampler.normalized or sampler.linear or sampler.repeats):
         coordinates = coordinates.astype(np.float32)
@@ -59,13 +59,15 @@ def taps(image: Image, sampler: Sampler, coordinates: Array) -> list[Tap]:
     return found
 
 
-def blend(image: Image, pixels: list[Tap]) -> Array:
+def blend(image: SimulatedImage, pixels: list[Tap]) -> Array:
     if pixels[0].weight is None:
         return image.read(pixels[0].at)
     return np.add.reduce([image.read(tap.at) * tap.weight for tap in pixels])
 
 
-def _along_axis(u: Array, size: int, sampler: Sampler, linear: bool) -> list[tuple[Array, Array]]:
+def _along_axis(
+    u: Array, size: int, sampler: SamplerSettings, linear: bool
+) -> list[tuple[Array, Array]]:
     """The one or two positions that a coordinate reads, each with its weight."""
     if sampler.addressing == "repeat":
         u = u - np.floor(u)
@@ -89,7 +91,7 @@ def _whole(u: Array) -> Array:
     return u.astype(np.int64)
 
 
-def _addressed(position: Array, size: int, sampler: Sampler) -> Array:
+def _addressed(position: Array, size: int, sampler: SamplerSettings) -> Array:
     if sampler.addressing == "repeat":
         return position % size
     if sampler.addressing in ("clamp_to_edge", "mirrored_repeat"):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._clang import ir
-from ..context import Context
+from ..context import BatchContext
 from ..lanes import SUB_GROUP_SIZE, Batch
 from ..operations import Function
 from ..values import Value, compact, join, scalar_type, split
@@ -44,7 +44,7 @@ def _sub_groups(batch: Batch, _: int) -> int:
 
 
 def _asks(name: str, answer: Answer, beyond: int) -> Callable[[ir.Instruction], Function]:
-    def for_all(context: Context, dimension: int, kind: Any) -> Value:
+    def for_all(context: BatchContext, dimension: int, kind: Any) -> Value:
         found = context.ids.get((name, dimension))
         if found is None:
             batch = context.lanes.batch
@@ -57,7 +57,7 @@ def _asks(name: str, answer: Answer, beyond: int) -> Callable[[ir.Instruction], 
     def make(instruction: ir.Instruction) -> Function:
         kind = scalar_type(instruction.type)
 
-        def function(context: Context, given: Value = np.int32(0)) -> Value:  # noqa: B008
+        def function(context: BatchContext, given: Value = np.int32(0)) -> Value:  # noqa: B008
             dimension, origin = split(given)
             if dimension.ndim == 0:
                 return join(for_all(context, int(dimension), kind), origin)

@@ -10,7 +10,7 @@ from ..._base import markup, render
 from ..._base.plots import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, caption, draw
 from ..._base.words import byte_size, counted
 from ..._memory.events import Event
-from ..profile import Profile, Row, in_order, title_of
+from ..profile import Profile, TimelineRow, in_order, title_of
 from ..runs import busy_time
 from . import units as words
 
@@ -48,7 +48,7 @@ def _caption(profile: Profile) -> str:
 @draw.register(Profile)
 def _draw(profile: Profile, figure: Figure) -> None:
     devices = list(dict.fromkeys(event.device for event in profile.events))
-    spans: dict[Row, list[tuple[str, float, float]]] = defaultdict(list)
+    spans: dict[TimelineRow, list[tuple[str, float, float]]] = defaultdict(list)
     for event, row, start, length in profile.spans():
         # A loop that makes a new queue each time would fill the page with rows.
         row = row._replace(queue=min(row.queue, _MOST_QUEUES))
@@ -81,7 +81,7 @@ def _draw(profile: Profile, figure: Figure) -> None:
     axes.grid(axis="x")
 
 
-def _title(row: Row, with_device: bool) -> str:
+def _title(row: TimelineRow, with_device: bool) -> str:
     title = row.title.replace(":", " and later:") if row.queue == _MOST_QUEUES else row.title
     return f"{title}\n{words.shortened(row.device.name, 24)}" if with_device else title
 

@@ -16,7 +16,7 @@ GAP = -1
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """A 2-D arrangement of numbered things: number = row × width + column."""
 
     name: str
@@ -59,11 +59,11 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Layout:
+class PictureLayout:
     """`touches` has a row for each element that a work-item touches on a line in a phase."""
 
-    items: Grid  # numbered by global id less the launch's offset, x fastest
-    buffers: list[Grid]
+    items: CellGrid  # numbered by global id less the launch's offset, x fastest
+    buffers: list[CellGrid]
     numbers: np.ndarray  # for each work-item drawn, its number in `items`
     groups: np.ndarray
     warps: np.ndarray
@@ -74,7 +74,7 @@ class Layout:
     notes: list[str]
 
 
-def lay_out(traced: Traced) -> Layout:
+def lay_out(traced: Traced) -> PictureLayout:
     launched, notes = traced.grid, []
     group_size = launched.group_size
     items, accesses = traced.analysis.items, traced.analysis.accesses
@@ -130,7 +130,7 @@ def lay_out(traced: Traced) -> Layout:
 
     groups, place = np.divmod(items, group_size)
     barriers = max(traced.barriers, key=len)
-    return Layout(
+    return PictureLayout(
         items=item_grid,
         buffers=grids,
         numbers=numbers,
@@ -151,12 +151,12 @@ def _phase_name(traced: Traced, phase: int, barriers: list[int]) -> str:
     return f"after barrier {phase} ({traced.line_name(barriers[phase - 1])})"
 
 
-def _grid(name: str, caption: str, shape: tuple[int, ...], touched: np.ndarray) -> Grid:
+def _grid(name: str, caption: str, shape: tuple[int, ...], touched: np.ndarray) -> CellGrid:
     shape = shape or (1,)
     width = min(shape[0], _WRAP) if len(shape) == 1 else shape[-1]
     rows, rows_clipped = _axis(-(-math.prod(shape) // width), touched // width)
     columns, columns_clipped = _axis(width, touched % width)
-    return Grid(name, caption, shape, width, rows, columns, rows_clipped or columns_clipped)
+    return CellGrid(name, caption, shape, width, rows, columns, rows_clipped or columns_clipped)
 
 
 def _axis(length: int, touched: np.ndarray) -> tuple[list[int], bool]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..._base import markup, render
 from ..._base.words import capitalised, listed, plural
 from ..._building.source import Place
-from ..analysis import Branch, Site
+from ..analysis import SiteTraffic, SplitBranch
 from ..model import Model
-from ..results import LaunchTrace, Line, Listing, Traced
+from ..results import LaunchTrace, Line, Traced, TraceListing
 from ..verdicts import wasteful
 
 _HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
@@ -24,13 +24,13 @@ class Cell(NamedTuple):
     colour: str | None = None
 
 
-class Row(NamedTuple):
+class ListingRow(NamedTuple):
     place: Place
     cells: list[Cell]
 
 
 @render.text.register
-def _listing_text(listing: Listing) -> str:
+def _listing_text(listing: TraceListing) -> str:
     return _launch_text(listing.launch)
 
 
@@ -52,7 +52,7 @@ def _launch_text(launch: LaunchTrace) -> str:
 
 
 @render.html.register
-def _listing_html(listing: Listing) -> str:
+def _listing_html(listing: TraceListing) -> str:
     launch = listing.launch
     parts = [f'<div style="margin: 3px 0">{escape(_heading(launch))}</div>']
     if launch.notes:
@@ -88,16 +88,16 @@ def _verdicts(launch: LaunchTrace) -> list[tuple[str, str]]:
     return shown
 
 
-def _table(traced: Traced) -> tuple[list[str], list[Row]]:
+def _table(traced: Traced) -> tuple[list[str], list[ListingRow]]:
     """The functions that ran, line by line, without the columns that would be empty."""
     rows = []
     for flat_line in _functions_that_ran(traced):
         if place := traced.source.place(flat_line):
             sites = [site for site in traced.analysis.sites if site.line == flat_line]
             branches = [branch for branch in traced.analysis.branches if branch.line == flat_line]
-            rows.append(Row(place, _cells(sites, branches)))
+            rows.append(ListingRow(place, _cells(sites, branches)))
     wanted = [n for n in range(len(_HEADINGS)) if any(row.cells[n].text for row in rows)]
-    rows = [Row(place, [cells[n] for n in wanted]) for place, cells in rows]
+    rows = [ListingRow(place, [cells[n] for n in wanted]) for place, cells in rows]
     return [_HEADINGS[n] for n in wanted], rows
 
 
@@ -115,7 +115,7 @@ def _functions_that_ran(traced: Traced) -> Iterator[int]:
     yield from range(start, max(ran) + 1)  # where macros have unbalanced the braces
 
 
-def _cells(sites: list[Site], branches: list[Branch]) -> list[Cell]:
+def _cells(sites: list[SiteTraffic], branches: list[SplitBranch]) -> list[Cell]:
     line = Line.of(sites, branches)
     local = [site for site in sites if site.buffer.space == "local"]
     coalescing = conflict = splits = Cell()
@@ -137,7 +137,7 @@ def _cells(sites: list[Site], branches: list[Branch]) -> list[Cell]:
     return [_traffic(elsewhere), coalescing, _traffic(local), conflict, splits]
 
 
-def _traffic(sites: list[Site]) -> Cell:
+def _traffic(sites: list[SiteTraffic]) -> Cell:
     counts = {
         kind: sum(site.count for site in sites if site.kind == kind)
         for kind in ("read", "write", "atomic")

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from ..._base import render
 from ..._base.words import listed, size_text
 from ..results import TracePicture
-from .layout import GAP, Grid, Layout, lay_out
+from .layout import GAP, CellGrid, PictureLayout, lay_out
 
 # Told apart with any common colour blindness, on white and on black.
 _READ, _WRITTEN, _BOTH, _WARP = "#1f83dc", "#f07c00", "#cc3fae", "#12a37f"
@@ -45,7 +45,7 @@ def _widget(picture: TracePicture) -> Any:
 
     group_ids = traced.grid.group_id(np.arange(layout.groups.max() + 1))
 
-    def described(grid: Grid) -> dict[str, Any]:
+    def described(grid: CellGrid) -> dict[str, Any]:
         return asdict(grid) | {"square": grid.square, "labels": grid.labels}
 
     return TraceWidget(
@@ -109,7 +109,7 @@ def _png(picture: TracePicture) -> bytes:
     return file.getvalue()
 
 
-def _advice(layout: Layout) -> str:
+def _advice(layout: PictureLayout) -> str:
     advice = "Global memory is fastest when a warp's elements lie side by side along a row"
     if any(grid.local for grid in layout.buffers):
         advice += ", and local memory when they lie in different banks, as neighbours in a row do"
@@ -122,7 +122,7 @@ def _font(size: int = 13) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)
 
 
-def _coloured_grids(layout: Layout) -> list[tuple[Grid, dict[int, str]]]:
+def _coloured_grids(layout: PictureLayout) -> list[tuple[CellGrid, dict[int, str]]]:
     """Each grid with the colours of its squares, for the first warp that touches memory."""
     touches = layout.touches
     first = touches["item"][0] if len(touches["item"]) else 0
@@ -142,7 +142,7 @@ def _coloured_grids(layout: Layout) -> list[tuple[Grid, dict[int, str]]]:
     return grids
 
 
-def _flow(grids: list[Grid], top: int) -> tuple[list[tuple[int, int]], int]:
+def _flow(grids: list[CellGrid], top: int) -> tuple[list[tuple[int, int]], int]:
     """The corner of each grid, set out in rows like words, and the height of the page."""
     corners, x, y, bottom = [], _PADDING, top, top
     for grid in grids:
@@ -155,7 +155,9 @@ def _flow(grids: list[Grid], top: int) -> tuple[list[tuple[int, int]], int]:
     return corners, bottom
 
 
-def _draw(pen: ImageDraw.ImageDraw, grid: Grid, colours: dict[int, str], x: int, y: int) -> None:
+def _draw(
+    pen: ImageDraw.ImageDraw, grid: CellGrid, colours: dict[int, str], x: int, y: int
+) -> None:
     font, small, side = _font(), _font(10), grid.square
     pen.text((x, y), grid.name, _INK, font)
     pen.text((x + font.getlength(f"{grid.name}  "), y), grid.caption, _QUIET, font)

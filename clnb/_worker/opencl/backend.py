@@ -14,9 +14,9 @@ from ..descriptions import Compiled, DeviceDescription, PlatformDescription, Pla
 from ..templates import template_of
 from . import compiler, memory, oclgrind, queries, variables
 from .binding import Binder, BoundLaunch, DriverKernel
-from .clock import Clock, Sent
+from .clock import EventClock, Sent
 from .coherence import works_in_host_memory
-from .context import Context, find_device
+from .context import DriverContext, find_device
 from .copies import Copier
 from .memory import DeviceBuffer, HostMemory, Segment
 from .queues import OpenCLQueue
@@ -31,7 +31,7 @@ class OpenCLBackend:
         self._spent: list[Any] = []  # freeing their events takes time, so `tidy` does it
         self._notices: list[str] = []
         self._running = False
-        self._budget = margins.Budget()
+        self._budget = margins.MarginBudget()
 
     def list_platforms(self, request: m.ListPlatforms) -> list[PlatformDescription]:
         return queries.list_platforms()
@@ -44,7 +44,7 @@ class OpenCLBackend:
         self._device = find_device(platform, request.device, request.partitions)
         self._error_log = oclgrind.ErrorLog() if oclgrind.is_oclgrind(self._device) else None
         with self._error_log or contextlib.nullcontext():
-            self._owner = Context(self._device)
+            self._owner = DriverContext(self._device)
         self._context, self._notices = self._owner.handle, self._owner.notices
         if self._context is None:
             raise m.DriverFailure("clCreateContext", self._owner.status.value, self._notices, False)
@@ -55,7 +55,7 @@ class OpenCLBackend:
         # The variable lets a machine with no GPU test the code for one.
         self._on_host = kind == "cpu" and not os.environ.get("CLNB_CPU_AS_GPU")
         self._on_host = self._on_host and works_in_host_memory(self._queue)
-        self._clock = Clock(self._queue)
+        self._clock = EventClock(self._queue)
         # A simulator finds overruns itself, and margins would hide them from it.
         self._is_gpu = not self._on_host and kind != "simulator"
         self._is_pocl = "PoCL" in platform.version

@@ -37,7 +37,7 @@ class BoundLaunch:
     kernel: DriverKernel
     objects: list[tuple[int, Any]]  # each argument that is no scalar, with its place
     scalar_places: list[int]
-    watches: list[margins.Watch]
+    watches: list[margins.WatchedBytes]
     saved: list[bytes] | None  # what they hold, if that is the same before each launch
     may_skip_watches: bool  # looking costs a transfer, and a stray write will stay until then
     staged: list[tuple[Segment, margins.Padded]]  # whose buffers come and go
@@ -126,7 +126,7 @@ class Binder:
             downloads=[] if self._on_host else [one for one in staged if one.written_itemsize],
         )
 
-    def _uses(self, launch: m.KernelLaunch) -> list[margins.Use]:
+    def _uses(self, launch: m.KernelLaunch) -> list[margins.ArrayUse]:
         """The memory arguments. Margins that this launch could jump are widened first."""
         reaches: dict[int, int] = {}
         for place, argument in enumerate(launch.arguments):
@@ -151,7 +151,7 @@ class Binder:
                 continue
             if self._on_host and argument.nbytes == array.nbytes:  # where looking costs little
                 reach = array.after
-            uses.append(margins.Use(place, array, offset, argument.nbytes, reach))
+            uses.append(margins.ArrayUse(place, array, offset, argument.nbytes, reach))
         return uses
 
     def _object(self, argument: m.KernelArgument, earlier: dict[int, Any]) -> Any:

@@ -21,7 +21,7 @@ class Sent(NamedTuple):
     ended: float = 0.0
 
 
-class Clock:
+class EventClock:
     def __init__(self, queue: Any) -> None:
         self._tick = _measured_tick(queue)  # None if the driver's times are no times at all
 

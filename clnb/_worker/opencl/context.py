@@ -33,7 +33,7 @@ def _loader() -> ctypes.CDLL:
     return ctypes.CDLL(str(next(bundled, "OpenCL.dll")))
 
 
-class Context:
+class DriverContext:
     """PyOpenCL cannot pass an error callback, so the context is made through ctypes."""
 
     def __init__(self, device: Any) -> None:

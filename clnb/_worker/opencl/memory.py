@@ -17,7 +17,7 @@ _IN_PLACE = _READ_WRITE | cl.mem_flags.USE_HOST_PTR
 _paints = itertools.cycle(PAINTS)
 
 
-class Memory(Padded):
+class MemoryObject(Padded):
     """An OpenCL memory object. This plain kind has no margins: it is a GPU's image."""
 
     _last_part: tuple[int, int, Any] | None = None
@@ -32,7 +32,7 @@ class Memory(Padded):
             self._last_part = offset, nbytes, self._sub_buffer(offset, nbytes)
         return self._last_part[2]
 
-    def wider(self, after: int) -> "Memory":
+    def wider(self, after: int) -> "MemoryObject":
         """The same contents with a margin of `after` bytes behind them, if they can be moved."""
         return self
 
@@ -40,10 +40,12 @@ class Memory(Padded):
         return self.handle.get_sub_region(offset, nbytes)
 
 
-class HostMemory(Memory):
+class HostMemory(MemoryObject):
     """Memory of this process, which a CPU's kernels use in place."""
 
-    def __init__(self, handle: Any, block: shared_memory.Block, movable: bool = False) -> None:
+    def __init__(
+        self, handle: Any, block: shared_memory.GuardedBlock, movable: bool = False
+    ) -> None:
         super().__init__(handle, block.array.nbytes)
         self._block, self._bytes, self._movable = block, block.memory.data, movable
         self.before, self.after, self.guarded = block.before, block.after, block.guarded
@@ -61,7 +63,7 @@ class HostMemory(Memory):
     def fill(self, start: int, end: int, byte: int) -> None:
         self.window(start, end)[:] = bytes((byte,)) * (end - start)
 
-    def wider(self, after: int) -> Memory:
+    def wider(self, after: int) -> MemoryObject:
         if not self._movable or self.nbytes > _LARGEST_MOVED:
             return self
         block = shared_memory.private(self.nbytes, max(after, MARGIN))
@@ -69,7 +71,7 @@ class HostMemory(Memory):
         return host_buffer(self.handle.context, block, movable=True)
 
 
-class DeviceBuffer(Memory):
+class DeviceBuffer(MemoryObject):
     """A sub-buffer in the middle of a larger one, so that a near miss lands in no other array."""
 
     def __init__(self, queue: Any, nbytes: int, padded: bool, after: int = 0) -> None:
@@ -123,7 +125,7 @@ class DeviceBuffer(Memory):
             count = min(piece, end - at)
             cl.enqueue_copy(queue, whole, whole, byte_count=count, src_offset=start, dst_offset=at)
 
-    def wider(self, after: int) -> Memory:
+    def wider(self, after: int) -> MemoryObject:
         if not self.after or self.nbytes > _LARGEST_MOVED:
             return self
         moved = DeviceBuffer(self._queue, self.nbytes, True, after)
@@ -134,16 +136,18 @@ class DeviceBuffer(Memory):
         return self.whole.get_sub_region(self.before + offset, nbytes)
 
 
-def host_buffer(context: Any, block: shared_memory.Block, movable: bool = False) -> Memory:
+def host_buffer(
+    context: Any, block: shared_memory.GuardedBlock, movable: bool = False
+) -> MemoryObject:
     return HostMemory(cl.Buffer(context, _IN_PLACE, hostbuf=block.array), block, movable)
 
 
 def new_image(
     context: Any, layout: tuple[int, int], size: tuple[int, ...], nbytes: int, on_host: bool
-) -> Memory:
+) -> MemoryObject:
     image_format = cl.ImageFormat(*layout)
     if not on_host:
-        return Memory(cl.create_image(context, _READ_WRITE, image_format, size), nbytes)
+        return MemoryObject(cl.create_image(context, _READ_WRITE, image_format, size), nbytes)
     block = shared_memory.private(nbytes)
     handle = cl.create_image(context, _IN_PLACE, image_format, size, hostbuf=block.array)
     return HostMemory(handle, block)
@@ -154,7 +158,7 @@ class Segment:
 
     def __init__(self, queue: Any, memory: np.ndarray, on_host: bool, is_gpu: bool) -> None:
         self._queue, self._memory, self._on_host, self._is_gpu = queue, memory, on_host, is_gpu
-        self.current: Memory | None = None
+        self.current: MemoryObject | None = None
         self._mapping: Any = None
         if is_gpu:  # a mapped buffer is page-locked, which makes copies ten times faster
             pinned = cl.Buffer(queue.context, _IN_PLACE, hostbuf=memory)
@@ -173,7 +177,7 @@ class Segment:
         start = shared_memory.offset_in(self._memory.nbytes, nbytes)
         return self._memory[start : start + nbytes]
 
-    def buffer(self, nbytes: int, after: int = 0) -> Memory:
+    def buffer(self, nbytes: int, after: int = 0) -> MemoryObject:
         """What a kernel gets: this very memory on a CPU, and a twin on the device elsewhere."""
         if self.current is None or self.current.nbytes != nbytes:
             self.current = None

@@ -8,14 +8,14 @@ from .. import margins
 from .. import messages as m
 from ..templates import Template
 from .binding import Binder, BoundLaunch
-from .clock import Clock, Sent
+from .clock import EventClock, Sent
 from .copies import Copier
 
 _STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
 
 
 class OpenCLQueue:
-    def __init__(self, context: Any, binder: Binder, copier: Copier, clock: Clock) -> None:
+    def __init__(self, context: Any, binder: Binder, copier: Copier, clock: EventClock) -> None:
         self._context, self._binder, self._copier, self._clock = context, binder, copier, clock
         self._queue: Any = None
         self._timed: bool | None = None

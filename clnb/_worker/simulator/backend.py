@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._simulator import engine
 from ..._simulator.builtins import pixel_formats
-from ..._simulator.builtins.image import Image
+from ..._simulator.builtins.image import SimulatedImage
 from ..._simulator.builtins.sampling import sampler_bits
 from ..._simulator.lanes import Grid
 from .. import messages as m
@@ -79,7 +79,7 @@ class SimulatorBackend:
     def new_image(self, request: m.NewImage) -> None:
         identifier, (order, type), size, nbytes = request
         width, height, depth = (*size, 1)[:3]
-        self._objects[identifier] = Image(
+        self._objects[identifier] = SimulatedImage(
             np.zeros(nbytes, np.uint8),
             f"{len(size)}d",
             *(width, height, depth),
@@ -141,7 +141,7 @@ class SimulatorBackend:
             filled.reshape(-1, len(work.pattern))[:] = np.frombuffer(work.pattern, np.uint8)
 
     def _memory(self, memory: int | m.Staged) -> Any:
-        """An `Image`, or an array of bytes."""
+        """An `SimulatedImage`, or an array of bytes."""
         if isinstance(memory, int):
             return self._objects[memory]
         segment = self._objects[memory.segment]
@@ -150,7 +150,7 @@ class SimulatorBackend:
     def _box(self, end: m.CopyEnd, region: m.Size) -> np.ndarray:
         """The bytes at one end of a copy. The first axis of `region` counts bytes."""
         memory, offset, pitches = self._memory(end.memory), end.offset, end.pitches
-        if isinstance(memory, Image):
+        if isinstance(memory, SimulatedImage):
             pixel, (width, height, *_) = memory.format.size, memory.size
             pitches = width * pixel, width * pixel * height
             offset = int(np.dot(end.origin, (pixel, *pitches)))
@@ -164,7 +164,9 @@ class SimulatorBackend:
                 return self._memory(argument)
             case m.InMemory(identifier, offset, nbytes):
                 whole = self._objects[identifier]
-                return whole if isinstance(whole, Image) else whole[offset : offset + nbytes]
+                return (
+                    whole if isinstance(whole, SimulatedImage) else whole[offset : offset + nbytes]
+                )
             case m.LocalBytes(nbytes):
                 return nbytes
             case m.SameAs(place):

@@ -1,14 +1,14 @@
 """Why a run on the simulator cannot be trusted, as an error for the caller."""
 
 from ..._base.words import size_text
-from ..._simulator.engine import Result
+from ..._simulator.engine import RunResult
 from ..._simulator.explaining import explain_fault, explain_stop
 from ..messages import KernelFault
 
 _VERBS = {"read": "read", "write": "wrote", "atomic": "updated"}  # as a real device's errors are
 
 
-def first_fault(result: Result, seconds: float | None) -> KernelFault | None:
+def first_fault(result: RunResult, seconds: float | None) -> KernelFault | None:
     """A fault comes before a stop, which it may have caused."""
     if result.faults:
         fault = result.faults[0]

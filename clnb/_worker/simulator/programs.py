@@ -31,7 +31,7 @@ _WITHOUT_EFFECT = {
 
 
 @dataclass
-class Program:
+class SimulatorProgram:
     module: ir.Module
     variables: dict[str, np.ndarray] = field(default_factory=dict)  # those at program scope
 
@@ -50,7 +50,7 @@ class Program:
         }
 
 
-def build(text: str, options: str) -> tuple[Program | None, str]:
+def build(text: str, options: str) -> tuple[SimulatorProgram | None, str]:
     """The program, or None if it did not build, and the log."""
     for word in options.split():
         if word not in _WITHOUT_EFFECT and not language_options(word):
@@ -61,7 +61,7 @@ def build(text: str, options: str) -> tuple[Program | None, str]:
         return None, error.log
     if errors := _link_errors(module):
         return None, module.log + errors
-    return Program(module), module.log
+    return SimulatorProgram(module), module.log
 
 
 def _link_errors(module: ir.Module) -> str:
@@ -80,7 +80,7 @@ def _link_errors(module: ir.Module) -> str:
     )
 
 
-def _private_bytes(module: ir.Module, kernel: ir.Kernel) -> int:
+def _private_bytes(module: ir.Module, kernel: ir.KernelFunction) -> int:
     """Of arrays and structs. A GPU would keep the other variables in registers."""
     return sum(
         instruction.variable.type.size

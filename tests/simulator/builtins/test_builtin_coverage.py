@@ -14,7 +14,7 @@ from engines import simulate
 from clnb._building.headers import INCLUDE
 from clnb._clang.compiler import CompileError, run_clang
 from clnb._simulator import builtins
-from clnb._simulator.builtins.image import Image
+from clnb._simulator.builtins.image import SimulatedImage
 from clnb._simulator.builtins.pure import PURE, TWO_RESULTS
 
 OURS = {*PURE, *TWO_RESULTS, *builtins.WITH_EFFECTS, *builtins.WORK_ITEMS}
@@ -52,7 +52,7 @@ def with_extensions(statement):
     }}"""
     macros = ["cl_khr_extended_bit_ops", "cl_khr_mipmap_image", "cl_khr_mipmap_image_writes"]
     macros += ["__opencl_c_integer_dot_product_input_4x8bit"]
-    out, image = np.zeros(1, "i4"), Image(np.zeros(16, "u1"))
+    out, image = np.zeros(1, "i4"), SimulatedImage(np.zeros(16, "u1"))
     result = simulate(source, out, image, image, 0, options=" ".join(f"-D{m}" for m in macros))
     return out[0], result.stopped
 

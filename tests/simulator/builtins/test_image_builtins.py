@@ -10,7 +10,7 @@ from builtin_calls import agree
 from builtin_runs import simulate
 from engines import pocl
 
-from clnb._simulator.builtins.image import Image
+from clnb._simulator.builtins.image import SimulatedImage
 from clnb._simulator.builtins.pixel_formats import FORMATS, ORDERS, TYPES, PixelFormat
 from clnb._simulator.builtins.sampling import sampler_bits
 
@@ -59,7 +59,7 @@ def on_both(source, *arguments, items=ITEMS):
     """The last argument's contents after the simulator, and after PoCL."""
     theirs, last = [to_pocl(argument) for argument in arguments], arguments[-1]
     pocl_kernel(source)(pocl(), (items,), (1,), *theirs)
-    ours = last.data if isinstance(last, Image) else last
+    ours = last.data if isinstance(last, SimulatedImage) else last
     wanted = np.empty_like(ours)
     if ours is last:
         cl.enqueue_copy(pocl(), wanted, theirs[-1])
@@ -79,7 +79,7 @@ def random_image(kind="2d", order="RGBA", type="FLOAT"):
         limits = np.iinfo(format.dtype)
         words = rng.integers(limits.min, limits.max, count, format.dtype, endpoint=True)
         words[:3] = limits.min, limits.max, 0
-    return Image(words.view("u1"), kind, *SIZES[kind], order=order, type=type)
+    return SimulatedImage(words.view("u1"), kind, *SIZES[kind], order=order, type=type)
 
 
 def coordinate(kind):

@@ -5,7 +5,7 @@ import pytest
 from builtin_runs import faults_of, simulate
 from engines import Recorder
 
-from clnb._simulator.builtins.image import Image
+from clnb._simulator.builtins.image import SimulatedImage
 from clnb._simulator.builtins.pixel_formats import FORMATS, PixelFormat
 from clnb._simulator.builtins.sampling import sampler_bits
 
@@ -23,12 +23,14 @@ def read(image, at="(int2)0", sampler=EDGE, function="read_imagef", items=1, hea
 
 
 def pixel(order, type, words):
-    return Image(np.array(words, PixelFormat(order, type).dtype).view("u1"), order=order, type=type)
+    return SimulatedImage(
+        np.array(words, PixelFormat(order, type).dtype).view("u1"), order=order, type=type
+    )
 
 
 def ramp(**options):
     """4 × 3 pixels, each of which holds its number."""
-    return Image(np.arange(12, dtype="f4").view("u1"), "2d", 4, 3, order="R", **options)
+    return SimulatedImage(np.arange(12, dtype="f4").view("u1"), "2d", 4, 3, order="R", **options)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,7 @@ def test_every_format_keeps_what_it_has_read():
 
 
 def test_the_fourth_coordinate_of_a_volume_may_be_unset():
-    image, heard = Image(ramp().data, "3d", 2, 2, 2, order="R"), Recorder()
+    image, heard = SimulatedImage(ramp().data, "3d", 2, 2, 2, order="R"), Recorder()
     out, result = read(image, "(int4)(1, 1, 1, never)", heard=heard)
     assert (out[0, 0], result.faults, heard.unsets) == (7, [], [])
 
