@@ -49,12 +49,12 @@ class CType:
     name: str
     size: int
     base: np.dtype | None = None
-    lanes: int = 1
+    components: int = 1
     fields: tuple[Field, ...] = ()
     group: Group = Group()
 
     @property
-    def stored_lanes(self) -> int:
+    def stored_components(self) -> int:
         """A vector of three takes the room of four."""
         assert self.base is not None
         return self.size // self.base.itemsize
@@ -63,7 +63,11 @@ class CType:
     def dtype(self) -> np.dtype:
         """An array of this dtype has the device's layout."""
         if self.base is not None:
-            return self.base if self.lanes == 1 else np.dtype((self.base, (self.stored_lanes,)))
+            return (
+                self.base
+                if self.components == 1
+                else np.dtype((self.base, (self.stored_components,)))
+            )
         if not self.fields:
             return np.dtype((np.void, self.size))
         return np.dtype(
@@ -80,8 +84,8 @@ class CType:
 
 VOID = CType("void", 1)
 BUILT_IN = {
-    name: CType(name, base.itemsize * (4 if lanes == 3 else lanes), base, lanes)
+    name: CType(name, base.itemsize * (4 if components == 3 else components), base, components)
     for scalar, code in SCALARS.items()
-    for lanes in (1, 2, 3, 4, 8, 16)
-    for name, base in [(f"{scalar}{lanes if lanes > 1 else ''}", np.dtype(code))]
+    for components in (1, 2, 3, 4, 8, 16)
+    for name, base in [(f"{scalar}{components if components > 1 else ''}", np.dtype(code))]
 }

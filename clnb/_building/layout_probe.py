@@ -188,6 +188,6 @@ def _label(declared: Declared, field: str) -> str:
 
 
 def _rows_of(element: CType, length: int, name: str) -> CType:
-    if element.base is None or element.lanes > 1:
+    if element.base is None or element.components > 1:
         return element
     return CType(name, element.size * length, element.base, length)

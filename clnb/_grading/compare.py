@@ -41,8 +41,8 @@ class Mismatch:
             part += "".join(f"[{n}]" for n in index[axes:])
             index, shape = index[:axes], shape[:axes]
         elif len(shape) > 1 and is_vector(parameter):
-            lane = f".{'xyzw'[index[-1]]}" if shape[-1] <= 4 else f".s{index[-1]:x}"
-            index, shape, part = index[:-1], shape[:-1], part + lane
+            component = f".{'xyzw'[index[-1]]}" if shape[-1] <= 4 else f".s{index[-1]:x}"
+            index, shape, part = index[:-1], shape[:-1], part + component
         where = f" (row {index[0]}, column {index[1]})" if len(index) == 2 else ""
         return f"{self.name}[{np.ravel_multi_index(index, shape)}]{part}{where}"
 

@@ -17,7 +17,7 @@ from .._memory.queues import finish_all
 from .array_names import ArrayNames
 
 # The rows of the timeline, by kind of event. Staging is the host's share of a transfer.
-LANES = {
+TRACKS = {
     "staging": "host copies",
     "upload": "uploads",
     "launch": "kernels",
@@ -29,11 +29,11 @@ LANES = {
 class TimelineRow(NamedTuple):
     device: Device
     queue: int  # counted from 1 in each profile. 0 is no queue
-    lane: str
+    track: str
 
     @property
     def title(self) -> str:
-        return f"queue {self.queue}: {LANES[self.lane]}" if self.queue else LANES[self.lane]
+        return f"queue {self.queue}: {TRACKS[self.track]}" if self.queue else TRACKS[self.track]
 
 
 class Profile(Illustrated):
@@ -96,7 +96,7 @@ class Profile(Illustrated):
             yield {
                 "ph": "X",
                 "name": title_of(event),
-                "cat": row.lane,
+                "cat": row.track,
                 **places[row],
                 "ts": start * 1e6,
                 "dur": length * 1e6,
@@ -110,8 +110,8 @@ def title_of(event: Event) -> str:
 
 def in_order(rows: Iterable[TimelineRow]) -> list[TimelineRow]:
     unique = list(dict.fromkeys(rows))
-    devices, lanes = [row.device for row in unique], list(LANES)
-    return sorted(unique, key=lambda r: (devices.index(r.device), r.queue, lanes.index(r.lane)))
+    devices, tracks = [row.device for row in unique], list(TRACKS)
+    return sorted(unique, key=lambda r: (devices.index(r.device), r.queue, tracks.index(r.track)))
 
 
 @contextlib.contextmanager

@@ -134,5 +134,5 @@ def test_chrome_trace(add, tmp_path):
         )
         assert record["ts"] >= 0 and record["args"].get("bytes", 0) == event.bytes
         assert names[record["pid"], None] == event.device.name
-        lane = {"upload": "uploads", "launch": "kernels", "download": "downloads"}[event.kind]
-        assert names[record["pid"], record["tid"]] == lane
+        track = {"upload": "uploads", "launch": "kernels", "download": "downloads"}[event.kind]
+        assert names[record["pid"], record["tid"]] == track

@@ -128,5 +128,5 @@ def _types(
 def _number_type(words: str) -> str:
     """From clang's words, which end with what a typedef stands for."""
     plain = re.findall(rf"\b{NUMBER_TYPE}\b", words.replace("unsigned ", "u"))
-    lanes = re.search(r"vector of (\d+)", words)
-    return str(plain[-1]) + (lanes[1] if lanes else "") if plain else ""
+    components = re.search(r"vector of (\d+)", words)
+    return str(plain[-1]) + (components[1] if components else "") if plain else ""

@@ -1,4 +1,4 @@
-"""Line up a NumPy array with the device's layout of a type, one field or lane at a time."""
+"""Line up a NumPy array with the device's layout of a type, one field or component at a time."""
 
 import math
 from collections.abc import Callable
@@ -28,20 +28,20 @@ def element_shape(
     shape: tuple[int, ...], dtype: np.dtype, ctype: CType, name: str
 ) -> tuple[int, ...]:
     """An array's shape, counted in elements of `ctype`."""
-    if ctype.lanes == 1 or dtype.names or (dtype.kind == "c" and ctype.lanes == 2):
+    if ctype.components == 1 or dtype.names or (dtype.kind == "c" and ctype.components == 2):
         return shape
-    if shape and shape[-1] in (ctype.lanes, ctype.stored_lanes):
+    if shape and shape[-1] in (ctype.components, ctype.stored_components):
         return shape[:-1]
-    if ctype.lanes == ctype.stored_lanes and shape:
-        if shape[-1] % ctype.lanes == 0:
-            return (*shape[:-1], shape[-1] // ctype.lanes)
-        if math.prod(shape) % ctype.lanes == 0:
-            return (math.prod(shape) // ctype.lanes,)
+    if ctype.components == ctype.stored_components and shape:
+        if shape[-1] % ctype.components == 0:
+            return (*shape[:-1], shape[-1] // ctype.components)
+        if math.prod(shape) % ctype.components == 0:
+            return (math.prod(shape) // ctype.components,)
     if 0 in shape:
         return (0,)
     raise ArgumentError(
-        f"{name} has shape {shape}, but each {ctype.name} takes {ctype.lanes} numbers. "
-        f"Give it the shape (n, {ctype.lanes})."
+        f"{name} has shape {shape}, but each {ctype.name} takes {ctype.components} numbers. "
+        f"Give it the shape (n, {ctype.components})."
     )
 
 
@@ -51,22 +51,28 @@ def pairs(theirs: np.ndarray, ctype: CType, name: str, pick: Pick = lambda x: x)
         return _struct_pairs(theirs, ctype, name, pick)
     if ctype.base is None:
         return [_bytes_pair(theirs, ctype, name, pick)]
-    if ctype.lanes == 1:
+    if ctype.components == 1:
         return [Pair(name, theirs, ctype.base, pick)]
     if theirs.dtype.names:  # one of pyopencl.cltypes' vectors
-        lanes = [theirs[lane] for lane in theirs.dtype.names]
-        if len(lanes) not in (ctype.lanes, ctype.stored_lanes) or lanes[0].shape != theirs.shape:
+        components = [theirs[component] for component in theirs.dtype.names]
+        if (
+            len(components) not in (ctype.components, ctype.stored_components)
+            or components[0].shape != theirs.shape
+        ):
             raise ArgumentError(
                 f"{name} has the fields {listed(theirs.dtype.names)}, but each {ctype.name} "
-                f"takes {ctype.lanes} numbers."
+                f"takes {ctype.components} numbers."
             )
-    elif theirs.dtype.kind == "c" and ctype.lanes == 2:
-        lanes = [theirs.real, theirs.imag]
-    elif ctype.lanes != ctype.stored_lanes and theirs.shape[-1:] == (ctype.lanes,):
-        return [Pair(name, theirs, ctype.base, lambda x: pick(x)[..., : ctype.lanes])]
+    elif theirs.dtype.kind == "c" and ctype.components == 2:
+        components = [theirs.real, theirs.imag]
+    elif ctype.components != ctype.stored_components and theirs.shape[-1:] == (ctype.components,):
+        return [Pair(name, theirs, ctype.base, lambda x: pick(x)[..., : ctype.components])]
     else:
         return [Pair(name, theirs, ctype.base, lambda x: pick(x).reshape(theirs.shape))]
-    return [Pair(name, lane, ctype.base, _then(pick, (..., n))) for n, lane in enumerate(lanes)]
+    return [
+        Pair(name, component, ctype.base, _then(pick, (..., n)))
+        for n, component in enumerate(components)
+    ]
 
 
 def _then(pick: Pick, key: Any) -> Pick:
@@ -191,11 +197,11 @@ def has_device_layout(shape: tuple[int, ...], dtype: np.dtype, ctype: CType) -> 
         return dtype.itemsize == ctype.size and all(_is_in_place(theirs, f) for f in present)
     if ctype.base is None:
         return ctype is VOID or dtype.itemsize == ctype.size
-    if ctype.lanes > 1 and dtype.names:
+    if ctype.components > 1 and dtype.names:
         return dtype.itemsize == ctype.size and all(dtype[n] == ctype.base for n in dtype.names)
-    if ctype.lanes == 2 and dtype.kind == "c":
+    if ctype.components == 2 and dtype.kind == "c":
         return ctype.base.kind == "f" and dtype.itemsize == ctype.size
-    padded = ctype.lanes == ctype.stored_lanes or shape[-1:] == (ctype.stored_lanes,)
+    padded = ctype.components == ctype.stored_components or shape[-1:] == (ctype.stored_components,)
     return padded and (dtype == ctype.base or (dtype.kind == "b" and ctype.base.itemsize == 1))
 
 
@@ -205,7 +211,7 @@ def _is_in_place(theirs: Any, field: Field) -> bool:
 
 
 def _field_matches(dtype: np.dtype, ctype: CType, dimensions: tuple[int, ...]) -> bool:
-    if not dimensions and ctype.base is not None and dtype == (ctype.base, (ctype.lanes,)):
+    if not dimensions and ctype.base is not None and dtype == (ctype.base, (ctype.components,)):
         return True  # a float3's padding lies between the fields
     whole = dtype.itemsize == math.prod(dimensions) * ctype.size
     return whole and has_device_layout(dtype.shape, dtype.base, ctype)

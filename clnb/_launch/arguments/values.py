@@ -37,7 +37,7 @@ class ScalarArgument(Plain):
 def _packer(ctype: CType, name: str) -> Callable[[Any], bytes]:
     """`pack` for one parameter, several times faster for an ordinary number that fits."""
     base = ctype.base
-    if ctype.fields or base is None or ctype.lanes != 1 or base.kind not in "fiu":
+    if ctype.fields or base is None or ctype.components != 1 or base.kind not in "fiu":
         return lambda value: pack(value, ctype, name)
     code = (_FLOAT_CODES if base.kind == "f" else _INTEGER_CODES)[base.itemsize]
     quickly = struct.Struct("=" + (code.upper() if base.kind == "u" else code)).pack
@@ -65,10 +65,10 @@ def pack(value: Any, ctype: CType, name: str) -> bytes:
             f"{ctype.name} is passed as bytes, so {name} must be a NumPy record of exactly "
             f"{ctype.size} bytes."
         )
-    if ctype.lanes == 1:
+    if ctype.components == 1:
         return _scalar(value, ctype.base, ctype.name, name)
-    lanes = _lanes(value, ctype, name)
-    packed = (_scalar(v, ctype.base, ctype.name, f"{name}[{n}]") for n, v in enumerate(lanes))
+    components = _components(value, ctype, name)
+    packed = (_scalar(v, ctype.base, ctype.name, f"{name}[{n}]") for n, v in enumerate(components))
     return b"".join(packed).ljust(ctype.size, b"\0")
 
 
@@ -93,18 +93,19 @@ def _scalar(value: Any, dtype: np.dtype, type_name: str, name: str) -> bytes:
     raise ArgumentError(f"{name} is {shown}, but its type, {type_name}, takes {range_text(dtype)}.")
 
 
-def _lanes(value: Any, ctype: CType, name: str) -> list[Any]:
-    if isinstance(value, complex | np.complexfloating) and ctype.lanes == 2:
+def _components(value: Any, ctype: CType, name: str) -> list[Any]:
+    if isinstance(value, complex | np.complexfloating) and ctype.components == 2:
         return [value.real, value.imag]
     if isinstance(value, numbers.Real):
-        return [value] * ctype.lanes
-    if isinstance(value, np.void | np.ndarray) and value.size <= ctype.stored_lanes:
+        return [value] * ctype.components
+    if isinstance(value, np.void | np.ndarray) and value.size <= ctype.stored_components:
         value = value.tolist()  # pyopencl.cltypes' vectors are records, with a float3's padding
-        value = value[: ctype.lanes] if len(value) == ctype.stored_lanes else value
-    if isinstance(value, list | tuple | range) and len(value) == ctype.lanes:
+        value = value[: ctype.components] if len(value) == ctype.stored_components else value
+    if isinstance(value, list | tuple | range) and len(value) == ctype.components:
         return list(value)
     raise ArgumentError(
-        f"{name} is {reprlib.repr(value)}, but its type, {ctype.name}, takes {ctype.lanes} numbers."
+        f"{name} is {reprlib.repr(value)}, but its type, {ctype.name}, takes "
+        f"{ctype.components} numbers."
     )
 
 

@@ -127,5 +127,5 @@ def as_numbers(values: np.ndarray) -> np.ndarray:
     names = values.dtype.names
     if not names or names[0] not in ("s0", "x"):
         return values
-    lanes = sum(not name.startswith("padding") for name in names)
-    return values[..., np.newaxis].view(values.dtype[0])[..., :lanes]
+    components = sum(not name.startswith("padding") for name in names)
+    return values[..., np.newaxis].view(values.dtype[0])[..., :components]

@@ -60,7 +60,7 @@ def _draw(profile: Profile, figure: Figure) -> None:
     figure.set_size_inches(9.4, 1.0 + 0.42 * len(rows))
     axes = figure.subplots()
     for y, row in enumerate(rows):
-        colour = _COLOURS[row.lane]
+        colour = _COLOURS[row.track]
         bars = [(start * scale, length * scale) for _, start, length in spans[row]]
         # The edge sets a bar off from the next, or keeps it visible if it is shorter than a pixel.
         edges = ["white" if length > whole / 200 else colour for _, _, length in spans[row]]
