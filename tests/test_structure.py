@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from pathlib import Path
 
 import clnb
@@ -52,3 +53,9 @@ def test_no_finalizer_runs_python_code_in_the_notebooks_process():
 def test_nothing_is_imported_by_string():
     callers = [path.name for path, tree in MODULES.items() if "import_module(" in ast.unparse(tree)]
     assert callers == []
+
+
+def test_no_two_classes_have_one_name():
+    classes = [n for tree in MODULES.values() for n in tree.body if isinstance(n, ast.ClassDef)]
+    counts = Counter(node.name.lstrip("_") for node in classes)
+    assert [name for name, count in counts.items() if count > 1] == []
