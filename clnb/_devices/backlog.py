@@ -19,9 +19,11 @@ from .unseen_failures import UnseenFailure, unseen
 from .work import BacklogEntry
 
 # A message costs more than a command, so a fast loop sends several together.
-_BATCH, _BATCH_SECONDS = 64, 300e-6
+_BATCH, _BATCH_SECONDS = 64, 600e-6
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.05  # between the watcher's looks
 _MOST_BYTES = 256 << 20  # of staging memory and new arrays that only queued commands may hold
+# At least this many of clnb's own calls lead to `add`. To look at each would slow a launch down.
+_FRAMES_OF_A_LAUNCH = 7
 _is_library = functools.lru_cache(4096)(is_library)
 
 
@@ -51,7 +53,7 @@ class Backlog:
 
     def add(self, entry: BacklogEntry) -> None:
         """The command may wait a moment for others, unless `send` follows."""
-        frame = sys._getframe(1)
+        frame = sys._getframe(_FRAMES_OF_A_LAUNCH if entry.launch else 1)
         while _is_library(frame.f_code.co_filename) and frame.f_back:
             frame = frame.f_back
         entry.filename, entry.line = frame.f_code.co_filename, frame.f_lineno
@@ -100,9 +102,9 @@ class Backlog:
 
     def wait(self, slot: int | None = None, serial: int | None = None) -> None:
         """For all slots, all of one, or one up to a command. It finds the failures of any slot."""
-        self.send()
         if not self.entries:
             return
+        self.send()
         if serial is None:
             serial = next((e.serial for e in reversed(self.entries) if e.slot == slot), 0)
         try:

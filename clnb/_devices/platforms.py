@@ -31,7 +31,10 @@ _INSTALL_A_LINKER = (
     "`sudo dnf install gcc`, or use `conda install -c conda-forge pocl`, which has its own."
 )
 _IMPORT_ERROR = re.compile(r"^(?:Import|ModuleNotFound)Error: (.*)", re.MULTILINE)
-_REINSTALL_PYOPENCL = "Every driver needs it. Run `pip install --force-reinstall pyopencl`."
+_REINSTALL_PYOPENCL = (
+    "Every driver needs it. Run `pip install --force-reinstall pyopencl`. On Windows, that takes a "
+    "Python for x86-64."
+)
 _UPDATE = "Update your graphics card's driver, or on a Mac the system."
 _REINSTALL_COMPILER = "Install clnb again, which brings the compiler that it needs."
 _PASSES = 100_000  # more than Mesa's llvmpipe will run

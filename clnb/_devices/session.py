@@ -49,16 +49,13 @@ class Session:
 
     def enter(self, waits: bool, arrays: Sequence[Owner] = ()) -> Worker:
         """With `waits`, the queues are finished first. Without, they are left to a later wait."""
-        stop.held.__enter__()
-        if not self._lock.acquire(False):
-            self._wait_for_turn()
+        self._take_turn()
         try:
-            if waits and self.backlog:
+            if waits and self.backlog and self.backlog.entries:
                 self.backlog.wait()
             if unseen:
                 raise_unseen(arrays)
-            worker = self._worker
-            return worker if worker and worker.is_ready else self._ready_worker()
+            return self._ready_worker()
         except BaseException as error:
             self.__exit__(None, error, None)
             raise
@@ -78,9 +75,7 @@ class Session:
     def turn(self) -> Iterator[None]:
         """Keep other threads off the device, without starting a worker."""
         with stop.held:
-            stop.held.__enter__()
-            if not self._lock.acquire(False):
-                self._wait_for_turn()
+            self._take_turn()
             try:
                 yield
             finally:
@@ -213,7 +208,10 @@ class Session:
         queued = self.backlog.being_written() if self.backlog else set()
         return queued | self._awaited.writes if self._awaited else queued
 
-    def _wait_for_turn(self) -> None:
+    def _take_turn(self) -> None:
+        stop.held.__enter__()
+        if self._lock.acquire(False):
+            return
         while not self._lock.acquire(timeout=_LOCK_SECONDS):
             if stop.requested():
                 try:

@@ -73,10 +73,6 @@ class Worker:
         return not (process.killed or process.stdout.ended)  # cheaper than asking the system
 
     @property
-    def is_ready(self) -> bool:
-        return self._answered >= self._abandoned and self.alive
-
-    @property
     def holds_arrays(self) -> bool:
         return self._garbage.has_owners
 

@@ -5,6 +5,7 @@ slot pauses until its commands have ended, and checks the margins. Only then do 
 finished, for the parent and for the commands of other slots that need their arrays.
 """
 
+import functools
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
@@ -17,6 +18,7 @@ from .templates import Template, template_of
 
 _MOST_UNCHECKED = 256  # also keeps a driver's own queue from filling up, which would block us
 _MOST_KINDS = 4096
+_as_command = functools.partial(tuple.__new__, m.QueuedCommand)  # as `_make`, but all in C
 
 
 class _Slot:
@@ -56,7 +58,7 @@ class QueueScheduler:
     def add(self, request: m.Enqueue) -> None:
         if self._progress.flags[BROKEN]:
             return
-        for command in map(m.QueuedCommand._make, request.commands):
+        for command in map(_as_command, request.commands):
             serial, slot = command.serial, self._slots.get(command.slot)
             if slot is None:
                 slot = self._slots[command.slot] = _Slot(command.slot, self._backend.new_queue())

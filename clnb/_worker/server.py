@@ -53,7 +53,8 @@ class _Server:
         # tells of that failure.
         failure: Exception | None = None
         while True:
-            if scheduler := self._scheduler:
+            scheduler = self._scheduler
+            if scheduler and (scheduler.busy or self._awaited):
                 self._run_queues(scheduler)
             channel.spin()
             number, wants_reply, marks_output, kind_code, fields = channel.receive()

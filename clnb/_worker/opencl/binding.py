@@ -35,6 +35,7 @@ class BoundLaunch:
 
     launch: m.KernelLaunch
     kernel: DriverKernel
+    offset: m.Size | None  # None for zeros, which the driver takes more slowly
     objects: list[tuple[int, Any]]  # each argument that is no scalar, with its place
     scalar_places: list[int]
     watches: list[margins.WatchedBytes]
@@ -58,7 +59,7 @@ class BoundLaunch:
         if launch.any_local_size and kernel.compiled_sizes:
             local_size = kernel.compiled_sizes.choose(launch, timed)
         return cl.enqueue_nd_range_kernel(
-            queue, handle, launch.global_size, local_size, launch.global_offset
+            queue, handle, launch.global_size, local_size, self.offset
         )
 
 
@@ -117,6 +118,7 @@ class Binder:
         return BoundLaunch(
             launch,
             kernel,
+            launch.global_offset if any(launch.global_offset) else None,
             list(objects.items()),
             scalar_places=[at for at in range(len(launch.arguments)) if at not in objects],
             watches=watches,
