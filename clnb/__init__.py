@@ -17,11 +17,11 @@ def load_ipython_extension(shell: _Any) -> None:
     register(shell)
 
 
-def _load_automatic_check(launch: _Any, proceed: _Any) -> None:
+def _load_automatic_check(launch: _Any, execute: _Any) -> None:
     from ._check.auto_check import explain_crash, on_launch
 
     _hooks.automatic_check, _hooks.explain_crash = on_launch, explain_crash
-    on_launch(launch, proceed)
+    on_launch(launch, execute)
 
 
 _hooks.automatic_check = _load_automatic_check

@@ -171,6 +171,8 @@ class MarginBudget:
             stray = first_stray_write(watches, saved)
             left = self._seconds - (time.perf_counter() - start)
             self._seconds = max(left, -_MOST_SAVED_SECONDS * _SHARE_OF_TIME)
+            if stray:  # the next launch may be an attempt at a cure
+                self._kinds_seen.clear()
         for watch in watches:
             watch.use.array.unwatched = not looks
         return stray
