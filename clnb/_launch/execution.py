@@ -37,8 +37,8 @@ def execute(launch: Launch, may_queue: bool = True) -> None:
     prepared = launch.prepared
     kernel = prepared.kernel
     queues = may_queue and prepared.can_queue and current_queue.get() is not None
-    with Job(kernel.device, prepared.allocations, not queues) as job:
-        work = prepared.work
+    with Job(kernel.device, prepared.allocations, waits=not queues) as job:
+        work = prepared.kept_work
         results: list[Argument] = []
         if work is None or prepared.generation is not job.worker.generation:
             work, results = _send_arguments(prepared, job)
@@ -52,7 +52,7 @@ def execute(launch: Launch, may_queue: bool = True) -> None:
                 work, job.queue_number, job.slot, launch.scalars, launch.timeout, launch
             )
             job.enqueue(entry, event)
-            if prepared.work is None:  # its copies are freed when the job ends
+            if work is not prepared.kept_work:  # it uses copies, which are freed when the job ends
                 job.session.send_queued()
         else:
             _run(launch, job, work, event)
@@ -88,7 +88,7 @@ def _send_arguments(prepared: PreparedLaunch, job: Job) -> tuple[Work, list[Argu
     writes = frozenset(x.label for a in prepared.arguments if a.written for x in a.allocations)
     work = _LaunchWork(kernel.name, pickle.dumps(message), uses, writes)
     copied = [argument for argument in prepared.arguments if argument.was_copied]
-    prepared.work = None if copied else work
+    prepared.kept_work = None if copied else work
     prepared.generation = job.worker.generation
     return work, [argument for argument in copied if argument.written]
 

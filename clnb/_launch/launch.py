@@ -23,15 +23,16 @@ class PreparedLaunch:
         self.allocations = [one for argument in arguments for one in argument.allocations]
         self.scalars = [(at, a) for at, a in enumerate(arguments) if isinstance(a, ScalarArgument)]
         self.is_empty = 0 in geometry.global_size
-        # What Python or the cell's output gets is due at once.
+        # A call must wait if it gives the learner something, such as a NumPy result or a printf.
         self.can_queue = not kernel.prints and all(argument.can_queue for argument in arguments)
-        # The message that was sent for it, if that holds for the worker of this `generation`.
-        self.work: Work | None = None
+        # What was sent for it, if that can be sent again while the worker has this `generation`.
+        self.kept_work: Work | None = None
         self.generation: object = None
         # For the automatic check. The outline is the sizes, the shapes and what is passed twice.
         self.outline = hash((geometry, *[(a.shape, isinstance(a, Alias)) for a in arguments]))
         self.are_integers = [scalar.parameter.holds_integers for _, scalar in self.scalars]
         work_items = math.prod(geometry.global_size)
+        # For each array, whether the launch has more work-items than it has elements.
         self.outgrown = tuple(math.prod(a.shape) < work_items for a in arguments if a.shape)
 
 

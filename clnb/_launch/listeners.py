@@ -16,8 +16,7 @@ from .launch import Launch
 
 
 class Listener:
-    # If not, it hears only events, a launch inside a queue does not wait, and `on_launch` may
-    # not be called.
+    # A listener that needs only `on_event` sets this to False, so that launches can be queued.
     follows_launches = True
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
@@ -38,7 +37,7 @@ def run(launch: Launch) -> None:
     if listeners is None and config.auto_check and hooks.automatic_check:
         hooks.automatic_check(launch, execute)
     elif listeners and any(listener.follows_launches for listener in listeners):
-        # Or a tool would take an earlier launch's failure for this one's.
+        # First, so that no tool takes an earlier launch's failure for this one's.
         finish_all(launch.prepared.allocations)
         _proceed(launch, listeners)
     else:

@@ -6,16 +6,13 @@ The last repeat's result stays, so the function cannot tell the launch from a si
 import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from .._base import stop, stopwatch
-from .._base.errors import DeviceError
 from .._launch.calls import call_again
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._memory.queues import current_queue
 from .runs import Effort, TimedRun, Times, busy_time, repeat, timed
-from .weak_arrays import Array
 
 
 class LaunchRepeater(Listener):
@@ -50,7 +47,7 @@ class LaunchRepeater(Listener):
 
     def _repeated(self, launch: Launch, proceed: Callable[..., None]) -> list[Times]:
         with unobserved():
-            undo = [_saved(argument.value) for argument in launch.arguments if argument.written]
+            undo = [one.save() for one in launch.arguments if one.written and one.nbytes]
 
         def restore() -> None:
             for put_back in undo:
@@ -90,16 +87,3 @@ class LaunchRepeater(Listener):
 
 def _has_lost_arrays(launch: Launch) -> bool:
     return any(allocation.lost for allocation in launch.prepared.allocations)
-
-
-def _saved(value: Any) -> Callable[[], None]:
-    """A function that gives an argument its present contents back."""
-    if value is None:  # a null pointer
-        return lambda: None
-    try:
-        contents = value.copy()
-    except DeviceError:  # the device has no room
-        contents = value.get()
-    if isinstance(value, Array):
-        return lambda: value.__setitem__(..., contents)
-    return lambda: value.paste(contents)  # a Pillow image

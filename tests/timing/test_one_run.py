@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import clnb
-from clnb._launch.listeners import Listener, listening
+from clnb._launch import listeners
+from clnb._launch.execution import execute
 
 SOURCE = """
 #ifndef STEP
@@ -198,29 +199,21 @@ def test_a_function_with_no_kernel_says_how_often_it_ran():
         assert f"Arrays and variables are as {timing.calls} runs leave them." in shown
 
 
-class StopAt(Listener):
-    """Presses Stop when a launch has run for the given time, counting the repeats."""
-
-    def __init__(self, count):
-        self.left = count
-
-    def on_launch(self, launch, proceed):
-        proceed()
-        self.left -= 1
-        if not self.left:
-            signal.raise_signal(signal.SIGINT)
-
-
 @pytest.mark.parametrize("make", [np.array, clnb.array])
 @pytest.mark.parametrize("count", [1, 2, 3])
-def test_stop_undoes_the_launch_that_is_being_timed(bump, make, count):
-    (x, y), steps = pair(make), []
+def test_stop_undoes_the_launch_that_is_being_timed(bump, make, count, monkeypatch):
+    (x, y), steps, runs = pair(make), [], itertools.count(1)
+
+    def execute_and_stop(*arguments, **options):
+        execute(*arguments, **options)
+        if next(runs) == count:
+            signal.raise_signal(signal.SIGINT)
 
     def fn():
         bump(x, y, 1)
         steps.append(1)
-        with listening(StopAt(count)):
-            bump(x, y, 1)
+        monkeypatch.setattr(listeners, "execute", execute_and_stop)
+        bump(x, y, 1)
         steps.append(2)
 
     with pytest.raises(KeyboardInterrupt):

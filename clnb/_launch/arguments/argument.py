@@ -1,14 +1,15 @@
 """A value bound to a parameter: what it sends to the worker, and what it takes back."""
 
+import functools
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..._base.errors import ArgumentError
+from ..._base.errors import ArgumentError, DeviceError
 from ..._building.parameters import Parameter
 from ..._memory.allocation import Allocation
 from ..._memory.transfers import Job
@@ -32,7 +33,17 @@ class Argument:
 
     @property
     def value(self) -> Any:
+        """What the learner passed, or a NumPy view or a conversion of that."""
         return self._value
+
+    def save(self) -> Callable[[], None]:
+        """A function that gives what the learner passed its present contents back."""
+        value = self.value
+        try:
+            contents = value.copy()
+        except DeviceError:  # the device has no room
+            contents = value.get()
+        return functools.partial(operator.setitem, value, ..., contents)
 
     def send(self, job: Job) -> KernelArgument:
         raise NotImplementedError

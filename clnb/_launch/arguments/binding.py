@@ -20,6 +20,7 @@ from .values import ScalarArgument
 
 _OPTIONS = ("global_size", "local_size", "global_offset", "timeout")
 _OVERLAP_EFFORT = 100_000
+_THE_HOST = 0  # stands for the owner of all that is not a device array, as any two may overlap
 
 
 def signature(name: str, parameters: Sequence[Parameter]) -> str:
@@ -62,7 +63,8 @@ def bind(kernel: BuiltKernel, values: Sequence[Any]) -> tuple[Argument, ...]:
         argument = _bind_one(parameter, value, kernel)
         arguments.append(argument)
         if argument.shape is not None:
-            owner = id(argument.allocations[0]) if type(argument) is DeviceArgument else 0
+            on_device = type(argument) is DeviceArgument
+            owner = id(argument.allocations[0]) if on_device else _THE_HOST
             may_share = may_share or owner in owners
             owners.add(owner)
     if may_share:

@@ -1,5 +1,7 @@
 """Values passed for image and sampler parameters."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -85,6 +87,11 @@ class _FromHost(ImageArgument):
     """A NumPy array or a Pillow image, which gets the result."""
 
     leftovers: Leftovers | None = None
+
+    def save(self) -> Callable[[], None]:
+        if isinstance(self.value, PIL.Image.Image):
+            return functools.partial(self.value.paste, self.value.copy())
+        return super().save()
 
     def collect(self, job: Job) -> None:
         layout = self.region.storage.layout

@@ -20,6 +20,8 @@ from .repacking import Pair, element_shape, has_device_layout, pairs
 
 
 class NumpyArgument(Argument):
+    """`exact` says that the array has the device's layout. It is copied one `Pair` at a time."""
+
     shape: tuple[int, ...]
 
     def __init__(self, parameter: Parameter, value: Any) -> None:
