@@ -13,3 +13,4 @@ SCALARS = {
     "float": "f4",
     "double": "f8",
 }
+VECTOR_WIDTHS = (2, 3, 4, 8, 16)

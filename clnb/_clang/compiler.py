@@ -3,7 +3,7 @@
 import importlib.util
 import subprocess
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from .._base import deadline
 from .._base.confinement import is_confined
 from .ir import Module
+from .macros import standard_macros
 from .reader import read_module
 
 SPIR = "spir64-unknown-unknown"
@@ -118,6 +119,7 @@ def run_clang(
     `action` says what to make, such as ["-E"]. `options` are words such as "-DN=4" and
     "-cl-std=CL1.2"; the default is 3.0. `features` are the extension and feature macros to define.
     """
+    features = _with_needs(features)
     command = [
         *(_zig(), "clang", "-cc1", "-triple", triple, "-x", "cl", "-cl-std=CL3.0"),
         *("-fdeclare-opencl-builtins", "-include", str(PRELUDE)),
@@ -128,6 +130,7 @@ def run_clang(
         *_feature_options(features),
         *action,
         *options,
+        *_macro_options(features),
         *("-o", "-", "-"),
     ]
     deadline.check()
@@ -156,10 +159,19 @@ def run_clang(
     return Output(text, log)
 
 
-def _feature_options(features: Collection[str]) -> list[str]:
+def _with_needs(features: Collection[str]) -> set[str]:
     names = {*features, *(needed for name in features for needed in _NEEDS.get(name, ()))}
     # Pipes and kernels that launch kernels need types that the prelude does not have.
-    names -= {"__opencl_c_pipes", "__opencl_c_device_enqueue"}
+    return names - {"__opencl_c_pipes", "__opencl_c_device_enqueue"}
+
+
+def _macro_options(features: Collection[str]) -> Iterator[str]:
+    """As in a driver's header, each takes the place of a user's -D without a warning."""
+    for name, value in standard_macros(features):
+        yield from (f"-U{name.removesuffix('(x)')}", f"-D{name}={value}")
+
+
+def _feature_options(names: Collection[str]) -> list[str]:
     switches = ",".join(["-all", *(f"+{name}" for name in sorted(names))])
     # Clang defines only the extensions that it knows. Features belong to OpenCL C 3.0 alone.
     defines = [f"-D{name}=1" for name in sorted(names) if not name.startswith("__opencl_c_")]

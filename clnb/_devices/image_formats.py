@@ -8,36 +8,9 @@ import numpy as np
 
 from .._base.display import Shown
 from .._base.errors import ArgumentError
+from .._base.image_codes import HOLDS, ORDERS, TYPES
 from .._base.words import listed
 
-# In the order of their codes, which are consecutive.
-_ORDER_NAMES = (
-    "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL "
-    "sRGB sRGBx sRGBA sBGRA ABGR"
-)
-_TYPE_NAMES = (
-    "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555 "
-    "UNORM_INT_101010 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 "
-    "UNSIGNED_INT32 HALF_FLOAT FLOAT UNORM_INT24 UNORM_INT_101010_2"
-)
-ORDERS = {name: code for code, name in enumerate(_ORDER_NAMES.split(), start=0x10B0)}
-TYPES = {name: code for code, name in enumerate(_TYPE_NAMES.split(), start=0x10D0)}
-# The channel type that holds a dtype, by the suffix of the kernel's read_image and write_image.
-CHANNEL_TYPES = {
-    "uint8": {"f": "UNORM_INT8", "ui": "UNSIGNED_INT8"},
-    "uint16": {"f": "UNORM_INT16", "ui": "UNSIGNED_INT16"},
-    "uint32": {"ui": "UNSIGNED_INT32"},
-    "int8": {"f": "SNORM_INT8", "i": "SIGNED_INT8"},
-    "int16": {"f": "SNORM_INT16", "i": "SIGNED_INT16"},
-    "int32": {"i": "SIGNED_INT32"},
-    "float16": {"f": "HALF_FLOAT"},
-    "float32": {"f": "FLOAT"},
-}
-_HOLDS = {
-    channel_type: (np.dtype(dtype), suffix)
-    for dtype, by_suffix in CHANNEL_TYPES.items()
-    for suffix, channel_type in by_suffix.items()
-}
 _ACCESSES = ("read_only", "write_only")
 
 
@@ -51,12 +24,12 @@ class ImageFormat:
     @property
     def dtype(self) -> np.dtype | None:
         """One channel's dtype, or None where channels are packed together."""
-        return _HOLDS[self.type][0] if self.type in _HOLDS else None
+        return HOLDS[self.type][0] if self.type in HOLDS else None
 
     @property
     def functions(self) -> str:
         """What a kernel reads and writes this format with."""
-        suffix = _HOLDS[self.type][1] if self.type in _HOLDS else "f"
+        suffix = HOLDS[self.type][1] if self.type in HOLDS else "f"
         return ", ".join(f"{access.partition('_')[0]}_image{suffix}" for access in self.access)
 
 

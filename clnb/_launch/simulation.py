@@ -141,11 +141,6 @@ def _fetch(argument: Argument, start: int, stop: int) -> np.ndarray:
 
 
 def _image(argument: Any, contents: Any) -> SimulatedImage:
-    depth, height, width = argument.region.size
-    return SimulatedImage(
-        contents,
-        "3d" if argument.image.is_volume else "2d",
-        *(width, height, depth),
-        order=argument.region.storage.layout.order,
-        type=argument.channel_type,
-    )
+    size = argument.region.size[::-1][: 3 if argument.image.is_volume else 2]
+    order = argument.region.storage.layout.order
+    return SimulatedImage(contents, size, order, argument.channel_type)

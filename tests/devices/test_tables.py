@@ -122,7 +122,7 @@ def test_properties_have_units_and_stand_side_by_side(cpu):
 
 @every_device
 def test_image_formats_are_the_drivers(device, pyopencl_says):
-    from clnb._devices.image_formats import ORDERS, TYPES
+    from clnb._base.image_codes import ORDERS, TYPES
 
     for volume, theirs in zip([False, True], pyopencl_says[device.name]["formats"], strict=True):
         ours = device.image_formats(volume=volume, access="read_only")

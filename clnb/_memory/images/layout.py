@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import ArgumentError, DeviceError
+from ..._base.image_codes import CHANNEL_TYPES
 from ..._base.words import counted, listed
 from ..._devices import image_formats
 from ..._devices.device import Device, supported_formats
@@ -48,7 +49,7 @@ class PixelLayout:
     @property
     def channel_types(self) -> dict[str, str]:
         """By the suffix of the functions that can read and write it."""
-        return image_formats.CHANNEL_TYPES[self.stored_dtype.name]
+        return CHANNEL_TYPES[self.stored_dtype.name]
 
     def stored(self, pixels: np.ndarray) -> np.ndarray:
         """A new array of `pixels`, whose last axis is the channels, as the device holds them."""
@@ -88,7 +89,7 @@ class PixelLayout:
 
 def layout_for(dtype: Any, channels: int, order: str | None) -> PixelLayout:
     dtype = image_formats.dtype_named(dtype).newbyteorder("=")
-    if dtype.name not in (*image_formats.CHANNEL_TYPES, *_NARROWED):
+    if dtype.name not in (*CHANNEL_TYPES, *_NARROWED):
         cure = "Use .astype(np.float32)" if dtype.kind != "c" else "Stack .real and .imag"
         raise ArgumentError(f"An image holds integers or floats, not {dtype}. {cure}.")
     nearest = "R" if channels == 1 else "RGBA"

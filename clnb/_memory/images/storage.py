@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._base import stop
+from ..._base import image_codes, stop
 from ..._base.errors import DeviceError
-from ..._devices import image_formats
 from ..._devices.device import Device, facts_of, require_allocatable
 from ..._worker.messages import CopyEnd, NewImage
 from ..allocation import Allocation
@@ -58,7 +57,7 @@ class ImageStorage(Allocation):
     def allocate(self, job: Job, identifier: int, zeroed: bool) -> None:
         require_room(job.device, self.layout, self.size, self.volume)
         self.layout.require_support(job.device, self.channel_type, self.volume)
-        codes = image_formats.ORDERS[self.layout.order], image_formats.TYPES[self.channel_type]
+        codes = image_codes.ORDERS[self.layout.order], image_codes.TYPES[self.channel_type]
         sizes = self.size[::-1][: 3 if self.volume else 2]
         job.worker.call(NewImage(identifier, codes, sizes, self.nbytes))
 

@@ -12,8 +12,6 @@ import numpy as np
 Array = np.ndarray[Any, np.dtype[Any]]
 Table = dict[str, Callable[..., Array]]
 
-VECTOR_WIDTHS = (2, 3, 4, 8, 16)
-
 
 def unsigned(x: Array) -> Array:
     """The same bits as unsigned integers."""

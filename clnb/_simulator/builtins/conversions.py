@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..._base.scalars import SCALARS
-from .arrays import VECTOR_WIDTHS, Array, Table, double
+from ..._base.scalars import SCALARS, VECTOR_WIDTHS
+from .arrays import Array, Table, double
 
 ROUNDINGS = ("", "_rte", "_rtz", "_rtp", "_rtn")
 _TO_WHOLE = {"": np.trunc, "_rtz": np.trunc, "_rte": np.rint, "_rtp": np.ceil, "_rtn": np.floor}

@@ -11,7 +11,7 @@ from .pixel_formats import PixelFormat
 
 
 class SimulatedImage:
-    """`data` is read and written in place. `kind` is "2d" or "3d".
+    """`data` is read and written in place. `size` is the width, the height and any depth.
 
     Pixels are named by `at`, integers of shape `(len(size), n)`.
     """
@@ -19,25 +19,19 @@ class SimulatedImage:
     def __init__(
         self,
         data: Any,  # an array of bytes, or `PagedBytes`
-        kind: str = "2d",
-        width: int = 1,
-        height: int = 1,
-        depth: int = 1,
+        size: tuple[int, ...] = (1, 1),
         order: str = "RGBA",
         type: str = "FLOAT",
     ) -> None:
-        self.data, self.kind = data, kind
+        self.data, self.size = data, size
         self.format = PixelFormat(order, type)
-        self.size: tuple[int, ...] = (width, height, depth) if kind == "3d" else (width, height)
         self._pitches = self.format.size * np.cumprod([1, *self.size[:-1]])
         self._bytes = data if isinstance(data, PagedBytes) else Bytes(np.frombuffer(data, np.uint8))
         self._limits = np.array(self.size)[:, None]
 
     def __deepcopy__(self, memo: object) -> "SimulatedImage":
         """A plain deep copy would leave `_bytes` apart from `data`."""
-        width, height, depth = (*self.size, 1)[:3]
-        order, type = self.format.order, self.format.type
-        return SimulatedImage(self.data.copy(), self.kind, width, height, depth, order, type)
+        return SimulatedImage(self.data.copy(), self.size, self.format.order, self.format.type)
 
     def contains(self, at: Array) -> Array:
         return np.logical_and.reduce((at >= 0) & (at < self._limits))

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from ..._base.image_codes import ORDERS, TYPES
 from ..regions import Region
 from ..values import Unsupported, spread
 from .arrays import Array
@@ -41,7 +42,7 @@ def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
             continue
         for bits in np.unique(rest[0]).tolist():
             chosen = lanes & (samplers[0] == bits)
-            colour = _sample(call, region, chosen, SamplerSettings.from_bits(bits), at)
+            colour = _sample(call, region, chosen, SamplerSettings(bits), at)
             np.copyto(result, convert(colour, result.dtype), where=chosen)
     return result[0] if "depth" in call.parameters[0].name else result
 
@@ -143,18 +144,14 @@ def _query(answer: Callable[[SimulatedImage], int | list[int]], call: Call, hand
     return np.add.reduce(found) if len(found) > 1 else found[0][..., :1]
 
 
-def _dimensions(image: SimulatedImage) -> list[int]:
-    return [*image.size, 0] if image.kind == "3d" else [*image.size]
-
-
 _QUERIES: dict[str, Callable[[SimulatedImage], int | list[int]]] = {
     "get_image_width": lambda image: image.size[0],
     "get_image_height": lambda image: image.size[1],
     "get_image_depth": lambda image: image.size[2],
     "get_image_array_size": lambda image: image.size[-1],
-    "get_image_dim": _dimensions,
-    "get_image_channel_order": lambda image: image.format.order_code,
-    "get_image_channel_data_type": lambda image: image.format.type_code,
+    "get_image_dim": lambda image: [*image.size, 0] if len(image.size) == 3 else [*image.size],
+    "get_image_channel_order": lambda image: ORDERS[image.format.order],
+    "get_image_channel_data_type": lambda image: TYPES[image.format.type],
 }
 
 IMAGE_FUNCTIONS: dict[str, Builtin] = {

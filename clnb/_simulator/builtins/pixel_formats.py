@@ -2,51 +2,14 @@
 
 import numpy as np
 
+from ..._base.image_codes import HOLDS, ORDERS, TYPES
 from .arrays import Array, double
 from .conversions import convert
 
-# Each order's code, and the component that each of its channels holds. x is padding, which
-# clnb's images do not store for Rx and RGx.
-ORDERS = {
-    "R": (0x10B0, "r"),
-    "A": (0x10B1, "a"),
-    "RG": (0x10B2, "rg"),
-    "RA": (0x10B3, "ra"),
-    "RGB": (0x10B4, "rgb"),
-    "RGBA": (0x10B5, "rgba"),
-    "BGRA": (0x10B6, "bgra"),
-    "ARGB": (0x10B7, "argb"),
-    "INTENSITY": (0x10B8, "r"),
-    "LUMINANCE": (0x10B9, "r"),
-    "Rx": (0x10BA, "r"),
-    "RGx": (0x10BB, "rg"),
-    "RGBx": (0x10BC, "rgbx"),
-    "DEPTH": (0x10BD, "r"),
-    "sRGB": (0x10BF, "rgb"),
-    "sRGBx": (0x10C0, "rgbx"),
-    "sRGBA": (0x10C1, "rgba"),
-    "sBGRA": (0x10C2, "bgra"),
-    "ABGR": (0x10C3, "abgr"),
-}
-# Each type's code, and how a channel or a packed pixel is stored.
-TYPES = {
-    "SNORM_INT8": (0x10D0, "i1"),
-    "SNORM_INT16": (0x10D1, "i2"),
-    "UNORM_INT8": (0x10D2, "u1"),
-    "UNORM_INT16": (0x10D3, "u2"),
-    "UNORM_SHORT_565": (0x10D4, "u2"),
-    "UNORM_SHORT_555": (0x10D5, "u2"),
-    "UNORM_INT_101010": (0x10D6, "u4"),
-    "SIGNED_INT8": (0x10D7, "i1"),
-    "SIGNED_INT16": (0x10D8, "i2"),
-    "SIGNED_INT32": (0x10D9, "i4"),
-    "UNSIGNED_INT8": (0x10DA, "u1"),
-    "UNSIGNED_INT16": (0x10DB, "u2"),
-    "UNSIGNED_INT32": (0x10DC, "u4"),
-    "HALF_FLOAT": (0x10DD, "f2"),
-    "FLOAT": (0x10DE, "f4"),
-    "UNORM_INT_101010_2": (0x10E0, "u4"),
-}
+# Most names spell the component that each channel holds. x is padding, which clnb's images do not
+# store for Rx and RGx.
+_CHANNELS = {order: order.removeprefix("s").lower() for order in ORDERS if order != "DEPTH_STENCIL"}
+_CHANNELS |= {"INTENSITY": "r", "LUMINANCE": "r", "DEPTH": "r", "Rx": "r", "RGx": "rg"}
 # The lowest bit and the number of bits of red, green, blue and perhaps alpha.
 _PACKED = {
     "UNORM_SHORT_565": ((11, 5), (5, 6), (0, 5)),
@@ -60,6 +23,8 @@ _GREY_COMPONENTS = {"LUMINANCE": 3, "INTENSITY": 4}
 def _go_together(order: str, type: str) -> bool:
     if type in _PACKED:
         return order in (("RGBA",) if len(_PACKED[type]) == 4 else ("RGB", "RGBx"))
+    if type not in HOLDS:
+        return False
     if order.startswith("s"):
         return type == "UNORM_INT8"
     if order in ("ARGB", "BGRA", "ABGR"):
@@ -72,7 +37,7 @@ def _go_together(order: str, type: str) -> bool:
 
 
 # Every (order, type) that the specification allows.
-FORMATS = [(order, type) for order in ORDERS for type in TYPES if _go_together(order, type)]
+FORMATS = [(order, type) for order in _CHANNELS for type in TYPES if _go_together(order, type)]
 
 
 class PixelFormat:
@@ -80,9 +45,10 @@ class PixelFormat:
 
     def __init__(self, order: str, type: str) -> None:
         self.order, self.type = order, type
-        self.order_code, self._channels = ORDERS[order]
-        self.type_code, stored_as = TYPES[type]
-        self.dtype = np.dtype(stored_as)
+        self._channels = _CHANNELS[order]
+        self.dtype = (
+            HOLDS[type][0] if type in HOLDS else np.dtype("u2" if "SHORT" in type else "u4")
+        )
         self.words = 1 if type in _PACKED else len(self._channels)
         self.size = self.words * self.dtype.itemsize
         self.components = ["rgba".index(name) for name in self._channels.rstrip("x")]

@@ -5,33 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._base.image_codes import ADDRESSING_BITS, FILTER_BITS
 from .arrays import Array
 from .image import SimulatedImage
 
-# A sampler's value is the bits that its CLK_ constants have in a kernel.
-_ADDRESSING = {"none": 0, "clamp_to_edge": 2, "clamp": 4, "repeat": 6, "mirrored_repeat": 8}
-_FILTERS = {"nearest": 0x10, "linear": 0x20}
 _FAR = 2.0**31  # beyond every image, and still an integer that NumPy can hold
 
 
 def sampler_bits(normalized: bool, addressing: str, filter: str) -> int:
-    return normalized | _ADDRESSING[addressing] | _FILTERS[filter]
+    return normalized | ADDRESSING_BITS[addressing] | FILTER_BITS[filter]
 
 
-@dataclass(frozen=True)
 class SamplerSettings:
-    normalized: bool
-    addressing: str
-    linear: bool
-
-    @classmethod
-    def from_bits(cls, bits: int) -> "SamplerSettings":
-        addressing = next((name for name, code in _ADDRESSING.items() if bits & 14 == code), "none")
-        return cls(bool(bits & 1), addressing, bool(bits & _FILTERS["linear"]))
-
-    @property
-    def repeats(self) -> bool:
-        return self.addressing.endswith("repeat")
+    def __init__(self, bits: int) -> None:
+        modes = {code: name for name, code in ADDRESSING_BITS.items()}
+        self.addressing = modes.get(bits & 14, "none")
+        self.repeats = self.addressing.endswith("repeat")
+        self.normalized = bool(bits & 1)
+        self.linear = bool(bits & FILTER_BITS["linear"])
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ..._base.scalars import SCALARS
+from ..._base.scalars import SCALARS, VECTOR_WIDTHS
 from ..values import Value, either, join
-from .arrays import VECTOR_WIDTHS, Array
+from .arrays import Array
 from .call import Builtin, Call
 from .conversions import ROUNDINGS, convert
 

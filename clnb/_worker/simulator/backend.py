@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.image_codes import ADDRESSING_BITS, ORDERS, TYPES
 from ..._simulator import engine
 from ..._simulator.builtins import pixel_formats
 from ..._simulator.builtins.image import SimulatedImage
@@ -22,11 +23,9 @@ from .queues import SimulatorQueue
 
 _PRINTED_BYTES = 64 << 20  # the parent shows fewer, and counts the rest
 # By the codes of OpenCL's API.
-_ORDERS = {code: name for name, (code, _) in pixel_formats.ORDERS.items()}
-_TYPES = {code: name for name, (code, _) in pixel_formats.TYPES.items()}
-_ADDRESSING = dict(
-    enumerate(("none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat"), 0x1130)
-)
+_ORDERS = {code: name for name, code in ORDERS.items()}
+_TYPES = {code: name for name, code in TYPES.items()}
+_ADDRESSING = dict(enumerate(ADDRESSING_BITS, 0x1130))
 _FILTERS = {0x1140: "nearest", 0x1141: "linear"}
 
 
@@ -44,7 +43,7 @@ class SimulatorBackend:
 
     def list_image_formats(self, request: m.ListImageFormats) -> list[tuple[int, str, int, int]]:
         return [
-            (dimensions, access, pixel_formats.ORDERS[order][0], pixel_formats.TYPES[type][0])
+            (dimensions, access, ORDERS[order], TYPES[type])
             for dimensions in (2, 3)
             for access in ("read_only", "write_only")
             for order, type in pixel_formats.FORMATS
@@ -78,14 +77,8 @@ class SimulatorBackend:
 
     def new_image(self, request: m.NewImage) -> None:
         identifier, (order, type), size, nbytes = request
-        width, height, depth = (*size, 1)[:3]
-        self._objects[identifier] = SimulatedImage(
-            np.zeros(nbytes, np.uint8),
-            f"{len(size)}d",
-            *(width, height, depth),
-            order=_ORDERS[order],
-            type=_TYPES[type],
-        )
+        data = np.zeros(nbytes, np.uint8)
+        self._objects[identifier] = SimulatedImage(data, size, _ORDERS[order], _TYPES[type])
 
     def host_bytes(self, identifier: int) -> np.ndarray | None:
         found = self._objects.get(identifier)

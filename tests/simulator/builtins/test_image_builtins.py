@@ -10,8 +10,9 @@ from builtin_calls import agree
 from builtin_runs import simulate
 from engines import pocl
 
+from clnb._base.image_codes import ORDERS, TYPES
 from clnb._simulator.builtins.image import SimulatedImage
-from clnb._simulator.builtins.pixel_formats import FORMATS, ORDERS, TYPES, PixelFormat
+from clnb._simulator.builtins.pixel_formats import FORMATS, PixelFormat
 from clnb._simulator.builtins.sampling import sampler_bits
 
 SIZES = {"2d": (7, 5), "3d": (7, 5, 3)}
@@ -30,7 +31,7 @@ SAMPLERS = [
 def pocl_formats():
     found = cl.get_supported_image_formats(pocl().context, 0, cl.mem_object_type.IMAGE2D)
     codes = {(format.channel_order, format.channel_data_type) for format in found}
-    return {(order, type) for order, type in FORMATS if (ORDERS[order][0], TYPES[type][0]) in codes}
+    return {(order, type) for order, type in FORMATS if (ORDERS[order], TYPES[type]) in codes}
 
 
 @functools.cache
@@ -46,9 +47,9 @@ def to_pocl(argument):
         normalized, addressing, filter = argument
         modes = getattr(cl.addressing_mode, addressing.upper())
         return cl.Sampler(context, normalized, modes, getattr(cl.filter_mode, filter.upper()))
-    format = cl.ImageFormat(argument.format.order_code, argument.format.type_code)
+    format = cl.ImageFormat(ORDERS[argument.format.order], TYPES[argument.format.type])
     description = cl.ImageDescriptor()
-    description.image_type = getattr(cl.mem_object_type, f"IMAGE{argument.kind.upper()}")
+    description.image_type = getattr(cl.mem_object_type, f"IMAGE{len(argument.size)}D")
     description.shape, description.array_size = argument.size, 0
     description.pitches, description.num_mip_levels, description.num_samples = (0, 0), 0, 0
     description.buffer = None
@@ -79,7 +80,7 @@ def random_image(kind="2d", order="RGBA", type="FLOAT"):
         limits = np.iinfo(format.dtype)
         words = rng.integers(limits.min, limits.max, count, format.dtype, endpoint=True)
         words[:3] = limits.min, limits.max, 0
-    return SimulatedImage(words.view("u1"), kind, *SIZES[kind], order=order, type=type)
+    return SimulatedImage(words.view("u1"), SIZES[kind], order=order, type=type)
 
 
 def coordinate(kind):

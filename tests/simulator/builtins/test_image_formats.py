@@ -15,7 +15,7 @@ EDGE = sampler_bits(False, "clamp_to_edge", "nearest")
 def read(image, at="(int2)0", sampler=EDGE, function="read_imagef", items=1, heard=None):
     out = np.zeros((items, 4), "f4")
     source = f"""#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-    kernel void k(read_only image{image.kind}_t image, sampler_t s, global float4 *out) {{
+    kernel void k(read_only image{len(image.size)}d_t image, sampler_t s, global float4 *out) {{
         int i = get_global_id(0), never;
         out[i] = convert_float4({function}(image, {"s, " * (sampler is not None)}{at}));
     }}"""
@@ -30,7 +30,7 @@ def pixel(order, type, words):
 
 def ramp(**options):
     """4 × 3 pixels, each of which holds its number."""
-    return SimulatedImage(np.arange(12, dtype="f4").view("u1"), "2d", 4, 3, order="R", **options)
+    return SimulatedImage(np.arange(12, dtype="f4").view("u1"), (4, 3), order="R", **options)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_every_format_keeps_what_it_has_read():
 
 
 def test_the_fourth_coordinate_of_a_volume_may_be_unset():
-    image, heard = SimulatedImage(ramp().data, "3d", 2, 2, 2, order="R"), Recorder()
+    image, heard = SimulatedImage(ramp().data, (2, 2, 2), order="R"), Recorder()
     out, result = read(image, "(int4)(1, 1, 1, never)", heard=heard)
     assert (out[0, 0], result.faults, heard.unsets) == (7, [], [])
 
