@@ -48,10 +48,8 @@ def standard_macros(features: Collection[str]) -> Iterator[tuple[str, str]]:
             yield from ((f"{start}_{name}", row[column]) for name, row in _LIMITS.items())
             yield from ((name + end, digits + suffix) for name, digits in _CONSTANTS.items())
     yield from ((f"CLK_{name}", f"0x{code:X}") for name, code in (ORDERS | TYPES).items())
-    yield from (
-        (f"CLK_ADDRESS_{name.upper()}", str(bits)) for name, bits in ADDRESSING_BITS.items()
-    )
-    yield from ((f"CLK_FILTER_{name.upper()}", hex(bits)) for name, bits in FILTER_BITS.items())
+    for family, table in ("ADDRESS", ADDRESSING_BITS), ("FILTER", FILTER_BITS):
+        yield from ((f"CLK_{family}_{name.upper()}", str(bits)) for name, bits in table.items())
     vectors = [f"{name}{width}" for name in SCALARS for width in VECTOR_WIDTHS]
     for name in (*SCALARS, *vectors, "size_t", "ptrdiff_t", "intptr_t", "uintptr_t"):
         yield f"as_{name}(x)", f"__builtin_astype((x), {name})"

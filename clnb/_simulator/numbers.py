@@ -70,15 +70,13 @@ def _is_simple(a: Value, b: Value) -> bool:
     return bool(b.ndim == 0 and b > 0 and (a.min() if a.ndim else a) >= 0)
 
 
-def multiply_add(kind: Any) -> Function:
+def multiply_add(a: Value, b: Value, c: Value) -> Value:
     """It may round once or twice. Devices round once, as a double does here for a float."""
-    if kind is np.float64:
-        return lambda a, b, c: a * b + c
-    make = scalar_maker(kind)
-
-    def apply(a: Value, b: Value, c: Value) -> Value:
-        if a.ndim or b.ndim or c.ndim:
-            return (np.multiply(a, b, dtype=np.float64) + c).astype(kind)
+    if type(a) is type(b) is type(c) and (make := _NARROW_FLOATS.get(type(a))):
         return make(float(a) * float(b) + float(c))
+    if a.itemsize == 8:
+        return a * b + c
+    return (np.multiply(a, b, dtype=np.float64) + c).astype(a.dtype)
 
-    return apply
+
+_NARROW_FLOATS = {kind: scalar_maker(kind) for kind in (np.float16, np.float32)}

@@ -28,10 +28,7 @@ class OutsideDomain:
     site: Site
     lanes: Lanes
     where: Array
-    explain: Callable[[int], dict[str, str]]  # `what` and `cure`, for a position in `lanes`
-
-    def facts(self, where: Array) -> dict[str, str]:
-        return self.explain(int(where.argmax()))
+    explain: Callable[[Array], dict[str, str]]  # `what` and `cure`, for the first lane in a mask
 
 
 class UndefinedResults:
@@ -59,10 +56,10 @@ class UndefinedResults:
 
     def report(self, call: OutsideDomain, where: Array, warns: bool) -> None:
         if not warns:
-            self._fault(call.site, call.lanes, "domain", where, **call.facts(where))
+            self._fault(call.site, call.lanes, "domain", where, **call.explain(where))
         elif call.site not in self._warned:
             self._warned.add(call.site)
-            event = Fault(call.site, call.lanes.where(where), "domain", None, call.facts(where))
+            event = Fault(call.site, call.lanes.where(where), "domain", None, call.explain(where))
             for watcher in self._watchers.unportable:
                 watcher(event)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..._clang import ir
-from ..._clang.ir_types import VOID, Type
+from ..._clang.ir_types import VOID
 from ..._clang.mangling import ParameterType, demangle
 from ..context import BatchContext
 from ..events import Stop
@@ -45,7 +45,7 @@ WITH_EFFECTS: dict[str, Builtin] = (ASYNC_COPIES | ATOMICS | BARRIERS | intrinsi
 class Effect:
     function: Function  # of the context and the arguments
     polls: bool = False
-    accesses: tuple[str, ...] = ()  # what it does to the elements that its first arguments point to
+    accesses: tuple[str, ...] = ()
 
 
 def name_of(instruction: ir.Instruction) -> str:
@@ -80,7 +80,7 @@ def look_up(site: Site) -> Operation | Effect:
     if not is_known(instruction):
         raise Unsupported(f"the function {name}")
     if name in intrinsics.PURE:
-        return intrinsics.PURE[name](instruction)
+        return Operation(intrinsics.PURE[name])
     if name in WORK_ITEMS:
         return Effect(WORK_ITEMS[name](instruction))
     parameters = demangle(instruction.callee).parameters or ()
@@ -89,8 +89,7 @@ def look_up(site: Site) -> Operation | Effect:
     if name in PURE:
         return _pure(name, parameters, instruction)
     builtin = WITH_EFFECTS.get(name) or Builtin(_two_results, takes_unset=True)
-    accesses = ("atomic",) if name in ATOMICS else intrinsics.ACCESSES.get(name, ())
-    return Effect(_with_effects(builtin, name, parameters, site), builtin.polls, accesses)
+    return _with_effects(builtin, name, parameters, site)
 
 
 def domain_steps(site: Site) -> list[tuple[Function, Sequence[int]]]:
@@ -144,7 +143,7 @@ def _two_results(call: Call, *arguments: Array) -> Value:
 
 def _with_effects(
     builtin: Builtin, name: str, parameters: Sequence[ParameterType], site: Site
-) -> Function:
+) -> Effect:
     convert, result = to_arrays(parameters), site.instruction.type
 
     def function(context: BatchContext, *given: Value) -> Value:
@@ -160,13 +159,9 @@ def _with_effects(
             made = builtin.function(call, *convert([value for value, _ in pairs]))
         except Unsupported as error:
             raise Stop("unsupported", str(error), site.location) from None
-        return _returned(made, result)
+        if result == VOID:
+            return None
+        value, origin = split(made)
+        return join(_from_array(np.asarray(value), scalar_type(result)), origin)
 
-    return function
-
-
-def _returned(made: Value, result: Type) -> Value:
-    if result == VOID:
-        return None
-    value, origin = split(made)
-    return join(_from_array(np.asarray(value), scalar_type(result)), origin)
+    return Effect(function, builtin.polls, builtin.accesses)

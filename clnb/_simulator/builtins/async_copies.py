@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base import deadline
+from ..._base.scalars import SCALARS
 from ..._clang.ir_types import LOCAL
 from ..._clang.mangling import demangle
 from ..context import BatchContext
@@ -18,9 +19,6 @@ from ..flow import Block, Site
 from ..lanes import Lanes
 from ..values import Array, Value, compact, spread
 from .call import Builtin, Call
-
-_TYPES = {"char": "i1", "short": "i2", "int": "i4", "long": "i8"}
-_TYPES |= {"half": "f2", "float": "f4", "double": "f8"}
 
 
 @dataclass(eq=False)
@@ -52,7 +50,7 @@ class _StartedCopy:
 def _start(call: Call, to: Array, source: Array, count: Array, *rest: Array) -> Array:
     *stride, event = rest
     element, context = call.parameters[0], call.context
-    dtype = np.dtype(_TYPES[element.name.removeprefix("u")])
+    dtype = np.dtype(SCALARS[element.name.removeprefix("u")])
     width = {1: 0, 3: 4}.get(element.count, element.count)
     near = np.array([dtype.itemsize * (width or 1)])
     far = near * stride[0].astype(np.int64) if stride else near

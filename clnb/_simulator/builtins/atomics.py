@@ -5,11 +5,12 @@ An update gets the lanes sorted by address. `before` is what each one's address 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..._clang.mangling import ParameterType
+from ..._base.scalars import SCALARS
 from ..context import BatchContext
 from ..flow import Site
 from ..memory import Update
@@ -17,7 +18,7 @@ from ..operations import Function
 from ..values import Array, Unsupported, Value, compact, scalar_type, split, spread
 from .call import Builtin, Call, as_array
 
-_TYPES = {"int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "float": "f4", "double": "f8"}
+_TYPES = ("int", "uint", "long", "ulong", "float", "double")
 
 
 def _found(before: Array, starts: Array, left: Array) -> tuple[Array, Array]:
@@ -107,17 +108,12 @@ def _apply(call: Call, operation: str, dtype: Any, pointer: Array, *operands: Ar
 def _element(call: Call) -> str:
     if call.parameters[0].name not in _TYPES:
         raise Unsupported(f"{call.name} on {call.parameters[0].name}")
-    return _TYPES[call.parameters[0].name]
+    return SCALARS[call.parameters[0].name]
 
 
-def _atomic(operation: str) -> Builtin:
-    def function(call: Call, pointer: Array, *rest: Array) -> Value:
-        # Any further arguments are a memory order and a scope, and every order is kept here.
-        return _apply(
-            call, operation, _element(call), pointer, *rest[: _OPERANDS.get(operation, 1)]
-        )
-
-    return Builtin(function, polls=True)
+def _atomic(operation: str, call: Call, pointer: Array, *rest: Array) -> Value:
+    # Any further arguments are a memory order and a scope, and every order is kept here.
+    return _apply(call, operation, _element(call), pointer, *rest[: _OPERANDS.get(operation, 1)])
 
 
 def _compare_exchange(call: Call, pointer: Array, where: Array, wanted: Array, *_: Array) -> Array:
@@ -153,7 +149,7 @@ def instruction_step(site: Site) -> Function:
     dtype = np.dtype(f"u{dtype.itemsize}") if word[0] == "u" else dtype
 
     def function(context: BatchContext, *given: Value) -> Value:
-        call = Call(context, site, word, (ParameterType(""),), [])
+        call = Call(context, site, word, (), [])
         for one in given:
             call.report_unset(split(one)[1])
         return _apply(call, operation, dtype, *(as_array(split(one)[0]) for one in given))
@@ -161,27 +157,32 @@ def instruction_step(site: Site) -> Function:
     return function
 
 
+_builtin = partial(Builtin, accesses=("atomic",))
+_polling = partial(_builtin, polls=True)
 _ARITHMETIC = ("add", "sub", "min", "max", "and", "or", "xor")
 _SINCE_2_0 = {
-    **{f"atomic_fetch_{operation}": _atomic(operation) for operation in _ARITHMETIC},
-    "atomic_exchange": _atomic("xchg"),
-    "atomic_load": _atomic("load"),
-    "atomic_store": _atomic("store"),
-    "atomic_compare_exchange_strong": Builtin(_compare_exchange, polls=True),
-    "atomic_compare_exchange_weak": Builtin(_compare_exchange, polls=True),
-    "atomic_flag_test_and_set": Builtin(_test_and_set, polls=True),
-    "atomic_flag_clear": Builtin(_clear),
+    **{
+        f"atomic_fetch_{operation}": _polling(partial(_atomic, operation))
+        for operation in _ARITHMETIC
+    },
+    "atomic_exchange": _polling(partial(_atomic, "xchg")),
+    "atomic_load": _polling(partial(_atomic, "load")),
+    "atomic_store": _polling(partial(_atomic, "store")),
+    "atomic_compare_exchange_strong": _polling(_compare_exchange),
+    "atomic_compare_exchange_weak": _polling(_compare_exchange),
+    "atomic_flag_test_and_set": _polling(_test_and_set),
+    "atomic_flag_clear": _builtin(_clear),
 }
 
 ATOMICS = {
     **{
-        f"{prefix}_{operation}": _atomic(operation)
+        f"{prefix}_{operation}": _polling(partial(_atomic, operation))
         for prefix in ("atomic", "atom")
         for operation in (*_ARITHMETIC, "inc", "dec", "xchg", "cmpxchg")
     },
     **_SINCE_2_0,
     **{f"{name}_explicit": builtin for name, builtin in _SINCE_2_0.items()},
-    "atomic_init": Builtin(lambda call, pointer, value: call.store(pointer, value)),
+    "atomic_init": _builtin(lambda call, pointer, value: call.store(pointer, value)),
 }
 
 COMPARE_AND_SWAP = {name for name in ATOMICS if "cmpxchg" in name or "compare" in name}

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..._clang.mangling import ParameterType
 from ..context import BatchContext
-from ..events import Access, Barrier
+from ..events import Barrier
 from ..flow import Site
 from ..regions import Region
-from ..values import Array, Unsupported, Value, compact, join, pick, split, spread
+from ..values import Array, Value, compact, join, split
 
 _UNSIGNED = {"uchar": np.uint8, "ushort": np.uint16, "uint": np.uint32, "ulong": np.uint64}
 
@@ -33,6 +33,7 @@ class Builtin:
     takes_unset: bool = False
     synchronizes: bool = False  # it calls `call.barrier` itself
     polls: bool = False  # it reads what another work-item may be about to change
+    accesses: tuple[str, ...] = ()  # what it does to the elements that its first arguments point to
 
 
 class Call:
@@ -49,7 +50,6 @@ class Call:
         self.context, self.site, self.name, self.parameters = context, site, name, parameters
         self.unset = unset  # each argument's origins
         self.lanes, self.count = context.lanes, context.lanes.count
-        self.result = site.instruction.type
 
     def load(
         self, pointer: Array, dtype: Any, count: int = 1, align: int = 0
@@ -79,43 +79,6 @@ class Call:
         part.count = part.lanes.count
         return part
 
-    def string(self, pointer: Value) -> bytes:
-        """The constant text that the first lane points to."""
-        address = int(np.ravel(pointer)[0])
-        region = self.context.launch.region_at(address)
-        if region is None or region.data is None or address < region.address:
-            raise Unsupported("a string that is not a constant")
-        return region.data[address - region.address :].tobytes().partition(b"\0")[0]
-
-    def images(self, handle: Array) -> list[tuple[Region, Array]]:
-        """Each image that some lanes name, with a mask of those lanes."""
-        found = []
-        for address in np.unique(handle).tolist():
-            region = self.context.launch.region_at(address)
-            if region is None or region.image is None:
-                raise Unsupported("an image that was not passed to the kernel")
-            found.append((region, spread(handle == address, self.count)))
-        return found
-
-    def touch(
-        self,
-        region: Region,
-        kind: str,
-        offsets: Array,
-        size: int,
-        where: Value = np.True_,
-        values: Array | None = None,
-    ) -> None:
-        """Tells the observers that the lanes in `where` read or wrote an image."""
-        if kind == "write":
-            self.context.launch.changes += 1
-        if self.context.launch.watchers.access[region.space] and where.any():
-            where = spread(where, self.count)
-            lanes = self.lanes if where.all() else self.lanes.where(where)
-            offsets = pick(offsets.astype(np.int64), where)
-            values = None if values is None else pick(values, where)
-            self.context.memory.tell(Access(self.site, lanes, kind, region, size, offsets, values))
-
     def fault(
         self, kind: str, where: Value = np.True_, region: Region | None = None, **facts: Any
     ) -> None:
@@ -134,17 +97,6 @@ class Call:
             )
         for watcher in launch.watchers.barrier:
             watcher(Barrier(self.site, self.lanes, scope, flags, missing))
-
-    @property
-    def printing(self) -> bool:
-        """False once some output has had to be dropped."""
-        return self.context.launch.room_to_print >= 0
-
-    def print(self, texts: Sequence[str]) -> None:
-        launch, data = self.context.launch, "".join(texts).encode(errors="replace")
-        launch.printed.append(data[: max(launch.room_to_print, 0)].decode(errors="ignore"))
-        launch.room_to_print -= len(data)
-        launch.changes += 1
 
 
 def to_arrays(parameters: Sequence[ParameterType]) -> Callable[[Sequence[Value]], list[Array]]:

@@ -66,7 +66,8 @@ def domain_step(
             return result
         outside = spread(outside, lanes.count)
 
-        def explain(lane: int) -> dict[str, str]:
+        def explain(where: Array) -> dict[str, str]:
+            lane = int(where.argmax())
             component = int(outside[:, lane].argmax()) if outside.ndim == 2 else None
             texts = [
                 _text(context, of, spread(one, lanes.count)[..., lane], component)

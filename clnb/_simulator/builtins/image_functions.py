@@ -3,14 +3,15 @@
 A pixel outside is an "out-of-bounds" fault, whose `pixel` fact has one row for each coordinate.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
 from ..._base.image_codes import ORDERS, TYPES
+from ..events import Access
 from ..regions import Region
-from ..values import Unsupported, spread
+from ..values import Unsupported, pick, spread
 from .arrays import Array
 from .call import Builtin, Call
 from .conversions import convert
@@ -21,9 +22,13 @@ _RESULTS = {"f": "f4", "h": "f2", "i": "i4", "ui": "u4"}
 _EXTRAS = "an image with mipmaps, or with several samples in a pixel"
 
 
-def _image(region: Region) -> SimulatedImage:
-    assert region.image
-    return region.image
+def _images(call: Call, handle: Array) -> Iterator[tuple[Region, Array]]:
+    """The region of each image that some lanes name, with a mask of those lanes."""
+    for address in np.unique(handle).tolist():
+        region = call.context.launch.region_at(address)
+        if region is None or region.image is None:
+            raise Unsupported("an image that was not passed to the kernel")
+        yield region, spread(handle == address, call.count)
 
 
 def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
@@ -32,8 +37,8 @@ def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
         raise Unsupported(_EXTRAS)
     *samplers, coordinates = (spread(x, call.count) for x in rest)
     result = np.zeros((4, call.count), _RESULTS[suffix])
-    for region, lanes in call.images(handle):
-        image = _image(region)
+    for region, lanes in _images(call, handle):
+        image: SimulatedImage = region.image
         at = _coordinates(call, image, coordinates, call.unset[-1])
         _check_type(call, region, lanes, suffix)
         if not samplers:
@@ -48,7 +53,7 @@ def _read(suffix: str, call: Call, handle: Array, *rest: Array) -> Array:
 
 
 def _sample(call: Call, region: Region, lanes: Array, sampler: SamplerSettings, at: Array) -> Array:
-    image = _image(region)
+    image: SimulatedImage = region.image
     if problem := _misuse(call, sampler, at):
         what, cure = problem
         call.fault("sampler", lanes, region, what=f"reads {region.name} {what}", cure=cure)
@@ -98,8 +103,8 @@ def _write(suffix: str, call: Call, handle: Array, coordinates: Array, *rest: Ar
     if len(rest) != 1:
         raise Unsupported(_EXTRAS)
     colour = np.broadcast_to(rest[0], (4, call.count))
-    for region, lanes in call.images(handle):
-        image = _image(region)
+    for region, lanes in _images(call, handle):
+        image: SimulatedImage = region.image
         at = _coordinates(call, image, spread(coordinates, call.count), call.unset[1])
         if (origins := call.unset[2]) is not None:
             call.report_unset(np.broadcast_to(origins, colour.shape)[image.format.components])
@@ -117,7 +122,7 @@ def _coordinates(call: Call, image: SimulatedImage, given: Array, origins: Array
 
 
 def _check_type(call: Call, region: Region, lanes: Array, suffix: str) -> None:
-    format = _image(region).format
+    format = region.image.format
     if suffix.replace("h", "f") != format.suffix:
         call.fault(
             "image-type",
@@ -131,16 +136,22 @@ def _check_type(call: Call, region: Region, lanes: Array, suffix: str) -> None:
 def _touch(
     call: Call, region: Region, lanes: Array, access: str, at: Array, values: Array | None = None
 ) -> None:
-    image = _image(region)
+    image: SimulatedImage = region.image
     inside, size = image.contains(at), image.format.size
     offsets = image.index(at) * size
     facts = {"access": access, "size": size, "offsets": offsets, "pixel": at}
     call.fault("out-of-bounds", lanes & ~inside, region, **facts)
-    call.touch(region, access, offsets, size, where=lanes & inside, values=values)
+    if access == "write":
+        call.context.launch.changes += 1
+    if call.context.launch.watchers.access["image"] and (where := lanes & inside).any():
+        some = call.lanes if where.all() else call.lanes.where(where)
+        offsets = pick(offsets.astype(np.int64), where)
+        values = None if values is None else pick(values, where)
+        call.context.memory.tell(Access(call.site, some, access, region, size, offsets, values))
 
 
 def _query(answer: Callable[[SimulatedImage], int | list[int]], call: Call, handle: Array) -> Array:
-    found = [np.multiply.outer(answer(_image(r)), lanes) for r, lanes in call.images(handle)]
+    found = [np.multiply.outer(answer(r.image), lanes) for r, lanes in _images(call, handle)]
     return np.add.reduce(found) if len(found) > 1 else found[0][..., :1]
 
 

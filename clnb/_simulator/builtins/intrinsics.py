@@ -1,6 +1,6 @@
 """LLVM's own functions, which clang calls for struct copies, `a * b + c` and `__builtin_` names."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..._clang import ir
 from ..._clang.mangling import ParameterType
 from ..events import GLOBAL_FENCE, LOCAL_FENCE
 from ..numbers import multiply_add, scalar_maker
-from ..operations import Operation
+from ..operations import Function, Operation
 from ..regions import OFFSET_BITS
 from ..values import UNSIGNED, Array, Unsupported, Value, compact, join, scalar_type
 from .call import Builtin, Call, as_array
@@ -60,44 +60,28 @@ def to_integer(instruction: ir.Instruction) -> Operation:
     return Operation(function)
 
 
-def _classify(instruction: ir.Instruction) -> Operation:
-    tiny = np.finfo(scalar_type(instruction.operands[0].type)).tiny
-
-    def function(a: Value, wanted: Value) -> Value:
-        size = sum(np.int32(test) for test in (a != 0, abs(a) >= tiny, np.isinf(a)))
-        bit = np.where(np.isnan(a), 1, np.where(np.signbit(a), 5 - size, 6 + size))
-        return compact(wanted >> bit & 1 != 0)
-
-    return Operation(function)
+def _classify(a: Value, wanted: Value) -> Value:
+    size = sum(np.int32(test) for test in (a != 0, abs(a) >= np.finfo(a.dtype).tiny, np.isinf(a)))
+    bit = np.where(np.isnan(a), 1, np.where(np.signbit(a), 5 - size, 6 + size))
+    return compact(wanted >> bit & 1 != 0)
 
 
-def _funnel(left: bool) -> Callable[[ir.Instruction], Operation]:
-    def make(instruction: ir.Instruction) -> Operation:
-        kind = scalar_type(instruction.type)
-        size = np.dtype(kind).itemsize
-
-        def function(*given: Value) -> Value:
-            high, low, by = (one.view(UNSIGNED[size]) for one in given)
-            by = by % (8 * size) if left else 8 * size - by % (8 * size)
-            return (high << by | low >> (8 * size - by)).view(kind)
-
-        return Operation(function)
-
-    return make
+def _funnel(left: bool, *given: Value) -> Value:
+    size = given[0].itemsize
+    high, low, by = (one.view(UNSIGNED[size]) for one in given)
+    by = by % (8 * size) if left else 8 * size - by % (8 * size)
+    return (high << by | low >> (8 * size - by)).view(given[0].dtype)
 
 
-def _always(function: Callable[..., Value]) -> Callable[[ir.Instruction], Operation]:
-    return lambda instruction: Operation(function)
-
-
-PURE: dict[str, Callable[[ir.Instruction], Operation]] = {
-    "llvm.fmuladd": lambda instruction: Operation(multiply_add(scalar_type(instruction.type))),
+# These work on the engine's own values.
+PURE: dict[str, Function] = {
+    "llvm.fmuladd": multiply_add,
     "llvm.is": _classify,
-    "llvm.fshl": _funnel(left=True),
-    "llvm.fshr": _funnel(left=False),
-    "llvm.bswap": _always(lambda a: a.byteswap()),
-    "llvm.expect": _always(lambda a, *_: a),
-    "__translate_sampler_initializer": _always(np.int64),
+    "llvm.fshl": partial(_funnel, True),
+    "llvm.fshr": partial(_funnel, False),
+    "llvm.bswap": lambda a: a.byteswap(),
+    "llvm.expect": lambda a, *_: a,
+    "__translate_sampler_initializer": np.int64,
 }
 
 
@@ -138,10 +122,11 @@ def _fence_for(call: Call, pointer: Array) -> Array:
     return np.where(_in_space("local").function(call, pointer), LOCAL_FENCE, GLOBAL_FENCE)
 
 
+_COPY = Builtin(_copy, takes_unset=True, accesses=("write", "read"))
 MEMORY = {
     "get_fence": Builtin(_fence_for),
-    "llvm.memcpy": Builtin(_copy, takes_unset=True),
-    "llvm.memmove": Builtin(_copy, takes_unset=True),
+    "llvm.memcpy": _COPY,
+    "llvm.memmove": _COPY,
     "llvm.memset": Builtin(_fill, takes_unset=True),
     "llvm.trap": Builtin(lambda call: call.fault("unreachable")),
     **dict.fromkeys(
@@ -150,5 +135,3 @@ MEMORY = {
     ),
     **{f"__to_{space}": _in_space(space) for space in ("global", "local", "private")},
 }
-
-ACCESSES = {"llvm.memcpy": ("write", "read"), "llvm.memmove": ("write", "read")}

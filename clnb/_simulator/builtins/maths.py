@@ -169,57 +169,38 @@ def _lgamma_r(x: Array) -> tuple[Array, Array]:
     return _lgamma(x), np.where((x <= 0) & (x == whole), 0, sign).astype(np.int32)
 
 
+def _from_numpy(names: str) -> Table:
+    return {name: getattr(np, name) for name in names.split()}
+
+
 _ROUNDED: Table = {
-    "acos": np.arccos,
-    "acosh": np.arccosh,
+    **_from_numpy("cos sin tan acos asin atan atan2 cosh sinh tanh acosh asinh atanh"),
+    **_from_numpy("cbrt exp exp2 expm1 hypot log log10 log1p log2"),
     "acospi": lambda x: np.arccos(x) / np.pi,
-    "asin": np.arcsin,
-    "asinh": np.arcsinh,
     "asinpi": lambda x: np.arcsin(x) / np.pi,
-    "atan": np.arctan,
-    "atan2": np.arctan2,
     "atan2pi": lambda y, x: np.arctan2(y, x) / np.pi,
-    "atanh": np.arctanh,
     "atanpi": lambda x: np.arctan(x) / np.pi,
-    "cbrt": np.cbrt,
-    "cos": np.cos,
-    "cosh": np.cosh,
     "cospi": _cospi,
-    "exp": np.exp,
     "exp10": lambda x: np.power(10.0, x),
-    "exp2": np.exp2,
-    "expm1": np.expm1,
-    "hypot": np.hypot,
-    "log": np.log,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "log2": np.log2,
     "pow": _pow,
     "pown": _pow,
     "powr": _powr,
     "rootn": _rootn,
     "rsqrt": lambda x: 1 / np.sqrt(x),
-    "sin": np.sin,
-    "sinh": np.sinh,
     "sinpi": _sinpi,
-    "tan": np.tan,
-    "tanh": np.tanh,
     "tanpi": lambda x: _sinpi(x) / _cospi(x),
 }
 
 MATHS: Table = {
     **{name: in_double(function) for name, function in _ROUNDED.items()},
-    "ceil": np.ceil,
-    "copysign": np.copysign,
+    **_from_numpy("ceil copysign floor fmod rint sqrt trunc"),
     "erf": _lane_by_lane(math.erf),
     "erfc": _lane_by_lane(math.erfc),
     "fabs": np.abs,
     "fdim": _fdim,
-    "floor": np.floor,
     "fma": fma,
     "fmax": fmax,
     "fmin": fmin,
-    "fmod": np.fmod,
     "ilogb": _ilogb,
     "ldexp": _ldexp,
     "lgamma": _lgamma,
@@ -230,11 +211,8 @@ MATHS: Table = {
     "nan": _nan,
     "nextafter": _nextafter,
     "remainder": lambda x, y: _remquo(x, y)[0],
-    "rint": np.rint,
     "round": _round,
-    "sqrt": np.sqrt,
     "tgamma": _tgamma,
-    "trunc": np.trunc,
 }
 
 # These may be less exact than their plain forms, but need not be.

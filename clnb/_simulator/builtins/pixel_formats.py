@@ -46,9 +46,8 @@ class PixelFormat:
     def __init__(self, order: str, type: str) -> None:
         self.order, self.type = order, type
         self._channels = _CHANNELS[order]
-        self.dtype = (
-            HOLDS[type][0] if type in HOLDS else np.dtype("u2" if "SHORT" in type else "u4")
-        )
+        packed_as = np.dtype("u2" if "SHORT" in type else "u4")
+        self.dtype = packed_as if type in _PACKED else HOLDS[type][0]
         self.words = 1 if type in _PACKED else len(self._channels)
         self.size = self.words * self.dtype.itemsize
         self.components = ["rgba".index(name) for name in self._channels.rstrip("x")]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._clang.ir_types import PointerType
-from ..values import spread
+from ..values import Unsupported, spread
 from .arrays import Array
 from .call import Builtin, Call
 from .printf_format import Conversion, parse
@@ -12,25 +12,30 @@ _LANES_AT_ONCE = 256  # so that little is formatted in vain once the output is f
 
 
 def _printf(call: Call, template: Array, *arguments: Array) -> Array:
-    templates = spread(template, call.count)
+    launch, templates = call.context.launch, spread(template, call.count)
     pieces = {
         address: _checked(call, _string(call, address), arguments, templates == address)
         for address in np.unique(template).tolist()
     }
     for start in range(0, call.count, _LANES_AT_ONCE):
-        if not call.printing:
+        if launch.room_to_print < 0:
             break
         lanes = slice(start, start + _LANES_AT_ONCE)
         columns = [spread(x, call.count)[..., lanes].T.tolist() for x in (template, *arguments)]
-        call.print(
-            [_text(call, pieces[one], values) for one, *values in zip(*columns, strict=True)]
-        )
+        texts = [_text(call, pieces[one], values) for one, *values in zip(*columns, strict=True)]
+        data = "".join(texts).encode(errors="replace")
+        launch.printed.append(data[: launch.room_to_print].decode(errors="ignore"))
+        launch.room_to_print -= len(data)
+        launch.changes += 1
     return np.zeros(1, np.int32)
 
 
 def _string(call: Call, address: int) -> str:
     """One character for each byte, because C measures widths in bytes."""
-    return call.string(np.array([address])).decode("latin-1")
+    region = call.context.launch.region_at(address)
+    if region is None or region.data is None or address < region.address:
+        raise Unsupported("a string that is not a constant")
+    return region.data[address - region.address :].tobytes().partition(b"\0")[0].decode("latin-1")
 
 
 def _checked(

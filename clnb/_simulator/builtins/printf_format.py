@@ -3,7 +3,6 @@
 import functools
 import math
 import re
-from dataclasses import dataclass
 
 _CONVERSION = re.compile(
     r"%(?P<flags>[-+ #0]*)(?P<width>\d*)(?:\.(?P<precision>\d*))?"
@@ -20,20 +19,18 @@ _TAKES = {
 }
 
 
-@dataclass(frozen=True)
 class Conversion:
-    text: str  # as written, such as "%5.2f"
-    flags: str
-    width: int
-    precision: int | None
-    components: int  # 1 for a scalar
-    bits: int  # of an integer
-    letter: str
+    def __init__(self, found: re.Match[str]) -> None:
+        def number(part: str) -> int:
+            return min(int(found[part].lstrip("0")[:5] or 0), _WIDEST)
 
-    @property
-    def takes(self) -> str | None:
-        """One of "integer", "float", "string" and "pointer", or None if this is no conversion."""
-        return _TAKES.get(self.letter)
+        self.text = found[0]  # as written, such as "%5.2f"
+        self.flags, self.letter = found["flags"], found["letter"]
+        self.width = number("width")
+        self.precision = None if found["precision"] is None else number("precision")
+        self.components = number("vector") if found["vector"] else 1
+        self.bits = _BITS[found["length"] or ""]  # of an integer
+        self.takes = _TAKES.get(self.letter)  # None if this is no conversion
 
     def show(self, value: int | float | str) -> str:
         """One scalar, or one component of a vector."""
@@ -106,20 +103,5 @@ def parse(template: str) -> tuple[str | Conversion, ...]:
     for found in _CONVERSION.finditer(template):
         pieces.append(template[start : found.start()])
         start = found.end()
-        pieces.append("%" if found["letter"] == "%" else _conversion(found))
+        pieces.append("%" if found["letter"] == "%" else Conversion(found))
     return (*pieces, template[start:])
-
-
-def _conversion(found: re.Match[str]) -> Conversion:
-    def number(part: str) -> int:
-        return min(int(found[part].lstrip("0")[:5] or 0), _WIDEST)
-
-    return Conversion(
-        text=found[0],
-        flags=found["flags"],
-        width=number("width"),
-        precision=None if found["precision"] is None else number("precision"),
-        components=number("vector") if found["vector"] else 1,
-        bits=_BITS[found["length"] or ""],
-        letter=found["letter"],
-    )
