@@ -14,7 +14,6 @@ from .._clang.debug_info import Variable
 from .._clang.ir_types import CONSTANT, GLOBAL, PointerType
 from .._simulator.builtins import name_of
 from .._simulator.flow import Flow, Frame, Site
-from .._simulator.variables import facts_of
 
 Operand = tuple[Frame, ir.Value]
 # What a pointer points into: a variable's alloca, the position of a kernel's parameter, or the
@@ -87,7 +86,7 @@ class Dataflow:
         if site.instruction.opcode not in ("load", "store"):
             return None
         name = getattr(site.instruction.operands[-1], "name", "")
-        plain = name in facts_of(site.frame.function).in_registers
+        plain = name in site.frame.function.in_registers
         return self._named[site.frame][name] if plain else None
 
     def assignments(self, variable: Site) -> list[Site]:

@@ -3,8 +3,21 @@
 from collections.abc import Callable
 
 from .ir import Instruction
-from .ir_types import ArrayType, IntType, PointerType, StructType, VectorType
+from .ir_types import VOID, ArrayType, IntType, PointerType, StructType, Type, VectorType
 from .tokens import BINARY, CASTS, UNREADABLE, Tokens, name_of
+
+# Those that are only a list of typed operands: how many, and the result's type from theirs.
+_PLAIN: dict[str, tuple[int, Callable[..., Type]]] = {
+    "store": (2, lambda value, pointer: VOID),
+    "fneg": (1, lambda value: value),
+    "freeze": (1, lambda value: value),
+    "select": (3, lambda condition, yes, no: yes),
+    "insertelement": (3, lambda vector, item, index: vector),
+    "extractelement": (2, lambda vector, index: vector.scalar),
+    "shufflevector": (3, lambda first, second, mask: _shaped_like(mask, first.scalar)),
+    "atomicrmw": (2, lambda pointer, value: value),
+    "cmpxchg": (3, lambda pointer, old, new: StructType((old, IntType(1)))),
+}
 
 
 def read_instruction(tokens: Tokens) -> Instruction:
@@ -17,11 +30,61 @@ def read_instruction(tokens: Tokens) -> Instruction:
         tokens.at += 1
     made = Instruction(tokens.next(), name)
     try:
-        _READERS[made.opcode](tokens, made)
+        _read(tokens, made)
     except UNREADABLE:
         tokens.at = 0
         return Instruction("unknown", name)
     return made
+
+
+def _read(tokens: Tokens, made: Instruction) -> None:
+    operands = made.operands
+    match opcode := made.opcode:
+        case "load":
+            made.flags, made.type = tokens.flags(), tokens.type()
+            tokens.expect(",")
+            operands.append(tokens.typed_value())
+        case "alloca":
+            made.element, made.type = tokens.type(), PointerType()
+        case "getelementptr":
+            made.flags, made.element = tokens.flags(), tokens.type()
+            while tokens.accept(",") and tokens.peek()[0] != "!":
+                operands.append(tokens.typed_value())
+            made.type = operands[0].type
+        case _ if opcode in _PLAIN:
+            count, result = _PLAIN[opcode]
+            _operands(tokens, made, count)
+            made.type = result(*[one.type for one in operands])
+        case _ if opcode in BINARY or opcode in ("icmp", "fcmp"):
+            _operands(tokens, made, 1)
+            kind = operands[0].type
+            operands.append(tokens.value(kind))
+            made.type = kind if opcode in BINARY else _shaped_like(kind, IntType(1))
+        case _ if opcode in CASTS:
+            _operands(tokens, made, 1)
+            tokens.expect("to")
+            made.type = tokens.type()
+        case "br":
+            if tokens.peek() != "label":
+                _operands(tokens, made, 1)
+                _label(tokens, made)
+            _label(tokens, made)
+        case "switch":
+            while not tokens.accept("]"):  # the value and its default, and then each case
+                _operands(tokens, made, 1)
+                _label(tokens, made)
+                tokens.accept("[")
+        case "ret":
+            if not tokens.accept("void"):
+                _operands(tokens, made, 1)
+        case "call":
+            _call(tokens, made)
+        case "phi":
+            _phi(tokens, made)
+        case "extractvalue" | "insertvalue":
+            _member(tokens, made)
+        case _ if opcode not in ("fence", "unreachable"):
+            raise ValueError(f"unknown instruction {opcode}")
 
 
 def _operands(tokens: Tokens, made: Instruction, count: int) -> None:
@@ -31,60 +94,8 @@ def _operands(tokens: Tokens, made: Instruction, count: int) -> None:
         tokens.accept(",")
 
 
-def _like_operand(count: int, which: int) -> Callable[[Tokens, Instruction], None]:
-    def read(tokens: Tokens, made: Instruction) -> None:
-        _operands(tokens, made, count)
-        made.type = made.operands[which].type
-
-    return read
-
-
-def _alloca(tokens: Tokens, made: Instruction) -> None:
-    made.element, made.type = tokens.type(), PointerType()
-
-
-def _load(tokens: Tokens, made: Instruction) -> None:
-    made.flags, made.type = tokens.flags(), tokens.type()
-    tokens.expect(",")
-    made.operands.append(tokens.typed_value())
-
-
-def _element_pointer(tokens: Tokens, made: Instruction) -> None:
-    made.flags, made.element = tokens.flags(), tokens.type()
-    while tokens.accept(",") and tokens.peek()[0] != "!":
-        made.operands.append(tokens.typed_value())
-    made.type = made.operands[0].type
-
-
-def _binary(tokens: Tokens, made: Instruction) -> None:
-    _operands(tokens, made, 1)
-    made.type = made.operands[0].type
-    made.operands.append(tokens.value(made.type))
-
-
-def _compare(tokens: Tokens, made: Instruction) -> None:
-    _binary(tokens, made)
-    truth = IntType(1)
-    made.type = VectorType(truth, made.type.count) if isinstance(made.type, VectorType) else truth
-
-
-def _cast(tokens: Tokens, made: Instruction) -> None:
-    _operands(tokens, made, 1)
-    tokens.expect("to")
-    made.type = tokens.type()
-
-
-def _extract_element(tokens: Tokens, made: Instruction) -> None:
-    _operands(tokens, made, 2)
-    assert isinstance(made.operands[0].type, VectorType)
-    made.type = made.operands[0].type.element
-
-
-def _shuffle(tokens: Tokens, made: Instruction) -> None:
-    _operands(tokens, made, 3)
-    first, mask = made.operands[0].type, made.operands[2].type
-    assert isinstance(first, VectorType) and isinstance(mask, VectorType)
-    made.type = VectorType(first.element, mask.count)
+def _shaped_like(shape: Type, scalar: Type) -> Type:
+    return VectorType(scalar, shape.count) if isinstance(shape, VectorType) else scalar
 
 
 def _member(tokens: Tokens, made: Instruction) -> None:
@@ -123,7 +134,8 @@ def _call(tokens: Tokens, made: Instruction) -> None:
     tokens.expect("(")
     while not tokens.accept(")"):
         kind = tokens.type()
-        made.aligns += (tokens.attributes().align,)
+        _, align = tokens.attributes()
+        made.aligns += (align,)
         made.operands.append(tokens.value(kind))
         tokens.accept(",")
 
@@ -132,60 +144,3 @@ def _label(tokens: Tokens, made: Instruction) -> None:
     tokens.expect("label")
     made.targets += (name_of(tokens.next()),)
     tokens.accept(",")
-
-
-def _branch(tokens: Tokens, made: Instruction) -> None:
-    if tokens.peek() != "label":
-        _operands(tokens, made, 1)
-        _label(tokens, made)
-    _label(tokens, made)
-
-
-def _switch(tokens: Tokens, made: Instruction) -> None:
-    _operands(tokens, made, 1)
-    _label(tokens, made)
-    tokens.expect("[")
-    while not tokens.accept("]"):
-        _operands(tokens, made, 1)
-        _label(tokens, made)
-
-
-def _return(tokens: Tokens, made: Instruction) -> None:
-    if not tokens.accept("void"):
-        _operands(tokens, made, 1)
-
-
-def _atomic(tokens: Tokens, made: Instruction) -> None:
-    swaps = made.opcode == "cmpxchg"
-    _operands(tokens, made, 3 if swaps else 2)
-    value = made.operands[1].type
-    made.type = StructType((value, IntType(1))) if swaps else value
-
-
-_READERS: dict[str, Callable[[Tokens, Instruction], None]] = {
-    **dict.fromkeys(BINARY, _binary),
-    **dict.fromkeys(CASTS, _cast),
-    "alloca": _alloca,
-    "load": _load,
-    "store": lambda tokens, made: _operands(tokens, made, 2),
-    "getelementptr": _element_pointer,
-    "icmp": _compare,
-    "fcmp": _compare,
-    "fneg": _like_operand(1, 0),
-    "freeze": _like_operand(1, 0),
-    "select": _like_operand(3, 1),
-    "insertelement": _like_operand(3, 0),
-    "extractelement": _extract_element,
-    "shufflevector": _shuffle,
-    "extractvalue": _member,
-    "insertvalue": _member,
-    "phi": _phi,
-    "call": _call,
-    "br": _branch,
-    "switch": _switch,
-    "ret": _return,
-    "atomicrmw": _atomic,
-    "cmpxchg": _atomic,
-    "fence": lambda tokens, made: None,
-    "unreachable": lambda tokens, made: None,
-}

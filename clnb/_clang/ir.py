@@ -7,7 +7,7 @@ from functools import cached_property
 
 from .._base.walks import reachable
 from .debug_info import DebugType, Location, Variable
-from .ir_types import VOID, Type
+from .ir_types import VOID, ArrayType, StructType, Type, VectorType
 
 
 @dataclass(slots=True)
@@ -136,6 +136,54 @@ class Function:
             for one in self.instructions()
             if one.variable and isinstance(one.operands[0], Register)
         }
+
+    @cached_property
+    def result_variable(self) -> Variable | None:
+        """Stands for what it returns, which a path may leave unset."""
+        name = f"the result of {self.source_name}"
+        return Variable(name, DebugType("void"), self.location) if self.location else None
+
+    @cached_property
+    def phis(self) -> dict[str, list[tuple[Instruction, Value]]]:
+        """Each phi with each of its values, by the block that the value is from."""
+        found = defaultdict(list)
+        for phi in (one for one in self.instructions() if one.opcode == "phi"):
+            for value, label in zip(phi.operands, phi.targets, strict=True):
+                found[label].append((phi, value))
+        return found
+
+    @cached_property
+    def in_registers(self) -> dict[str, Type]:
+        """The allocas that need no memory, because they are only loaded and stored as this type."""
+        found = {}
+        for name, one in self._makers.items():
+            if one.opcode == "alloca" and not isinstance(one.element, ArrayType | StructType):
+                held = _widened(one.element)
+                if all(_widened(_moved_type(user, name)) == held for user in self.users[name]):
+                    found[name] = held
+        return found
+
+    def maker(self, value: Value) -> Instruction | None:
+        if isinstance(value, Expression):
+            return value.instruction
+        return self._makers.get(value.name) if isinstance(value, Register) else None
+
+    @cached_property
+    def _makers(self) -> dict[str, Instruction]:
+        return {one.name: one for one in self.instructions() if one.name is not None}
+
+
+def _moved_type(user: Instruction, address: str) -> Type:
+    if user.opcode == "load":
+        return user.type
+    stored = user.operands[0]
+    escapes = isinstance(stored, Register) and stored.name == address
+    return stored.type if user.opcode == "store" and not escapes else VOID
+
+
+def _widened(of: Type) -> Type:
+    """Clang mostly loads and stores a vector of three as one of four."""
+    return VectorType(of.element, 4) if isinstance(of, VectorType) and of.count == 3 else of
 
 
 @dataclass(eq=False)

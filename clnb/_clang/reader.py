@@ -80,7 +80,7 @@ class _ModuleReader:
         while not tokens.accept(")"):
             if not tokens.accept("..."):
                 kind = VOID if tokens.accept("metadata") else tokens.type()
-                by_value = tokens.attributes().by_value
+                by_value, _ = tokens.attributes()
                 name = name_of(tokens.next()) if tokens.peek()[0] == "%" else ""
                 yield ir.FunctionParameter(name, kind, by_value)
             tokens.accept(",")

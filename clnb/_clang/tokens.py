@@ -2,7 +2,6 @@
 
 import re
 import struct
-from typing import NamedTuple
 
 from . import ir
 from .ir_types import (
@@ -49,11 +48,6 @@ def name_of(token: str) -> str:
     return _unescape(token[2:-1]).decode(errors="replace") if token[-1] == '"' else token[1:]
 
 
-class Attributes(NamedTuple):
-    by_value: Type | None  # the type in byval()
-    align: int  # of what a pointer points to, or 0
-
-
 class Tokens:
     def __init__(self, line: str, named_types: dict[str, str | Type]) -> None:
         self.words: list[str] = _TOKEN.findall(line)
@@ -91,8 +85,9 @@ class Tokens:
             self.skip_brackets()
         return tuple(found)
 
-    def attributes(self) -> Attributes:
-        """Reads what stands between a type and its value."""
+    def attributes(self) -> tuple[Type | None, int]:
+        """Reads what stands between a type and its value. Gives the type in byval(), and the
+        alignment of what a pointer points to, or 0."""
         by_value, align = None, 0
         while (word := self.peek())[:1].isalpha() and word not in _WORD_VALUES and word[-1] != '"':
             self.at += 1
@@ -104,7 +99,7 @@ class Tokens:
                 self.expect(")")
             else:
                 self.skip_brackets()
-        return Attributes(by_value, align)
+        return by_value, align
 
     def address_space(self) -> int:
         if not self.accept("addrspace"):

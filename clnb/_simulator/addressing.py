@@ -4,19 +4,12 @@ from .._clang import ir
 from .._clang.ir_types import GENERIC, PRIVATE, IntType, PointerType, VectorType
 from .operations import element_steps, shuffle_mask
 from .values import components
-from .variables import Facts
 
 
-def maker(facts: Facts, value: ir.Value) -> ir.Instruction | None:
-    if isinstance(value, ir.Expression):
-        return value.instruction
-    return facts.makers.get(value.name) if isinstance(value, ir.Register) else None
-
-
-def indices(facts: Facts, pointer: ir.Value) -> list[tuple[ir.Value, int]]:
+def indices(function: ir.Function, pointer: ir.Value) -> list[tuple[ir.Value, int]]:
     """The y and the x of `tile[y][x]`, each with its bound."""
     found: list[tuple[ir.Value, int]] = []
-    while (made := maker(facts, pointer)) and made.opcode == "getelementptr":
+    while (made := function.maker(pointer)) and made.opcode == "getelementptr":
         if len(made.operands) < 3:  # arithmetic on a pointer, which may go anywhere in its region
             break
         # A bound of 1 may be the old way to end a struct with an array of any length.
@@ -25,38 +18,38 @@ def indices(facts: Facts, pointer: ir.Value) -> list[tuple[ir.Value, int]]:
     return found
 
 
-def may_outlive(facts: Facts, pointer: ir.Value) -> bool:
+def may_outlive(function: ir.Function, pointer: ir.Value) -> bool:
     """Whether it may point to a private variable that has ended: any but one that is named here."""
     if pointer.type not in (PointerType(PRIVATE), PointerType(GENERIC)):
         return False
-    while (made := maker(facts, pointer)) and made.opcode in ("getelementptr", "addrspacecast"):
+    while (made := function.maker(pointer)) and made.opcode in ("getelementptr", "addrspacecast"):
         pointer = made.operands[0]
     return made is not None and made.opcode != "alloca"
 
 
-def vector_name(facts: Facts, vector: ir.Value) -> str:
+def vector_name(function: ir.Function, vector: ir.Value) -> str:
     """The variable that a vector was loaded from, or nothing."""
-    made = maker(facts, vector)
+    made = function.maker(vector)
     if made and made.opcode == "shufflevector" and shuffle_mask(made) == [0, 1, 2]:
-        made = maker(facts, made.operands[0])  # three components are loaded as four
+        made = function.maker(made.operands[0])  # three components are loaded as four
     if made is None or made.opcode != "load":
         return ""
-    variable = facts.variables.get(getattr(made.operands[0], "name", ""))
+    variable = function.variables.get(getattr(made.operands[0], "name", ""))
     whole = variable and variable.type.plain.count == components(vector.type)
     return variable.name if variable and whole else ""
 
 
-def changed_components(facts: Facts, store: ir.Instruction) -> list[ir.Value] | None:
+def changed_components(function: ir.Function, store: ir.Instruction) -> list[ir.Value] | None:
     """For `v[i].x = a`, clang loads the whole vector, changes it and stores it. A device writes
     only x, and another work-item may be writing y. Gives the positions that such a store changes.
     """
-    change = maker(facts, store.operands[0])
+    change = function.maker(store.operands[0])
     if change is None or change.opcode not in ("insertelement", "shufflevector"):
         return None
-    load = maker(facts, change.operands[0])
+    load = function.maker(change.operands[0])
     if load is None or load.opcode != "load" or load.operands[0] != store.operands[1]:
         return None
-    if len(facts.users[load.name or ""]) != 1 or len(facts.users[change.name or ""]) != 1:
+    if len(function.users[load.name or ""]) != 1 or len(function.users[change.name or ""]) != 1:
         return None
     if change.opcode == "insertelement":
         return [change.operands[2]]
@@ -67,20 +60,20 @@ def changed_components(facts: Facts, store: ir.Instruction) -> list[ir.Value] | 
     return [ir.Number(IntType(32), at) for at in moved]
 
 
-def only_feeds_its_store(facts: Facts, load: ir.Instruction) -> bool:
+def only_feeds_its_store(function: ir.Function, load: ir.Instruction) -> bool:
     """Whether this is the load that `changed_components` makes needless."""
     return any(
         store.opcode == "store"
-        and maker(facts, change.operands[0]) is load
-        and changed_components(facts, store) is not None
-        for change in facts.users[load.name or ""]
-        for store in facts.users[change.name or ""]
+        and function.maker(change.operands[0]) is load
+        and changed_components(function, store) is not None
+        for change in function.users[load.name or ""]
+        for store in function.users[change.name or ""]
     )
 
 
-def used_bytes(facts: Facts, load: ir.Instruction) -> tuple[int, int] | None:
+def used_bytes(function: ir.Function, load: ir.Instruction) -> tuple[int, int] | None:
     """For `v[i].y`, clang loads the whole vector. Gives the part of it that matters."""
-    users = facts.users[load.name or ""]
+    users = function.users[load.name or ""]
     if not isinstance(load.type, VectorType) or len(users) != 1:
         return None
     user, rows = users[0], []

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -33,7 +32,7 @@ from .operations import (
 from .regions import data_bytes
 from .steps import Body, DecodedStep
 from .values import Unset, Unsupported, Value, components, scalar_type, zero
-from .variables import RegionLayout, facts_of
+from .variables import RegionLayout
 
 _MOST_PRIVATE_BYTES = 1 << 24  # a larger variable is refused before its first line runs
 
@@ -53,7 +52,6 @@ class Decoder:
     def __init__(self, layout: RegionLayout, flow: Flow, wanted: Wanted) -> None:
         self.values: list[Value] = [None]  # of each register at the start: None but for constants
         self._layout, self._wanted = layout, wanted
-        self._facts = cache(facts_of)
         self._registers: dict[tuple[Frame | None, str], int] = {}
         self._steps: list[DecodedStep] = []
         self._told: dict[Site, list[SiteChooser]] = {}
@@ -70,7 +68,7 @@ class Decoder:
             deadline.check()
             place = site.instruction.location
             if self._wanted.line and place and line != (line := (site.frame, place.line)):
-                self._effect(effects.tell_line(site), [])
+                self._effect(effects.tell("line", site), [])
             try:
                 _DECODERS.get(site.instruction.opcode, Decoder._pure)(self, site)
                 if site is block.sites[-1] and len(block.successors) > 1:
@@ -106,7 +104,7 @@ class Decoder:
 
     def _apply(self, what: Operation, operands: list[int], result: int = 0) -> int:
         result = result or self._constant(None)
-        self._steps.append(DecodedStep.of(what, result, operands))
+        self._steps.append(DecodedStep(result, operands, what.function, what.unset))
         return result
 
     def _effect(self, function: Function, operands: list[int], result: int = 0) -> DecodedStep:
@@ -131,7 +129,7 @@ class Decoder:
             self._effect(function, [result, *(operands[at] for at in positions)], result)
 
     def _check_lifetime(self, site: Site, pointer: ir.Value) -> None:
-        if self._wanted.unset and addressing.may_outlive(self._facts(site.frame.function), pointer):
+        if self._wanted.unset and addressing.may_outlive(site.frame.function, pointer):
             self._effect(check_lifetime(site), [self._operand(site, pointer)])
 
     def _component(self, site: Site) -> None:
@@ -139,7 +137,7 @@ class Decoder:
         vector, *_, index = instruction.operands
         count = components(vector.type)
         if not (isinstance(index, ir.Number) and 0 <= index.value < count):
-            name = addressing.vector_name(self._facts(site.frame.function), vector)
+            name = addressing.vector_name(site.frame.function, vector)
             verb = "reads" if instruction.opcode == "extractelement" else "writes"
             check = effects.check_component(site, verb, name, count)
             self._effect(check, [self._operand(site, index)])
@@ -147,7 +145,7 @@ class Decoder:
 
     def _held(self, site: Site, pointer: ir.Value) -> Type | None:
         """The type of the variable that `pointer` names, if it lives in a register."""
-        in_registers = self._facts(site.frame.function).in_registers
+        in_registers = site.frame.function.in_registers
         return in_registers.get(pointer.name) if isinstance(pointer, ir.Register) else None
 
     def _unset(self, held: Type, variable: Variable | None) -> int:
@@ -162,11 +160,10 @@ class Decoder:
 
     def _alloca(self, site: Site) -> None:
         function, name = site.frame.function, site.instruction.name or ""
-        facts = self._facts(function)
-        variable = facts.variables.get(name)
-        if held := facts.in_registers.get(name):
+        variable = function.variables.get(name)
+        if held := function.in_registers.get(name):
             # A goto or a switch can jump past the declaration.
-            blamed = facts.result if name == "retval" else variable
+            blamed = function.result_variable if name == "retval" else variable
             self._copy(self._result(site), self._unset(held, blamed))
         else:
             address = self._layout.private(function, name, site.instruction.element.size, variable)
@@ -177,10 +174,11 @@ class Decoder:
         assert variable is not None
         register, held = self._operand(site, pointer), self._held(site, pointer)
         if self._wanted.declare:
-            self._effect(effects.tell_declare(site, variable), [] if held else [register])
+            address = self._constant(None) if held else register
+            self._effect(effects.tell("declare", site, variable), [address])
         if variable.argument:
             if held and self._wanted.assign:
-                self._effect(effects.tell_assign(site, variable), [register])
+                self._effect(effects.tell("assign", site, variable), [register])
         elif held:
             self._copy(register, self._unset(held, variable))
         else:
@@ -192,45 +190,45 @@ class Decoder:
             self._effect(effects.forget(pattern), [pointer])
 
     def _check_indices(self, site: Site, pointer: ir.Value, access: str) -> None:
-        found = addressing.indices(self._facts(site.frame.function), pointer)
+        found = addressing.indices(site.frame.function, pointer)
         if any(not (isinstance(i, ir.Number) and 0 <= i.value < bound) for i, bound in found):
             check = effects.check_indices(site, access, [bound for _, bound in found])
             indices = [self._operand(site, index) for index, _ in found]
             self._effect(check, [self._operand(site, pointer), *indices])
 
     def _load(self, site: Site) -> None:
-        instruction, facts = site.instruction, self._facts(site.frame.function)
+        instruction, function = site.instruction, site.frame.function
         pointer, count = instruction.operands[0], components(instruction.type)
         if held := self._held(site, pointer):
             if held == instruction.type:
                 self._copy(self._result(site), *self._operands(site))
             else:
                 self._apply(resize(count), self._operands(site), self._result(site))
-        elif addressing.only_feeds_its_store(facts, instruction):
+        elif addressing.only_feeds_its_store(function, instruction):
             self._copy(self._result(site), self._constant(zero(instruction.type)))
         else:
             self._check_indices(site, pointer, "read")
             self._check_lifetime(site, pointer)
-            used = addressing.used_bytes(facts, instruction)
+            used = addressing.used_bytes(function, instruction)
             load = effects.load(site, scalar_type(instruction.type), count, used)
             step = self._effect(load, self._operands(site), self._result(site))
             step.polls = "volatile" in instruction.flags and pointer.type != PointerType(PRIVATE)
 
     def _store(self, site: Site) -> None:
-        instruction, facts = site.instruction, self._facts(site.frame.function)
+        instruction, function = site.instruction, site.frame.function
         (stored, pointer), (value, to) = instruction.operands, self._operands(site)
         if held := self._held(site, pointer):
             if held != stored.type:
                 value = self._apply(resize(components(held)), [value])
             self._copy(to, value)
-            variable = facts.variables.get(getattr(pointer, "name", ""))
+            variable = function.variables.get(getattr(pointer, "name", ""))
             # A parameter is stored before it is declared, by an instruction that has no line.
             if self._wanted.assign and variable and instruction.location:
-                self._effect(effects.tell_assign(site, variable), [to])
+                self._effect(effects.tell("assign", site, variable), [to])
             return
         self._check_indices(site, pointer, "write")
         self._check_lifetime(site, pointer)
-        found = addressing.changed_components(facts, instruction)
+        found = addressing.changed_components(function, instruction)
         if found is None:
             self._effect(effects.store(site, instruction.align), [value, to])
             return
@@ -248,7 +246,7 @@ class Decoder:
             if isinstance(index, ir.Number):
                 fixed += int(index.value) * stride
                 continue
-            widening = addressing.maker(self._facts(site.frame.function), index)
+            widening = site.frame.function.maker(index)
             if widening and widening.opcode == "sext":  # which the multiplication does anyway
                 index = widening.operands[0]
             pointer = self._apply(advance(stride), [pointer, self._operand(site, index)])
@@ -283,12 +281,12 @@ class Decoder:
             register, given = self._register(frame, parameter.name), self._operand(site, operand)
             if parameter.by_value is None:
                 self._copy(register, given)
-                result = self._facts(function).result
+                result = function.result_variable
                 if parameter.name == "agg.result" and function.returns and result:
                     self._forget(given, function.returns, result)  # a path may not return it
                 continue
             size = parameter.by_value.size
-            variable = self._facts(function).variables.get(parameter.name)
+            variable = function.variables.get(parameter.name)
             address = self._layout.private(function, parameter.name, size, variable)
             self.values[register] = np.int64(address)
             if size:
@@ -300,7 +298,7 @@ class Decoder:
             self._copy(self._result(site.frame.call), *self._operands(site))
 
     def _leave_block(self, site: Site) -> None:
-        for phi, value in self._facts(site.frame.function).phis[site.label]:
+        for phi, value in site.frame.function.phis[site.label]:
             self._copy(self._register(site.frame, phi.name or ""), self._operand(site, value))
 
     def _atomic(self, site: Site) -> None:
@@ -312,7 +310,7 @@ class Decoder:
             self._apply(Operation(np.equal), [result, operands[1]], swapped)
 
     def _extract_value(self, site: Site) -> None:
-        pair = addressing.maker(self._facts(site.frame.function), site.instruction.operands[0])
+        pair = site.frame.function.maker(site.instruction.operands[0])
         if pair is None or pair.opcode != "cmpxchg":
             raise Unsupported("a struct that is not in memory")
         name = f"{pair.name} swapped" if site.instruction.indices[0] else pair.name or ""

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._clang.debug_info import Variable
 from .context import BatchContext
 from .events import SiteChooser, Stop
 from .flow import Site
@@ -103,26 +102,12 @@ def unreachable(site: Site) -> Function:
     return lambda context: context.launch.fault(site, context.lanes, "unreachable")
 
 
-def tell_line(site: Site) -> Function:
-    def function(context: BatchContext) -> None:
-        for watcher in context.launch.watchers.line:
-            watcher(site, context.lanes)
+def tell(event: str, site: Site, *fixed: Any) -> Function:
+    """Calls the observers' method of that name, with the step's operands as its last arguments."""
 
-    return function
-
-
-def tell_declare(site: Site, variable: Variable) -> Function:
-    def function(context: BatchContext, address: Value | None = None) -> None:
-        for watcher in context.launch.watchers.declare:
-            watcher(site, context.lanes, variable, address)
-
-    return function
-
-
-def tell_assign(site: Site, variable: Variable) -> Function:
-    def function(context: BatchContext, value: Value) -> None:
-        for watcher in context.launch.watchers.assign:
-            watcher(site, context.lanes, variable, value)
+    def function(context: BatchContext, *operands: Value) -> None:
+        for watcher in getattr(context.launch.watchers, event):
+            watcher(site, context.lanes, *fixed, *operands)
 
     return function
 

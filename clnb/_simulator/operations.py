@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._clang import ir
-from .._clang.ir_types import ArrayType, PointerType, StructType, Type, VectorType
-from .numbers import converter, divide, on_unsigned, remainder, shift_right
+from .._clang.ir_types import ArrayType, PointerType, StructType, VectorType
+from .numbers import Function, converter, divide, on_unsigned, remainder, shift_right
 from .values import (
     Unsupported,
     Value,
@@ -24,7 +24,6 @@ from .values import (
     spread,
 )
 
-Function = Callable[..., Value]
 Rule = Callable[[list[Value], list[Value | None]], Value]
 
 
@@ -199,10 +198,6 @@ def advance(stride: int) -> Operation:
     return Operation(operator.add if stride == 1 else function)
 
 
-def _on_unsigned(function: Function) -> Callable[[ir.Instruction, Any], Operation]:
-    return lambda instruction, kind: Operation(on_unsigned(function, kind))
-
-
 def advance_within(stride: int, count: int) -> Operation:
     """To a component of a vector. An index that is too large never reaches the next vector."""
     move = advance(stride).function
@@ -215,10 +210,6 @@ def resize(count: int) -> Operation:
 
 
 take = _moves(_extract, 1)
-
-
-def fits_register(of: Type) -> bool:
-    return not isinstance(of, ArrayType | StructType)
 
 
 _PLAIN = {
@@ -245,8 +236,8 @@ _MAKERS: dict[str, Callable[[ir.Instruction, Any], Operation]] = {
     **dict.fromkeys(("trunc", "zext", "sext", "fptrunc", "fpext", "uitofp", "sitofp"), _cast),
     **dict.fromkeys(("ptrtoint", "inttoptr"), _cast),
     "lshr": lambda instruction, kind: Operation(shift_right(kind)),
-    "udiv": _on_unsigned(operator.floordiv),
-    "urem": _on_unsigned(operator.mod),
+    "udiv": lambda instruction, kind: Operation(on_unsigned(operator.floordiv, kind)),
+    "urem": lambda instruction, kind: Operation(on_unsigned(operator.mod, kind)),
     "icmp": _compare_integers,
     "fcmp": _compare_floats,
     "bitcast": _bitcast,

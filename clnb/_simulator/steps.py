@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from .context import BatchContext
-from .operations import Function, Operation, Rule, any_operand
+from .operations import Function, Rule, any_operand
 from .values import Unset, Value, join, split
 
 Closure = Callable[[list[Value], BatchContext], None]
@@ -21,10 +21,6 @@ class DecodedStep:
     unset: Rule = any_operand
     effects: bool = False
     polls: bool = False  # it reads what another work-item may be about to change
-
-    @classmethod
-    def of(cls, operation: Operation, result: int, operands: list[int]) -> "DecodedStep":
-        return cls(result, operands, operation.function, operation.unset)
 
 
 @dataclass(eq=False)

@@ -1,71 +1,13 @@
-"""Where a kernel's variables live: in registers if no pointer to them is ever taken."""
-
-from collections import defaultdict
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+"""The regions of a kernel's variables, for those that do not live in registers."""
 
 import numpy as np
 
 from .._clang import ir
-from .._clang.debug_info import DebugType, Variable
-from .._clang.ir_types import SPACE_NAMES, VOID, Type, VectorType
+from .._clang.debug_info import Variable
+from .._clang.ir_types import SPACE_NAMES
 from .constants import write_constant
-from .operations import fits_register
 from .regions import MOST_REGIONS, Region
 from .values import FIRST_VARIABLE, UNKNOWN_ORIGIN, Unsupported
-
-
-@dataclass
-class Facts:
-    """About one function, by the names of its registers."""
-
-    makers: dict[str, ir.Instruction]
-    users: dict[str, list[ir.Instruction]]
-    variables: dict[str, Variable]  # by the register that holds the address
-    in_registers: dict[str, Type]  # the allocas that are only loaded and stored, as this type
-    phis: dict[str, list[tuple[ir.Instruction, ir.Value]]]  # by the block that the value is from
-    result: Variable | None = None  # stands for what it returns, which a path may leave unset
-
-
-_known: WeakKeyDictionary[ir.Function, Facts] = WeakKeyDictionary()
-
-
-def facts_of(function: ir.Function) -> Facts:
-    if function not in _known:
-        _known[function] = _read_facts(function)
-    return _known[function]
-
-
-def _read_facts(function: ir.Function) -> Facts:
-    facts = Facts({}, function.users, function.variables, {}, defaultdict(list))
-    if function.location:
-        name = f"the result of {function.source_name}"
-        facts.result = Variable(name, DebugType("void"), function.location)
-    for one in function.instructions():
-        if one.name is not None:
-            facts.makers[one.name] = one
-        if one.opcode == "phi":
-            for value, label in zip(one.operands, one.targets, strict=True):
-                facts.phis[label].append((one, value))
-    for name, one in facts.makers.items():
-        if one.opcode == "alloca" and fits_register(one.element):
-            held = _widened(one.element)
-            if all(_widened(_moved_type(user, name)) == held for user in facts.users[name]):
-                facts.in_registers[name] = held
-    return facts
-
-
-def _moved_type(user: ir.Instruction, address: str) -> Type:
-    if user.opcode == "load":
-        return user.type
-    stored = user.operands[0]
-    escapes = isinstance(stored, ir.Register) and stored.name == address
-    return stored.type if user.opcode == "store" and not escapes else VOID
-
-
-def _widened(of: Type) -> Type:
-    """Clang mostly loads and stores a vector of three as one of four."""
-    return VectorType(of.element, 4) if isinstance(of, VectorType) and of.count == 3 else of
 
 
 class RegionLayout:

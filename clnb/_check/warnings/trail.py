@@ -14,7 +14,6 @@ from ..._simulator.events import Access, Observer
 from ..._simulator.flow import Block, Site
 from ..._simulator.lanes import Batch, Lanes
 from ..._simulator.values import Array, Value, pick, split
-from ..._simulator.variables import facts_of
 from ..dataflow import Dataflow, Operand, operands
 from .run import Example
 
@@ -183,7 +182,7 @@ class Trail(Observer):
             mark = self._of(marks, operands(site, 0, 1), lanes)[0]
             marks.write(site if opcode == "load" else variable, lanes, mark)
         elif opcode in ("br", "switch"):
-            for phi, value in facts_of(site.frame.function).phis[site.label]:
+            for phi, value in site.frame.function.phis[site.label]:
                 mark = self._of(marks, [(site.frame, value)], lanes)[0]
                 marks.write(self.data.site_of(site.frame, phi), lanes, mark)
         elif opcode in ("load", "store", "ret", "call", "atomicrmw", "cmpxchg"):
