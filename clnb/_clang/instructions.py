@@ -3,12 +3,11 @@
 from collections.abc import Callable
 
 from .ir import Instruction
-from .ir_types import VOID, ArrayType, IntType, PointerType, StructType, Type, VectorType
+from .ir_types import ArrayType, IntType, PointerType, StructType, Type, VectorType
 from .tokens import BINARY, CASTS, UNREADABLE, Tokens, name_of
 
 # Those that are only a list of typed operands: how many, and the result's type from theirs.
 _PLAIN: dict[str, tuple[int, Callable[..., Type]]] = {
-    "store": (2, lambda value, pointer: VOID),
     "fneg": (1, lambda value: value),
     "freeze": (1, lambda value: value),
     "select": (3, lambda condition, yes, no: yes),
@@ -44,6 +43,8 @@ def _read(tokens: Tokens, made: Instruction) -> None:
             made.flags, made.type = tokens.flags(), tokens.type()
             tokens.expect(",")
             operands.append(tokens.typed_value())
+        case "store":
+            _operands(tokens, made, 2)
         case "alloca":
             made.element, made.type = tokens.type(), PointerType()
         case "getelementptr":

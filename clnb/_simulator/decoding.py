@@ -11,24 +11,14 @@ from .._clang.debug_info import DebugType, Variable
 from .._clang.ir_types import PRIVATE, VOID, PointerType, Type
 from .._clang.mangling import demangle
 from .._clang.reader import BODY_PREFIX
-from . import addressing, builtins, effects
+from . import addressing, builtins, effects, operations
 from .builtins.atomics import instruction_step
 from .builtins.intrinsics import to_integer
 from .constants import value_of
 from .events import SiteChooser
 from .flow import Block, Flow, Frame, Site, is_recursive
 from .lifetimes import check_lifetime
-from .operations import (
-    Function,
-    Operation,
-    advance,
-    advance_within,
-    element_steps,
-    is_on_pointers,
-    operation,
-    resize,
-    take,
-)
+from .operations import Function, Operation
 from .regions import data_bytes
 from .steps import Body, DecodedStep
 from .values import Unset, Unsupported, Value, components, scalar_type, zero
@@ -68,7 +58,7 @@ class Decoder:
             deadline.check()
             place = site.instruction.location
             if self._wanted.line and place and line != (line := (site.frame, place.line)):
-                self._effect(effects.tell("line", site), [])
+                self._effect(effects.tell_line(site), [])
             try:
                 _DECODERS.get(site.instruction.opcode, Decoder._pure)(self, site)
                 if site is block.sites[-1] and len(block.successors) > 1:
@@ -113,8 +103,8 @@ class Decoder:
 
     def _pure(self, site: Site, what: Operation | None = None) -> None:
         instruction = site.instruction
-        what, operands = what or operation(instruction), self._operands(site)
-        if is_on_pointers(instruction):
+        what, operands = what or operations.operation(instruction), self._operands(site)
+        if operations.is_on_pointers(instruction):
             given, operands = operands, [self._constant(None) for _ in operands]
             for pointer, moved in zip(given, operands, strict=True):
                 self._effect(effects.same_storage, [pointer], moved)
@@ -174,11 +164,12 @@ class Decoder:
         assert variable is not None
         register, held = self._operand(site, pointer), self._held(site, pointer)
         if self._wanted.declare:
-            address = self._constant(None) if held else register
-            self._effect(effects.tell("declare", site, variable), [address])
+            self._effect(
+                effects.tell_variable("declare", site, variable), [] if held else [register]
+            )
         if variable.argument:
             if held and self._wanted.assign:
-                self._effect(effects.tell("assign", site, variable), [register])
+                self._effect(effects.tell_variable("assign", site, variable), [register])
         elif held:
             self._copy(register, self._unset(held, variable))
         else:
@@ -203,7 +194,7 @@ class Decoder:
             if held == instruction.type:
                 self._copy(self._result(site), *self._operands(site))
             else:
-                self._apply(resize(count), self._operands(site), self._result(site))
+                self._apply(operations.resize(count), self._operands(site), self._result(site))
         elif addressing.only_feeds_its_store(function, instruction):
             self._copy(self._result(site), self._constant(zero(instruction.type)))
         else:
@@ -219,12 +210,12 @@ class Decoder:
         (stored, pointer), (value, to) = instruction.operands, self._operands(site)
         if held := self._held(site, pointer):
             if held != stored.type:
-                value = self._apply(resize(components(held)), [value])
+                value = self._apply(operations.resize(components(held)), [value])
             self._copy(to, value)
             variable = function.variables.get(getattr(pointer, "name", ""))
             # A parameter is stored before it is declared, by an instruction that has no line.
             if self._wanted.assign and variable and instruction.location:
-                self._effect(effects.tell("assign", site, variable), [to])
+                self._effect(effects.tell_variable("assign", site, variable), [to])
             return
         self._check_indices(site, pointer, "write")
         self._check_lifetime(site, pointer)
@@ -233,14 +224,14 @@ class Decoder:
             self._effect(effects.store(site, instruction.align), [value, to])
             return
         size = np.dtype(scalar_type(stored.type)).itemsize
-        move = advance_within(size, components(stored.type))
+        move = operations.advance_within(size, components(stored.type))
         for position in found:
             index = self._operand(site, position)
-            part, at = self._apply(take, [value, index]), self._apply(move, [to, index])
+            part, at = self._apply(operations.take, [value, index]), self._apply(move, [to, index])
             self._effect(effects.store(site, min(size, instruction.align)), [part, at])
 
     def _element_pointer(self, site: Site) -> None:
-        fixed, steps = element_steps(site.instruction)
+        fixed, steps = operations.element_steps(site.instruction)
         pointer = self._operand(site, site.instruction.operands[0])
         for index, stride, _ in steps:
             if isinstance(index, ir.Number):
@@ -249,10 +240,10 @@ class Decoder:
             widening = site.frame.function.maker(index)
             if widening and widening.opcode == "sext":  # which the multiplication does anyway
                 index = widening.operands[0]
-            pointer = self._apply(advance(stride), [pointer, self._operand(site, index)])
+            pointer = self._apply(operations.advance(stride), [pointer, self._operand(site, index)])
         if fixed:
             wrapped = np.uint64(fixed % (1 << 64)).view(np.int64)
-            pointer = self._apply(advance(1), [pointer, self._constant(wrapped)])
+            pointer = self._apply(operations.advance(1), [pointer, self._constant(wrapped)])
         self._copy(self._result(site), pointer)
 
     def _call(self, site: Site) -> None:

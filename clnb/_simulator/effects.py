@@ -1,9 +1,10 @@
 """The steps that touch memory or tell observers, each made for its own site."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from .._clang.debug_info import Variable
 from .context import BatchContext
 from .events import SiteChooser, Stop
 from .flow import Site
@@ -102,12 +103,18 @@ def unreachable(site: Site) -> Function:
     return lambda context: context.launch.fault(site, context.lanes, "unreachable")
 
 
-def tell(event: str, site: Site, *fixed: Any) -> Function:
-    """Calls the observers' method of that name, with the step's operands as its last arguments."""
+def tell_line(site: Site) -> Function:
+    def function(context: BatchContext) -> None:
+        for watcher in context.launch.watchers.line:
+            watcher(site, context.lanes)
 
-    def function(context: BatchContext, *operands: Value) -> None:
+    return function
+
+
+def tell_variable(event: Literal["declare", "assign"], site: Site, variable: Variable) -> Function:
+    def function(context: BatchContext, operand: Value | None = None) -> None:
         for watcher in getattr(context.launch.watchers, event):
-            watcher(site, context.lanes, *fixed, *operands)
+            watcher(site, context.lanes, variable, operand)
 
     return function
 

@@ -5,11 +5,11 @@ Inactive lanes hold anything, so no function may raise, or loop without end, on 
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-Array = np.ndarray[Any, np.dtype[Any]]
+from ..values import Array
+
 Table = dict[str, Callable[..., Array]]
 
 

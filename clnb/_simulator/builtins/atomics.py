@@ -87,6 +87,7 @@ _UPDATES: dict[str, Update] = {
     "cmpxchg": _compare_and_swap,
 }
 _OPERANDS = {"inc": 0, "dec": 0, "load": 0, "cmpxchg": 2}
+_builtin = partial(Builtin, accesses=("atomic",))
 
 
 def _apply(call: Call, operation: str, dtype: Any, pointer: Array, *operands: Array) -> Value:
@@ -111,9 +112,14 @@ def _element(call: Call) -> str:
     return SCALARS[call.parameters[0].name]
 
 
-def _atomic(operation: str, call: Call, pointer: Array, *rest: Array) -> Value:
-    # Any further arguments are a memory order and a scope, and every order is kept here.
-    return _apply(call, operation, _element(call), pointer, *rest[: _OPERANDS.get(operation, 1)])
+def _atomic(operation: str) -> Builtin:
+    count = _OPERANDS.get(operation, 1)
+
+    def function(call: Call, pointer: Array, *rest: Array) -> Value:
+        # Any further arguments are a memory order and a scope, and every order is kept here.
+        return _apply(call, operation, _element(call), pointer, *rest[:count])
+
+    return _builtin(function, polls=True)
 
 
 def _compare_exchange(call: Call, pointer: Array, where: Array, wanted: Array, *_: Array) -> Array:
@@ -157,26 +163,21 @@ def instruction_step(site: Site) -> Function:
     return function
 
 
-_builtin = partial(Builtin, accesses=("atomic",))
-_polling = partial(_builtin, polls=True)
 _ARITHMETIC = ("add", "sub", "min", "max", "and", "or", "xor")
 _SINCE_2_0 = {
-    **{
-        f"atomic_fetch_{operation}": _polling(partial(_atomic, operation))
-        for operation in _ARITHMETIC
-    },
-    "atomic_exchange": _polling(partial(_atomic, "xchg")),
-    "atomic_load": _polling(partial(_atomic, "load")),
-    "atomic_store": _polling(partial(_atomic, "store")),
-    "atomic_compare_exchange_strong": _polling(_compare_exchange),
-    "atomic_compare_exchange_weak": _polling(_compare_exchange),
-    "atomic_flag_test_and_set": _polling(_test_and_set),
+    **{f"atomic_fetch_{operation}": _atomic(operation) for operation in _ARITHMETIC},
+    "atomic_exchange": _atomic("xchg"),
+    "atomic_load": _atomic("load"),
+    "atomic_store": _atomic("store"),
+    "atomic_compare_exchange_strong": _builtin(_compare_exchange, polls=True),
+    "atomic_compare_exchange_weak": _builtin(_compare_exchange, polls=True),
+    "atomic_flag_test_and_set": _builtin(_test_and_set, polls=True),
     "atomic_flag_clear": _builtin(_clear),
 }
 
 ATOMICS = {
     **{
-        f"{prefix}_{operation}": _polling(partial(_atomic, operation))
+        f"{prefix}_{operation}": _atomic(operation)
         for prefix in ("atomic", "atom")
         for operation in (*_ARITHMETIC, "inc", "dec", "xchg", "cmpxchg")
     },

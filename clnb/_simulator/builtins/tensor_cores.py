@@ -64,11 +64,7 @@ def _mma(call: Call, a: Array, b: Array, c: Array) -> Value:
 
 def _for_each_half(origins: Array | None, words: int) -> Array:
     origins = np.zeros(1, np.uint8) if origins is None else origins
-    return (
-        np.broadcast_to(origins, (2, words, origins.shape[-1]))
-        .swapaxes(0, 1)
-        .reshape(2 * words, -1)
-    )
+    return np.broadcast_to(origins, (words, origins.shape[-1])).repeat(2, axis=0)
 
 
 def _ldmatrix(transposed: bool, call: Call, row: Array) -> Value:
