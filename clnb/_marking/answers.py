@@ -5,7 +5,7 @@ from .._devices.selection import use
 from .._grading.exercise import Exercise, rules_of
 from .._grading.outcomes import Failure, outcome_of
 from .._launch.kernels import build
-from .cells import NoKernel, kernel_named
+from .cells import kernel_named
 from .results import AnswerResult, Question, Settings
 
 _TRIAL = "kernel void trial(global uint *out) { out[0] = get_global_id(0); }"
@@ -22,9 +22,8 @@ def mark_answer(exercise: Exercise, question: Question, settings: Settings) -> A
         build(_TRIAL)  # or a broken compiler would give the whole class 0
         with reading_only(folder):
             kernel = kernel_named(name, question.cells, folder)
-            if isinstance(kernel, NoKernel):
-                reason = f"{name} fails: {kernel.problem}."
-                return AnswerResult(0.0, kernel.stage, reason, f"{reason}\n{kernel.advice}")
+            if isinstance(kernel, AnswerResult):
+                return kernel
             mark = exercise.mark(kernel, seed=settings.seed)
     except Exception as error:
         return AnswerResult.error(name, f"{type(error).__name__}: {error}")

@@ -21,21 +21,18 @@ Assignment = str | os.PathLike[str] | Exercise | Iterable[Exercise]
 
 
 @dataclass(frozen=True)
-class Pickled:
-    data: bytes
+class Portable:
+    source: str | Path | bytes  # a lesson's key, a Python file, or pickled exercises
     import_path: list[str]  # for the teacher's own modules
-
-
-Portable = str | Path | Pickled  # the first two are a lesson's key and a Python file
 
 
 def portable(assignment: Assignment) -> Portable:
     if isinstance(assignment, str) and assignment in by_lesson:
-        return assignment
+        return Portable(assignment, [])
     if isinstance(assignment, str | os.PathLike):
         path = Path(os.path.abspath(os.path.expanduser(assignment)))
         if path.suffix == ".py" and path.is_file():
-            return path
+            return Portable(path, [str(path.parent)])  # as a script imports what is next to it
         keys = [key for key in by_lesson if key.startswith(path.name[:2])] or by_lesson
         cure = did_you_mean(path.stem, keys) or f" The keys are {listed(by_lesson)}."
         raise ArgumentError(
@@ -46,17 +43,26 @@ def portable(assignment: Assignment) -> Portable:
     for each in given:
         if not isinstance(each, Exercise):
             raise ArgumentError(f"An assignment is made of exercises, and {each!r} is not one.")
-    return Pickled(cloudpickle.dumps(given), [os.path.abspath(folder) for folder in sys.path])
+    return Portable(cloudpickle.dumps(given), [os.path.abspath(folder) for folder in sys.path])
 
 
-def load(assignment: Portable) -> dict[str, Exercise]:
-    """By name, in the order in which they were defined."""
-    if isinstance(assignment, Path):
-        found = _defined_in(assignment)
-    elif isinstance(assignment, Pickled):
-        found = pickle.loads(assignment.data)
+@contextlib.contextmanager
+def loaded(assignment: Portable) -> Iterator[dict[str, Exercise]]:
+    """By name, in the order in which they were defined. The teacher's modules can be imported."""
+    added = [folder for folder in assignment.import_path if folder not in sys.path]
+    sys.path += added  # last, so that a student's file there cannot stand in for a library
+    try:
+        yield _exercises_in(assignment.source)
+    finally:
+        for folder in added:
+            sys.path.remove(folder)
+
+
+def _exercises_in(source: str | Path | bytes) -> dict[str, Exercise]:
+    if isinstance(source, Path):
+        found = _defined_in(source)
     else:
-        found = by_lesson[assignment]
+        found = by_lesson[source] if isinstance(source, str) else pickle.loads(source)
     exercises: dict[str, Exercise] = {}
     for exercise in found:
         if exercises.setdefault(exercise.name, exercise) is not exercise:
@@ -66,20 +72,6 @@ def load(assignment: Portable) -> dict[str, Exercise]:
             "The assignment has no exercise. In a file, give each a variable, or put it in a list."
         )
     return exercises
-
-
-@contextlib.contextmanager
-def importing_beside(assignment: Portable) -> Iterator[None]:
-    """A teacher's file can import the modules next to it, as a script can."""
-    wanted = [str(assignment.parent)] if isinstance(assignment, Path) else []
-    wanted += assignment.import_path if isinstance(assignment, Pickled) else []
-    added = [folder for folder in wanted if folder not in sys.path]
-    sys.path += added  # last, so that a student's file there cannot stand in for a library
-    try:
-        yield
-    finally:
-        for folder in added:
-            sys.path.remove(folder)
 
 
 def _defined_in(path: Path) -> Iterable[Exercise]:

@@ -17,17 +17,11 @@ from .._building.options import split_words
 from .._launch.kernels import Kernel
 from .._notebook.magics import names
 from .._notebook.magics.building import define
+from .results import AnswerResult
 
 _WRITERS = ("writefile", "file")
 _WRAPPERS = ("time", "capture")
 _PYTHON_VALUE = re.compile(r"\$\w+|\{[^{}]+\}")
-
-
-@dataclass(frozen=True)
-class NoKernel:
-    stage: str
-    problem: str  # a clause
-    advice: str
 
 
 @dataclass(frozen=True)
@@ -38,15 +32,14 @@ class _Magic:
     first_line: int
 
 
-def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kernel | NoKernel:
+def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kernel | AnswerResult:
     """As after running the cells from top to bottom. Builds only those that can matter."""
     magics = [magic for cell in cells if "%" in cell for magic in _magics_in(cell)]
     namespace: dict[str, Any] = {}
     probe: dict[str, Any] = {}
     names.bind(probe, {name: None})
     (variable,) = probe  # a kernel named sum is bound as sum_
-    advice = f"Keep the name of the starter's kernel, {name}, and start its cell with %%cl."
-    failure = NoKernel("missing", "no %%cl cell defines it", advice)
+    failed: tuple[str, str] | None = None  # the line of the last magic to fail it, and why
     used = _words(" ".join(magic.line for magic in magics if "--u" in magic.line))
     unbuilt_programs: list[tuple[set[str], str]] = []
     for magic in magics:
@@ -62,13 +55,13 @@ def kernel_named(name: str, cells: Sequence[str], folder: StudentFolder) -> Kern
             after = namespace.get(variable)
             if isinstance(after, names.Unbuilt) and after is not before:
                 causes = [log for labels, log in unbuilt_programs if labels & _words(magic.line)]
-                failure = _unbuilt(magic, "\n".join([reason or repr(after).strip("<>"), *causes]))
+                failed = magic.line, "\n".join([reason or repr(after).strip("<>"), *causes])
             elif reason and is_used:
                 unbuilt_programs.append((_program_names(magic), reason))
             elif reason and after is None and "kernel" not in (magic.body or ""):
-                failure = _unbuilt(magic, reason)  # the kernel may be in a file that is missing
+                failed = magic.line, reason  # the kernel may be in a file that is missing
     kernel = namespace.get(variable)
-    return kernel if isinstance(kernel, Kernel) else failure
+    return kernel if isinstance(kernel, Kernel) else _no_kernel(name, failed)
 
 
 def _words(line: str) -> set[str]:
@@ -87,11 +80,17 @@ def _may_define(magic: _Magic, name: str) -> bool:
     return magic.body is None or any(sign in text for sign in signs)
 
 
-def _unbuilt(magic: _Magic, reason: str) -> NoKernel:
-    if value := _PYTHON_VALUE.search(magic.line):
+def _no_kernel(name: str, failed: tuple[str, str] | None) -> AnswerResult:
+    if failed is None:
+        problem = "no %%cl cell defines it"
+        advice = f"Keep the name of the starter's kernel, {name}, and start its cell with %%cl."
+    elif value := _PYTHON_VALUE.search(failed[0]):
+        problem = f"its cell needs Python to fill in {value[0]}"
         advice = f"Marking runs no Python. Write the value itself in place of {value[0]}."
-        return NoKernel("build", f"its cell needs Python to fill in {value[0]}", advice)
-    return NoKernel("build", "it does not build", reason)
+    else:
+        problem, advice = "it does not build", failed[1]
+    reason = f"{name} fails: {problem}."
+    return AnswerResult(0.0, "build" if failed else "missing", reason, f"{reason}\n{advice}")
 
 
 def _write(magic: _Magic, folder: StudentFolder) -> None:

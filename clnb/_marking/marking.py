@@ -12,8 +12,9 @@ from .._base.errors import ArgumentError
 from .._base.progress_bar import bar
 from .._devices.selection import find
 from .._grading.exercise import Exercise
+from .._worker.channel import CORES
 from . import reports
-from .assignment import Assignment, importing_beside, load, portable
+from .assignment import Assignment, loaded, portable
 from .notebooks import Name, NotANotebook, code_cells, find_notebooks
 from .processes import end_run, mark_notebook
 from .results import AnswerResult, Marks, NotebookRow, Question, Settings
@@ -41,8 +42,7 @@ def mark(
     """
     _require_sense(device, seed, jobs, executor)
     settings = Settings(uuid.uuid4().hex, portable(assignment), device, int(seed))
-    with importing_beside(settings.assignment):
-        exercises = load(settings.assignment)
+    with loaded(settings.assignment) as exercises:
         names = _markable(exercises, settings.seed)
     paths = find_notebooks(notebooks)
     table = None if csv is None else Path(csv).expanduser()
@@ -53,7 +53,7 @@ def mark(
         if executor is None:
             if device != "simulator":  # which is always there, and a search takes time
                 find(device)
-            executor = stack.enter_context(ThreadPoolExecutor(jobs or _usual_jobs()))
+            executor = stack.enter_context(ThreadPoolExecutor(jobs or min(CORES, _MOST_JOBS)))
         stack.callback(end_run, settings.run)
         results = _mark_all(paths, names, settings, executor)
     rows = [NotebookRow(path.as_posix(), results[path]) for path in paths]
@@ -78,11 +78,6 @@ def _require_sense(device: object, seed: object, jobs: object, executor: object)
         )
     if executor is not None and jobs is not None:
         raise ArgumentError("Give jobs or an executor, not both: an executor has its own size.")
-
-
-def _usual_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_JOBS)
 
 
 def _markable(exercises: Mapping[str, Exercise], seed: int) -> list[str]:

@@ -1,6 +1,5 @@
 """Find students' notebooks, and read their code cells."""
 
-import codecs
 import glob
 import json
 import os
@@ -67,8 +66,7 @@ def code_cells(path: Path) -> list[str]:
     data = path.read_bytes()
     if not data.strip():
         raise NotANotebook("the file is empty")
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Notepad can save
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    text = data.decode(json.detect_encoding(data), "replace")  # Notepad can save UTF-16
     try:
         notebook = json.loads(text, strict=False)
     except (ValueError, RecursionError):

@@ -27,7 +27,7 @@ _libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
 def run(load_backend: Callable[[], Backend]) -> NoReturn:
     """The whole life of a worker's process."""
-    for_messages, for_descriptors, for_rescue = _connect()
+    for_messages, for_descriptors, for_rescue = connect()
     _end_with_parent()
     _be_expendable()
     backend = load_backend()
@@ -147,7 +147,7 @@ def _described(error: Exception, backend: Backend) -> Exception:
     return RuntimeError(traceback.format_exc())
 
 
-def _connect() -> list[socket.socket]:
+def connect() -> list[socket.socket]:
     """The sockets for messages, for descriptors and for a rescue."""
     if sys.platform == "win32":
         connections = [socket.fromshare(share) for share in pickle.load(sys.stdin.buffer)]
