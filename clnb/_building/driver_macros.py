@@ -3,11 +3,14 @@
 import functools
 import itertools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from .._base.walks import reachable
+from .._clang.compiler import CompileError
+from .._clang.facts import ProgramFacts
 from .._clang.modules import module_or_none
 from .._clang.preprocessor import predefined_macros
+from .._clang.survey import survey
 from .directives import BRANCHES, CONDITIONALS, OPENS, Piece, cut, names_in
 from .layout_probe import Evaluate
 
@@ -32,9 +35,12 @@ class DriverMacros:
         own = predefined_macros(self._options) if macros else {}
         return _with(text, {n: value for n, value in macros.items() if value != own.get(n)})
 
-    def pinned(self, text: str) -> str:
-        """As `view`, for a target of clang's that has other macros."""
-        return _with(*self._tested(text))
+    def facts(self, text: str, extensions: Collection[str]) -> ProgramFacts:
+        try:
+            pinned = _with(*self._tested(text))  # for a target of clang's that has other macros
+            return survey(self.view(text), pinned, self._options, extensions)
+        except CompileError:
+            return ProgramFacts()
 
     def clang_builds(self, text: str) -> bool:
         """The module is kept, and a first launch needs the same one."""

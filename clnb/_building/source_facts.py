@@ -1,13 +1,9 @@
 """What clang finds in a source, when it reads it with the macros of one device's driver."""
 
-import contextlib
 import functools
-from collections.abc import Collection
 from typing import Any
 
-from .._clang.compiler import CompileError
 from .._clang.facts import ProgramFacts
-from .._clang.survey import survey
 from .._devices.device import Device, session_for
 from .._worker.messages import Evaluate
 from .driver_macros import DriverMacros
@@ -28,12 +24,4 @@ def macros_of(device: Device, options: str) -> DriverMacros:
 
 @functools.lru_cache(64)
 def facts_of_source(device: Device, text: str, options: str) -> ProgramFacts:
-    return facts_with(macros_of(device, options), text, options, device.extensions)
-
-
-def facts_with(
-    macros: DriverMacros, text: str, options: str, extensions: Collection[str]
-) -> ProgramFacts:
-    with contextlib.suppress(CompileError):
-        return survey(macros.view(text), macros.pinned(text), options, extensions)
-    return ProgramFacts()
+    return macros_of(device, options).facts(text, device.extensions)

@@ -125,7 +125,8 @@ class Kernel:
         """A real `pyopencl.Kernel` for `context`. It runs in this process, with no protection."""
         from .._building.pyopencl_builds import build_in
 
-        return build_in(context, self._builds.source, self._builds.options).kernels[self._name]
+        kernels, _ = build_in(context, self._builds.source, self._builds.options)
+        return kernels[self._name]
 
     __signature__ = _CallSignature()
 

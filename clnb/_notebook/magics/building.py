@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +17,7 @@ from . import names
 from .cell_hooks import first_line_of
 
 if TYPE_CHECKING:
-    from ..._launch.kernels import Program
+    from ..._building.build_log import BuildLog
 
 
 @magics_class
@@ -47,66 +46,48 @@ class BuildingMagics(Magics):
 
             %cl kernels/scale.cl -o -cl-fast-relaxed-math
         """
-        from ..._building.build_log import BuildLog, summary
-        from ..._launch.kernels import builds_of
-
         with log_shown():
-            built = define(self.shell.user_ns, line, cell, first_line_of(cell or ""))
-        program = built.program
-        words = "" if built.quiet else summary(builds_of(program).first)
-        if words or program.diagnostics or built.remarks:
-            announce(BuildLog(words, program.diagnostics, program.log, built.remarks))
+            log = define(self.shell.user_ns, line, cell, first_line_of(cell or ""))
+        if log.summary or log.diagnostics or log.remarks:
+            announce(log)
 
 
-@dataclass(frozen=True)
-class Defined:
-    program: "Program"
-    remarks: list[str]
-    quiet: bool
-
-
-def define(namespace: dict[str, Any], line: str, cell: str | None, first_line: int) -> Defined:
+def define(namespace: dict[str, Any], line: str, cell: str | None, first_line: int) -> "BuildLog":
     """Build a cell, or the file that `line` names, and bind its names. It shows nothing."""
-    from ..._building.build_log import forgotten_kernel
+    from ..._building.build_log import BuildLog, forgotten_kernel, summary
     from ..._building.headers import read_source_file
-    from ..._launch.kernels import builds_of
-
-    with names.unbound_on_failure(namespace, cell or "") as stale:
-        arguments = _parse(BuildingMagics.cl.parser, line)
-        path, name = _file_and_name(arguments.words, cell is None)
-        stale.program = name
-        stale.text = text = read_source_file(path) if path else cell or ""
-        program = _build(namespace, text, path, arguments, 1 if path else first_line)
-        if name in program.kernels:
-            raise UsageError(f"{name} is a kernel of this program. Give the program another name.")
-    if name is None and (forgotten := forgotten_kernel(builds_of(program).first)):
-        names.unbind_demoted(namespace, forgotten)
-    values = {**program.kernels, name: program} if name else program.kernels
-    return Defined(program, names.bind(namespace, values), arguments.quiet)
-
-
-def _build(
-    namespace: dict[str, Any],
-    text: str,
-    path: Path | None,
-    arguments: argparse.Namespace,
-    first_line: int,
-) -> "Program":
     from ..._building.options import parse_defines, prepare
     from ..._launch.kernels import Program, builds_of
 
-    defines, options = parse_defines(arguments.defines), " ".join(arguments.options)
-    source, flags = prepare(text, defines, arguments.folders, options, path, first_line)
-    for label in reversed(dict.fromkeys(arguments.use)):
-        earlier = namespace.get(label)
-        if isinstance(earlier, names.Unbuilt):
-            earlier()
-        if not isinstance(earlier, Program):
-            raise UsageError(
-                f"--use {label}: there is no such program. Start its cell with %%cl {label}."
-            )
-        source = source.after(builds_of(earlier).source, label)
-    return Program(text, source, flags, None)
+    text, name = cell or "", None
+    try:
+        arguments = _parse(BuildingMagics.cl.parser, line)
+        path, name = _file_and_name(arguments.words, cell is None)
+        if path:
+            text, first_line = read_source_file(path), 1
+        defines, options = parse_defines(arguments.defines), " ".join(arguments.options)
+        source, flags = prepare(text, defines, arguments.folders, options, path, first_line)
+        for label in reversed(dict.fromkeys(arguments.use)):
+            earlier = namespace.get(label)
+            if isinstance(earlier, names.Unbuilt):
+                earlier()
+            if not isinstance(earlier, Program):
+                raise UsageError(
+                    f"--use {label}: there is no such program. Start its cell with %%cl {label}."
+                )
+            source = source.after(builds_of(earlier).source, label)
+        program = Program(text, source, flags, None)
+        if name in program.kernels:
+            raise UsageError(f"{name} is a kernel of this program. Give the program another name.")
+    except BaseException:
+        names.unbind_failed(namespace, text, name)
+        raise
+    build = builds_of(program).first
+    if name is None and (forgotten := forgotten_kernel(build)):
+        names.unbind_demoted(namespace, forgotten)
+    remarks = names.bind(namespace, {**program.kernels, name: program} if name else program.kernels)
+    words = "" if arguments.quiet else summary(build)
+    return BuildLog(words, program.diagnostics, program.log, remarks)
 
 
 @contextlib.contextmanager

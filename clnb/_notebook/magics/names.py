@@ -1,13 +1,11 @@
 """Bind kernels to Python names without harming Python's, and unbind them when a build fails."""
 
 import builtins
-import contextlib
 import inspect
 import keyword
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -37,14 +35,6 @@ class Unbuilt:
         return f"<{self._name}: {self._reason}>"
 
 
-@dataclass
-class Stale:
-    """What a build would have bound, as far as is known yet."""
-
-    text: str
-    program: str | None = None
-
-
 def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
     """Returns a line for each value that had to take another name, or took a function's."""
     remarks = []
@@ -64,16 +54,21 @@ def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
     return remarks
 
 
-@contextlib.contextmanager
-def unbound_on_failure(namespace: dict[str, Any], text: str) -> Iterator[Stale]:
-    stale = Stale(text)
-    try:
-        yield stale
-    except BaseException:
-        names = _would_have_bound(namespace, stale)
-        # A Python function is no old kernel, and a build that failed must not cost it.
-        bind(namespace, {n: Unbuilt(n) for n in names if not _is_pythons(namespace.get(n))})
-        raise
+def unbind_failed(namespace: dict[str, Any], text: str, program: str | None) -> None:
+    """Puts an `Unbuilt` under each name that a build of `text` would have bound."""
+    from ..._building.directives import blank_comments
+    from ..._launch.kernels import Kernel, Program
+
+    code = blank_comments(text)
+    bound = {value.name for value in list(namespace.values()) if type(value) is Kernel}
+    # The typo may be in the word "kernel" itself, or a macro may write the kernels.
+    names = _KERNEL.findall(code) + [name for name in _FUNCTION.findall(code) if name in bound]
+    if program:
+        earlier = namespace.get(program)
+        kernels = earlier.kernels if type(earlier) is Program else {}
+        names += [program, *(n for n, k in kernels.items() if namespace.get(n) is k)]
+    # A Python function is no old kernel, and a build that failed must not cost it.
+    bind(namespace, {n: Unbuilt(n) for n in names if not _is_pythons(namespace.get(n))})
 
 
 def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
@@ -82,21 +77,6 @@ def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
 
     if type(namespace.get(name)) in (Kernel, Unbuilt):
         namespace[name] = Unbuilt(name, 'its cell no longer has "kernel" in front of it')
-
-
-def _would_have_bound(namespace: Mapping[str, Any], stale: Stale) -> list[str]:
-    from ..._building.directives import blank_comments
-    from ..._launch.kernels import Kernel, Program
-
-    code = blank_comments(stale.text)
-    bound = {value.name for value in list(namespace.values()) if type(value) is Kernel}
-    # The typo may be in the word "kernel" itself, or a macro may write the kernels.
-    names = _KERNEL.findall(code) + [name for name in _FUNCTION.findall(code) if name in bound]
-    if stale.program:
-        earlier = namespace.get(stale.program)
-        kernels = earlier.kernels if type(earlier) is Program else {}
-        names += [stale.program, *(n for n, k in kernels.items() if namespace.get(n) is k)]
-    return names
 
 
 def _is_pythons(value: object) -> bool:

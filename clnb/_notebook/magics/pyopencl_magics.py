@@ -51,7 +51,6 @@ class LegacyMagics(Magics):
         except ImportError as error:
             raise UsageError(f"This magic needs PyOpenCL: {error}. %%cl does not.") from None
 
-        from ..._building.build_log import BuildLog
         from ..._building.options import prepare
         from ..._building.pyopencl_builds import build_in
 
@@ -63,7 +62,7 @@ class LegacyMagics(Magics):
                 "This magic needs a pyopencl.Context named cl_ctx or ctx. %%cl needs none."
             )
         with log_shown():
-            built = build_in(context, *prepare(text, {}, (), options, path, first_line))
-        namespace.update(built.kernels)  # as PyOpenCL does, even over a builtin such as sum
-        if built.diagnostics:
-            announce(BuildLog("", built.diagnostics, built.log))
+            kernels, log = build_in(context, *prepare(text, {}, (), options, path, first_line))
+        namespace.update(kernels)  # as PyOpenCL does, even over a builtin such as sum
+        if log.diagnostics:
+            announce(log)
