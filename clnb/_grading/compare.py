@@ -1,12 +1,11 @@
-"""Poison the outputs before a launch, and find what is wrong with them after it."""
+"""Poison the outputs before a launch, and name what is wrong with them after it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._building.parameters import Parameter
-from .._debug.comparing import magnitude, unlike
 from .cases import Case
 
 # Signalling NaNs. Arithmetic changes their bits, so `out[i] += x` differs from no write at all.
@@ -67,7 +66,7 @@ def _poisoned(expected: np.ndarray, dtype: np.dtype) -> np.ndarray:
     for field, part in parts(array).items():
         right = parts(expected)[field]
         if part.dtype.kind == "f":
-            _bits(part)[...] = _POISON[part.itemsize]
+            bits(part)[...] = _POISON[part.itemsize]
             part[np.isnan(right)] = np.inf
         else:
             part[...] = int("5A" * min(part.itemsize, 4), 16)
@@ -85,41 +84,11 @@ def _storage(expected: np.dtype, declared: np.dtype | None) -> np.dtype:
     return np.dtype(f"{kinds[0]}4")
 
 
-def floor_of(arrays: Sequence[np.ndarray]) -> float:
-    """The `magnitude` of all the floats in these arrays."""
-    floats = [part for array in arrays for part in parts(array).values() if part.dtype.kind == "f"]
-    return max(map(magnitude, floats), default=0)
-
-
-def mismatch(
-    name: str,
-    expected: np.ndarray,
-    actual: np.ndarray,
-    poison: np.ndarray | None,
-    *,
-    tolerance: float,
-    floor: float,
-    in_order: bool = True,
-) -> Mismatch | None:
-    if not in_order:
-        order = np.argsort(actual, axis=None)
-        expected, actual = np.sort(expected, axis=None), actual.ravel()[order]
-        poison = None if poison is None else poison.ravel()[order]
-    for field, got in parts(actual).items():
-        right = parts(expected)[field]
-        unwritten = np.zeros(got.shape, bool)
-        if poison is not None:
-            unwritten = _bits(got) == _bits(parts(poison)[field])
-        if (wrong := unlike(got, right, tolerance, floor)).any():
-            return Mismatch(name, field, right, got, wrong, unwritten & wrong, in_order)
-    return None
-
-
 def parts(array: np.ndarray, path: str = "") -> dict[str, np.ndarray]:
     """Views of an array's plain numbers, by suffix: "" for all, or ".speed" for a field."""
     nested = [parts(array[name], f"{path}.{name}") for name in array.dtype.names or ()]
     return {key: part for field in nested for key, part in field.items()} or {path: array}
 
 
-def _bits(array: np.ndarray) -> np.ndarray:
+def bits(array: np.ndarray) -> np.ndarray:
     return array.view(f"u{array.itemsize}")

@@ -9,83 +9,75 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import ArgumentError, BuildError, KernelError
+from .._base.errors import ArgumentError
 from .._base.words import listed
 from .._launch.execution import queue_of
 from .._launch.launch import Launch
-from .._launch.listeners import Listener, hearing_marks, listening, unobserved
+from .._launch.listeners import hearing_marks, unobserved
 from .._memory.device_array import array
 from .._memory.events import Event
 from .._memory.queues import finish_all
-from .call_limits import Activity
+from .activity import Activity
 from .cases import Case, copies
 from .compare import junk_outputs
 from .examiner import Examiner
 from .grader import Answer
-from .outcomes import Failure
+from .outcomes import Failed, Failure
 from .python_code import TooManyLines, described, last_line, lines_limited, traced_by
-from .results import ResultComparison, changed_input, junk_advice, wrong_values
+from .results import ResultComparison, junk_advice, require_same_inputs, wrong_values
 from .rules import Rules
-from .tracer import RESULT_IS_RIGHT, budget_failure
 
 _MOST_LAUNCHES = 1000  # in one call, if the budget does not say
 _LEAST_CUT_OFF = 100
 
 
-class _Failed(BaseException):
-    """Ends the call. Not an `Exception`, so that the learner's own `except` lets it through."""
-
-    def __init__(self, failure: Failure) -> None:
-        self.failure = failure
-
-
-class _Watcher(Listener):
+class _Watcher(Examiner):
     """Counts what a call does, and ends it at the first launch that is at fault."""
 
     def __init__(self, rules: Rules, case: Case, traces: bool = False) -> None:
-        self._case, self._budget, self._traces = case, rules.budget, traces
+        super().__init__(case, rules.seconds, launch_is_given=False)
+        self._budget, self._traces = rules.budget, traces
         # An answer that is only a little over the budget should hear that its result is right.
         allowed = rules.budget.of_calls.get("launches")
         self._most = _MOST_LAUNCHES if allowed is None else max(4 * allowed, _LEAST_CUT_OFF)
-        self.examiner, self.activity = Examiner(rules.seconds, launch_is_given=False), Activity()
+        self.activity = Activity()
         self._launching = False
 
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
-        queue = queue_of(launch)
-        self.activity.queues.append(queue)
         arrays = [(one.label, a.written) for a in launch.arguments for one in a.allocations]
         reads, writes = [label for label, _ in arrays], [label for label, out in arrays if out]
-        self.activity.schedule.add("launch", queue, reads, writes)
-        if len(self.activity.queues) > self._most:
+        self.activity.add("launch", queue_of(launch), reads, writes)
+        if (count := len(self.activity.launches)) > self._most:
             problem = f"it does not finish within {self._most:,} launches"
-            advice = ["Check that its loop ends, and how many launches each pass makes."]
-            self._end(Failure("check", problem, self._case, advice, repeatable=False))
+            advice = "Check that its loop ends, and how many launches each pass makes."
+            raise _at_line(Failure("check", problem, self._case, repeatable=False), advice)
+        which = f"That is launch {count:,}, of {launch.kernel.name}."
         with traced_by(None):  # or every call that the simulator makes would be looked at
-            over = budget_failure(launch, self._budget, self._case) if self._traces else None
+            over = self._traces and self._budget.failure_of_launch(launch, self._case)
             self._launching = True
             try:
-                self.examiner.on_launch(launch, proceed)
+                super().on_launch(launch, proceed)
+            except Failed as ended:
+                raise _at_line(ended.failure, which) from None
             finally:
                 self._launching = False
-        if failure := self.examiner.bug(self._case) or over:
-            which = f"That is launch {len(self.activity.queues):,}, of {launch.kernel.name}."
-            self._end(replace(failure, advice=[*failure.advice, which]))
+        if over:
+            raise _at_line(over, which)
 
     def on_event(self, event: Event) -> None:
         if event.kind == "download":
             self.activity.bytes_read_back += event.bytes
         if not self._launching:  # or it is a part of the launch, which the grader makes wait
             writes = [] if event.kind == "download" else [event.label]
-            self.activity.schedule.add(event.kind, event.queue, [event.label], writes)
+            self.activity.add(event.kind, event.queue, [event.label], writes)
 
     def on_mark(self, queue: int) -> Callable[[], None]:
         finish_all()  # a queued transfer is heard of only when it ends
-        schedule = self.activity.schedule
-        return functools.partial(schedule.wait_for, schedule.work_in(queue))
+        return functools.partial(self.activity.wait_for, self.activity.work_in(queue))
 
-    def _end(self, failure: Failure) -> None:
-        where = last_line(traceback.extract_stack())
-        raise _Failed(replace(failure, advice=[*failure.advice, *where]))
+
+def _at_line(failure: Failure, advice: str) -> Failed:
+    return Failed(failure.advising(advice, *last_line(traceback.extract_stack())))
 
 
 class FunctionAnswer(Answer):
@@ -99,57 +91,48 @@ class FunctionAnswer(Answer):
 
     def attempt(self, case: Case, comparison: ResultComparison) -> Failure | None:
         watcher, junk = _Watcher(self._rules, case), junk_outputs(case, {})
-        try:
-            arguments, outputs = self._watched(case, junk, watcher)
-        except _Failed as ended:
-            return ended.failure
-        if not watcher.activity.queues and any(a.size > 1 for a in case.expected.values()):
+        arguments, outputs = self._watched(case, junk, watcher)
+        if not watcher.activity.launches and any(a.size > 1 for a in case.expected.values()):
             advice = ["The work must be done on the device, so call a kernel."]
             return Failure("launch", "it launches no kernel", case, advice)
         with unobserved():
-            if name := changed_input(case, arguments):
-                advice = [f"Only {listed(case.expected)} may change. Work on a copy of {name}."]
-                return Failure("result", f"it changes its input {name}", case, advice)
+            require_same_inputs(case, arguments, "Work on a copy of {}.")
         junk = {n: j for n, j in junk.items() if n in arguments and j.dtype == outputs[n].dtype}
         if found := comparison.first_mismatch(case, outputs, junk):
             index = f"[{', '.join(map(str, found.first))}]"
             extra = junk_advice(found) if found.name in junk else []
             return wrong_values(case, found, f"{found.name}{index}{found.field}", extra)
-        return watcher.examiner.gap(case)
+        return watcher.gap()
 
     def over_budget(self, case: Case) -> Failure | None:
         budget = self._rules.budget
         watcher = _Watcher(self._rules, case, traces=bool(budget.limits))
         try:
             self._watched(case, junk_outputs(case, {}), watcher)
-        except _Failed as ended:
+        except Failed as ended:
             return replace(ended.failure, to_trace=ended.failure.to_trace and self._name)
-        if excess := budget.excess_of_call(watcher.activity):
-            return Failure("budget", excess.problem, case, [RESULT_IS_RIGHT, *excess.advice])
-        return None
+        return budget.failure_of_call(watcher.activity, case)
 
     def _watched(
         self, case: Case, junk: Mapping[str, np.ndarray], watcher: _Watcher
     ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """The arguments and the outputs of one call. Raises `_Failed` if there are none."""
+        """The arguments and the outputs of one call. Raises `Failed` if there are none."""
         with unobserved():
             try:
                 arguments = self._arguments(case, junk)
             except ArgumentError as error:
                 problem = "its parameters do not fit the exercise"
-                raise _Failed(Failure("launch", problem, None, [str(error)])) from None
+                raise Failed(Failure("launch", problem, None, [str(error)])) from None
             try:
-                with listening(watcher), hearing_marks(watcher.on_mark), lines_limited():
+                with watcher.watching(), hearing_marks(watcher.on_mark), lines_limited():
                     returned = self._function(**arguments)
-            except KernelError as error:
-                raise _Failed(watcher.examiner.crash(case, error)) from None
             except (Exception, SystemExit, TooManyLines) as error:
-                raise _Failed(_raised(case, error)) from None
+                raise Failed(_raised(case, error)) from None
             try:
                 return arguments, _outputs(case, arguments, returned)
             except ArgumentError as error:
                 problem = "it does not return its result"
-                raise _Failed(Failure("launch", problem, case, [str(error)])) from None
+                raise Failed(Failure("launch", problem, case, [str(error)])) from None
 
     def _arguments(self, case: Case, junk: Mapping[str, np.ndarray]) -> dict[str, Any]:
         known = {**case.size, **junk, **case.inputs}
@@ -170,8 +153,6 @@ class FunctionAnswer(Answer):
 
 
 def _raised(case: Case, error: BaseException) -> Failure:
-    if isinstance(error, BuildError):
-        return Failure.of_build(error, case)
     if isinstance(error, TooManyLines):
         return Failure("check", "it does not finish", case, described(error), repeatable=False)
     return Failure("launch", f"it raises {type(error).__name__}", case, described(error))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .cases import Case
-from .outcomes import Failure
+from .outcomes import Failed, Failure
 from .results import ResultComparison
 from .rules import Rules
 
@@ -21,7 +21,7 @@ class Answer(ABC):
 
     @abstractmethod
     def attempt(self, case: Case, comparison: ResultComparison) -> Failure | None:
-        """Check it on the simulator, run it on the device, and compare its results."""
+        """Check it on the simulator, run it on the device, and compare. May raise `Failed`."""
 
     @abstractmethod
     def over_budget(self, case: Case) -> Failure | None: ...
@@ -45,12 +45,16 @@ class Verdict:
 def judge(answer: Answer, rules: Rules, cases: Sequence[Case], *, every_size: bool) -> Verdict:
     """Unless `every_size` is asked for, the first wrong result ends it."""
     verdict = Verdict(len({_key(case) for case in cases}))
-    comparison = ResultComparison.for_cases(rules, cases)
+    comparison = ResultComparison(rules, cases)
     failed: dict[tuple[int, ...], Failure] = {}
     for place, case in enumerate(cases):
         if _key(case) in failed and not failed[_key(case)].unchecked:
             continue
-        if failure := answer.attempt(case, comparison):
+        try:
+            failure = answer.attempt(case, comparison)
+        except Failed as ended:
+            failure = ended.failure
+        if failure:
             failed[_key(case)] = _without_secrets(failure) if case.hidden else failure
             goes_on = every_size and failure.repeatable and failure.case is not None
             if not (goes_on or failure.unchecked):

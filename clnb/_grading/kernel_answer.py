@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._base.errors import ArgumentError, BuildError, Error, KernelError, LaunchError
+from .._base.errors import ArgumentError, Error, LaunchError
 from .._base.words import listed
 from .._building.headers import read_source_file
 from .._check.finding import Finding
@@ -21,9 +21,8 @@ from .debug_line import line_to_mistake
 from .examiner import Examiner, warnings_of
 from .grader import Answer
 from .outcomes import Failure
-from .results import ResultComparison, changed_input, junk_advice, wrong_values
+from .results import ResultComparison, junk_advice, require_same_inputs, wrong_values
 from .rules import Rules
-from .tracer import budget_failure
 
 _ORDER = (
     "The device gave the right result this time. The simulator, where work-items take their turns "
@@ -69,44 +68,35 @@ class KernelAnswer(Answer):
 
     def attempt(self, case: Case, comparison: ResultComparison) -> Failure | None:
         case = case.in_dimensions(self._dimensions)
-        examiner = Examiner(self._rules.seconds, launch_is_given=True)
+        examiner = Examiner(case, self._rules.seconds, launch_is_given=True)
         arguments = None
         try:
             arguments = self._arguments(case)
             junk = {name: v for name, v in copies(arguments).items() if name not in case.inputs}
-            with unobserved(), listening(examiner):
+            with examiner.watching():
                 self._launch(case, arguments)
-        except BuildError as error:
-            return Failure.of_build(error, case)
         except ArgumentError as error:
             return self._misfit(error, names_fit=arguments is not None)
         except LaunchError as error:
             return Failure("launch", "it cannot be launched", case, [str(error)])
-        except KernelError as error:
-            return examiner.crash(case, error)
-        if failure := examiner.bug(case):
-            return failure
-        if name := changed_input(case, arguments):
-            advice = [f"Only {listed(case.expected)} may change. Declare {name} const."]
-            return Failure("result", f"it changes its input {name}", case, advice)
+        require_same_inputs(case, arguments, "Declare {} const.")
         for results in arguments, *examiner.results:
             if found := comparison.first_mismatch(case, results, junk):
                 place = found.first_in_c(self._parameters[found.name])
                 failure = wrong_values(case, found, place, [] if results is arguments else [_ORDER])
-                extra = junk_advice(found) if found.name in junk else []
-                return replace(failure, advice=[*failure.advice, *extra])
-        return examiner.gap(case)
+                return failure.advising(*junk_advice(found)) if found.name in junk else failure
+        return examiner.gap()
 
     def over_budget(self, case: Case) -> Failure | None:
         case = case.in_dimensions(self._dimensions)
         launch = self._held_back(case, self._arguments(case))
-        return budget_failure(launch, self._rules.budget, case) if launch else None
+        return self._rules.budget.failure_of_launch(launch, case) if launch else None
 
     def explained(self, failure: Failure, debugger: bool) -> Failure:
         if (case := failure.case) is None or failure.stage == "build":
             return failure
         if failure.stage in ("check", "result"):
-            failure = replace(failure, advice=[*failure.advice, *self._about_dimensions(case)])
+            failure = failure.advising(*self._about_dimensions(case))
         if failure.report:
             return failure
         with contextlib.suppress(Error):  # it cannot be launched

@@ -62,6 +62,9 @@ class Failure(Shown):
         where = f" for {self.case.label}" if self.case else ""
         return f"{self.exercise} fails{where}: {self.problem}."
 
+    def advising(self, *more: str) -> Failure:
+        return replace(self, advice=[*self.advice, *more])
+
     def for_reading(self) -> Failure:
         """Without the lines to paste, which work only in the process that graded."""
         if report := self.report:
@@ -78,6 +81,13 @@ class Failure(Shown):
     def _render(self, error: AssertionError) -> list[str]:
         announce(self)
         return brief_traceback(error, "Not yet. The reason is above.")
+
+
+class Failed(BaseException):
+    """Ends an attempt. Not an `Exception`, so that the learner's own `except` lets it through."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
 @dataclass(frozen=True, repr=False)

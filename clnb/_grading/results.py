@@ -1,7 +1,6 @@
 """Whether an answer left the right values, and if not, what to say."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from numbers import Number
 from typing import Any
 
@@ -9,9 +8,10 @@ import numpy as np
 
 from .._base.errors import ArgumentError
 from .._base.words import listed
+from .._debug.comparing import magnitude, unlike
 from .cases import Case
-from .compare import Mismatch, floor_of, mismatch
-from .outcomes import Failure
+from .compare import Mismatch, bits, parts
+from .outcomes import Failed, Failure
 from .rules import Rules
 
 _OTHER_NANS = (
@@ -19,40 +19,42 @@ _OTHER_NANS = (
 )
 
 
-@dataclass(frozen=True)
 class ResultComparison:
-    rules: Rules
-    floors: Mapping[str, float]  # see `floor_of`
-
-    @classmethod
-    def for_cases(cls, rules: Rules, cases: Sequence[Case]) -> "ResultComparison":
+    def __init__(self, rules: Rules, cases: Sequence[Case]) -> None:
+        self._rules = rules
+        self._floors: dict[str, float] = {}  # the `magnitude` of all of an output's floats
         shown = [case for case in cases if not case.hidden]  # so that a handout agrees
-        return cls(rules, {n: floor_of([c.expected[n] for c in shown]) for n in shown[0].expected})
+        for name in shown[0].expected:
+            arrays = [part for case in shown for part in parts(case.expected[name]).values()]
+            floats = [array for array in arrays if array.dtype.kind == "f"]
+            self._floors[name] = max(map(magnitude, floats), default=0)
 
     def first_mismatch(
         self, case: Case, results: Mapping[str, Any], junk: Mapping[str, Any]
     ) -> Mismatch | None:
         """`junk` has what the outputs were filled with. An output that is missing is left out."""
-        for name, expected in case.expected.items():
-            if found := name in results and mismatch(
-                name,
-                expected,
-                results[name],
-                junk.get(name),
-                tolerance=self.rules.tolerance,
-                floor=self.floors[name],
-                in_order=name not in self.rules.any_order,
-            ):
-                return found
+        for name in [name for name in case.expected if name in results]:
+            expected, actual, poison = case.expected[name], results[name], junk.get(name)
+            in_order = name not in self._rules.any_order
+            if not in_order:
+                order = np.argsort(actual, axis=None)
+                expected, actual = np.sort(expected, axis=None), actual.ravel()[order]
+                poison = None if poison is None else poison.ravel()[order]
+            for field, got in parts(actual).items():
+                right = parts(expected)[field]
+                if (wrong := unlike(got, right, self._rules.tolerance, self._floors[name])).any():
+                    is_junk = poison is not None and bits(got) == bits(parts(poison)[field])
+                    return Mismatch(name, field, right, got, wrong, wrong & is_junk, in_order)
         return None
 
 
-def changed_input(case: Case, arguments: Mapping[str, Any]) -> str | None:
+def require_same_inputs(case: Case, arguments: Mapping[str, Any], cure: str) -> None:
+    """`cure` has {} for the name of the input that was changed."""
     for name, value in case.inputs.items():
         readonly = isinstance(value, np.ndarray) and name in arguments and name not in case.expected
         if readonly and value.tobytes() != np.asarray(arguments[name]).tobytes():
-            return name
-    return None
+            advice = [f"Only {listed(case.expected)} may change. {cure.format(name)}"]
+            raise Failed(Failure("result", f"it changes its input {name}", case, advice))
 
 
 def wrong_values(case: Case, found: Mismatch, place: str, advice: Sequence[str] = ()) -> Failure:
@@ -89,7 +91,7 @@ def require_a_task(name: str, rules: Rules, cases: Sequence[Case]) -> None:
         raise ArgumentError(f"any_order names {listed(unknown)}, but the reference does not.")
     if unknown := [one for one in rules.on_host if one not in {**cases[0].inputs, **outputs}]:
         raise ArgumentError(f"on_host names {listed(unknown)}, but the inputs do not.")
-    comparison = ResultComparison.for_cases(rules, cases)
+    comparison = ResultComparison(rules, cases)
     if not any(
         comparison.first_mismatch(case, case.inputs, {})
         or any(right.size for one, right in case.expected.items() if one not in case.inputs)

@@ -1,10 +1,10 @@
-"""What a GPU could run at the same time, worked out from the order of the commands alone."""
+"""What one call of a function did, and what of it a GPU could run at the same time."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 
 
-class Schedule:
+class Activity:
     """A command comes after its queue, its arrays, and all that Python has waited for.
 
     A set of commands is an integer, with a bit for each. Queue 0 is no queue.
@@ -12,9 +12,10 @@ class Schedule:
 
     def __init__(self) -> None:
         self.waits = 0  # that left the device with no launch to go on with
+        self.bytes_read_back = 0
+        self.launches: dict[int, int] = {}  # each one's queue, by its number among the commands
         self._pasts: list[int] = []  # each command, with all that it comes after
         self._uploads: list[int] = []
-        self._launches: list[int] = []
         self._waited_for = 0
         self._queues: dict[int, int] = defaultdict(int)
         self._writers: dict[Hashable, int] = defaultdict(int)
@@ -38,7 +39,7 @@ class Schedule:
         for array in (*reads, *writes):
             self._users[array] |= past
         if kind == "launch":
-            self._launches.append(number)
+            self.launches[number] = queue
         elif kind == "upload":
             self._uploads.append(number)
         if not queue or kind == "download":
@@ -59,10 +60,10 @@ class Schedule:
         return sum(
             any(
                 not self._pasts[max(upload, launch)] >> min(upload, launch) & 1
-                for launch in self._launches
+                for launch in self.launches
             )
             for upload in self._uploads
         )
 
     def _is_busy(self) -> bool:
-        return any(not self._waited_for >> launch & 1 for launch in reversed(self._launches))
+        return any(not self._waited_for >> launch & 1 for launch in reversed(self.launches))
