@@ -30,7 +30,7 @@ from .options import for_driver
 from .parameters import Parameter
 from .source import Source
 from .source_facts import evaluate, facts_of_source, macros_of
-from .terse_drivers import completed_log, crash_error, with_recursion
+from .terse_drivers import completed_log, crash_error
 from .variable_reader import mark_of, may_have_variables, readable, with_reader
 from .warps import compute_capability, for_compiler
 
@@ -226,8 +226,7 @@ def diagnose(
         found = [replace(d, severity="error") if d.severity == "warning" else d for d in found]
         built = False
     if not built:
-        found = with_recursion(found, log, source, options)
-        found = with_calls(found, log, replace(source, prelude=""), device, options)
+        found = with_calls(found, log, source, device, options)
     if not built and not any(diagnostic.severity == "error" for diagnostic in found):
         last_words = " ".join(log.split())[-300:] or "the compiler gave no reason"
         found.append(Diagnostic("error", None, None, None, last_words))

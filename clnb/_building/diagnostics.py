@@ -35,7 +35,7 @@ def parse_log(log: str, source: Source) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     for line in filterfalse(_NOISE.match, log.splitlines()):
         if match := next(filter(None, (pattern.match(line) for pattern in _LOCATED)), None):
-            _add_located(found, _from_match(match, source), match["message"])
+            _add_located(found, match, source)
             continue
         for pattern, severity in _UNLOCATED:
             if unlocated := pattern.match(line):
@@ -44,16 +44,17 @@ def parse_log(log: str, source: Source) -> list[Diagnostic]:
     return list(dict.fromkeys(found))
 
 
-def _add_located(found: list[Diagnostic], new: Diagnostic, words: str) -> None:
+def _add_located(found: list[Diagnostic], match: re.Match[str], source: Source) -> None:
+    line = 0 if _DRIVERS_OWN.search(match["file"]) else int(match["line"])  # 0 has no place
+    message = _as_written(match["message"])
+    new = located(match["severity"], message, source, line, int(match["column"]))
     # With no header to point to, clang says that a built-in is declared where it is called.
-    if found and found[-1].line == new.line and _DECLARED.fullmatch(words):
+    if found and found[-1].line == new.line and _DECLARED.fullmatch(match["message"]):
         return
-    if new.severity != "note":
-        found.append(new)
-    elif new.line is not None and found and found[-1].line is None:
+    if new.severity == "note" and new.line is not None and found and found[-1].line is None:
         # It arose in a macro that the learner did not write: blame the line that used it.
         found[-1] = replace(new, severity=found[-1].severity, message=found[-1].message)
-    elif new.line is not None:
+    elif new.severity != "note" or new.line is not None:
         found.append(new)
 
 
@@ -78,13 +79,6 @@ def describe(diagnostics: Sequence[Diagnostic]) -> str:
     shown, rest = most_telling(diagnostics)
     more = sum(diagnostic.severity != "note" for diagnostic in rest)
     return "\n".join([*map(str, shown), *([f"… and {more} more"] if more else [])])
-
-
-def _from_match(found: re.Match[str], source: Source) -> Diagnostic:
-    severity, message = found["severity"], _as_written(found["message"])
-    if _DRIVERS_OWN.search(found["file"]):
-        return Diagnostic(severity, None, None, None, message)
-    return located(severity, message, source, int(found["line"]), int(found["column"]))
 
 
 def located(severity: str, message: str, source: Source, line: int, byte: int) -> Diagnostic:

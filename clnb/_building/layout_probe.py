@@ -12,7 +12,6 @@ from .._clang import debug_info
 from .c_types import BUILT_IN, CType, Field, Group
 
 Evaluate = Callable[[str, int], list[int] | str]  # runs a probe, or returns its build log
-Reader = Callable[[list[int]], CType]
 Declared = debug_info.DebugType
 _KNOWN = [
     *BUILT_IN.values(),
@@ -20,6 +19,7 @@ _KNOWN = [
     CType("signed char", 1, np.dtype("i1")),
 ]
 _DEEPEST = 32
+_POINTER_SIZE = "sizeof(size_t)"
 
 
 class DisagreementError(Exception):
@@ -49,70 +49,56 @@ def _identifier() -> str:
 
 
 class _Probe:
-    def __init__(self) -> None:
-        self._questions: list[str] = []
-        self._expected: dict[int, tuple[int, str]] = {}  # clang's answer, and what it is about
-        self._readers: dict[Declared, Reader] = {}
-        self._names: set[str] = set()
-        self._pointer_size = self.ask("sizeof(size_t)")
+    """Describes a type twice: to gather the questions, and then with the driver's answers."""
 
-    def run(self, evaluate: Evaluate, macros: Collection[str]) -> list[int] | None:
+    def __init__(self) -> None:
+        self._answers = {_POINTER_SIZE: 1}  # by question. Each is 1 until the driver has answered
+        self._types: dict[Declared | None, CType] = {}
+        self._names: set[str] = set()
+
+    def run(self, evaluate: Evaluate, macros: Collection[str]) -> bool:
         """`macros` are the source's, which may have taken a field's name further down."""
         lines = [
             *(f"#undef {name}" for name in sorted(self._names.intersection(macros))),
             _identifier(),
             "kernel void clnb_probe(global ulong *clnb_out) {",
-            *(f"clnb_out[{n}] = {question};" for n, question in enumerate(self._questions)),
+            *(f"clnb_out[{n}] = {question};" for n, question in enumerate(self._answers)),
             "}\n",
         ]
-        answers = evaluate("\n".join(lines), len(self._questions))
+        answers = evaluate("\n".join(lines), len(self._answers))
         if isinstance(answers, str):
-            return None
-        if answers[self._pointer_size] == 8:  # as clang's is
-            for at, (expected, subject) in self._expected.items():
-                if answers[at] != expected:
-                    raise DisagreementError(
-                        f"{subject} is {answers[at]} for the driver, but {expected} for clang"
-                    )
-        return answers
+            return False
+        self._answers, self._types = dict(zip(self._answers, answers, strict=True)), {}
+        return True
 
-    def ask(self, expression: str, expected: int | None = None, subject: str = "") -> int:
-        if expected is not None:
-            self._expected[len(self._questions)] = expected, subject
-        self._questions.append(expression)
-        return len(self._questions) - 1
+    def ask(self, question: str, expected: int | None = None, subject: str = "") -> int:
+        """`expected` is clang's answer, which holds for a device whose pointers have 8 bytes."""
+        answer = self._answers.setdefault(question, 1)
+        if self._answers[_POINTER_SIZE] == 8 and expected not in (None, answer):
+            raise DisagreementError(
+                f"{subject} is {answer} for the driver, but {expected} for clang"
+            )
+        return answer
 
-    def describe(self, name: str, value: str, declared: Declared | None, depth: int = 0) -> Reader:
+    def describe(self, name: str, value: str, declared: Declared | None, depth: int = 0) -> CType:
         """`value` is an expression of the type, and `name` what the learner calls the type."""
-        if declared in self._readers:
-            return self._readers[declared]
+        if declared in self._types:
+            return self._types[declared]
         plain = declared and declared.plain
         size = self.ask(f"sizeof({value})", plain.size if plain else None, f"the size of {name}")
         if plain and plain.kind in ("struct", "union") and depth < _DEEPEST:
             fields = [self._field(value, member, offset, depth) for member, offset in _named(plain)]
-            group = _group(plain)
-
-            def read(answers: list[int]) -> CType:
-                found = tuple(field(answers) for field in fields)
-                return CType(name, answers[size], fields=found, group=group)
-
+            found = CType(name, size, fields=tuple(fields), group=_group(plain))
+        elif which := self.ask(f"clnb_which(__typeof__({value}))"):
+            found = _KNOWN[which - 1]
+            if name not in (found.name, ""):
+                found = replace(found, name=f"{name} ({found.name})")
         else:
-            which = self.ask(f"clnb_which(__typeof__({value}))")
+            found = CType(name, size)
+        self._types[declared] = found
+        return found
 
-            def read(answers: list[int]) -> CType:
-                if not answers[which]:
-                    return CType(name, answers[size])
-                known = _KNOWN[answers[which] - 1]
-                same = name in (known.name, "")
-                return known if same else replace(known, name=f"{name} ({known.name})")
-
-        if declared:
-            self._readers[declared] = read
-        return read
-
-    def _field(
-        self, owner: str, member: debug_info.Member, expected: int, depth: int
-    ) -> Callable[[list[int]], Field]:
+    def _field(self, owner: str, member: debug_info.Member, expected: int, depth: int) -> Field:
         name, value = member.name, f"{owner}.{member.name}"
         self._names.add(name)
         question = f"__builtin_offsetof(__typeof__({owner}), {name})"
@@ -120,13 +106,8 @@ class _Probe:
         element, rank = _element(member.type)
         whole = self.ask(f"sizeof({value})", member.type.plain.size, f"the size of {name}")
         sizes = [whole, *(self.ask(f"sizeof({value}{'[0]' * n})") for n in range(1, rank + 1))]
-        read_type = self.describe(_label(element, name), value + "[0]" * rank, element, depth + 1)
-
-        def read(answers: list[int]) -> Field:
-            dimensions = tuple(answers[a] // answers[b] for a, b in itertools.pairwise(sizes))
-            return Field(name, answers[offset], read_type(answers), dimensions)
-
-        return read
+        found = self.describe(_label(element, name), value + "[0]" * rank, element, depth + 1)
+        return Field(name, offset, found, tuple(a // b for a, b in itertools.pairwise(sizes)))
 
 
 def resolve(
@@ -141,12 +122,12 @@ def resolve(
         row = BUILT_IN.get(name) or resolve(name, declared, evaluate, macros)
         return row and _rows_of(row, math.prod(lengths), type_name)
     element, rank = _element(declared) if declared else (None, 0)
-    probe = _Probe()
-    whole = probe.ask(f"sizeof({name})")
-    read = probe.describe(name, f"(*({name} *)0){'[0]' * rank}", element)
-    if answers := probe.run(evaluate, macros):
-        found = read(answers)
-        return _rows_of(found, answers[whole] // found.size, name) if rank else found
+    probe, value, whole = _Probe(), f"(*({name} *)0){'[0]' * rank}", f"sizeof({name})"
+    probe.ask(whole)
+    probe.describe(name, value, element)
+    if probe.run(evaluate, macros):
+        found = probe.describe(name, value, element)
+        return _rows_of(found, probe.ask(whole) // found.size, name) if rank else found
     if declared and resolve(name, None, evaluate, macros):
         raise DisagreementError("the driver does not have the fields that clang found")
     return None

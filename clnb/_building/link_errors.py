@@ -1,13 +1,11 @@
-"""Put a link error on the line of the call.
+"""Put a link error, or a refusal of recursion, on the line of the call.
 
 A linker gives no line, and its name for the function may be mangled or cut short. Clang knows
 each call, so the driver's log only has to say which of them is meant.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from .._base.diagnostic import Diagnostic
 from .._clang.compiler import FEATURES, CompileError, compile_source
@@ -15,6 +13,7 @@ from .._clang.mangling import demangle
 from .._devices.device import Device
 from .diagnostics import located, parse_log
 from .source import Source
+from .terse_drivers import recursive_call
 
 _LINKING = re.compile(
     r"cannot find symbol|un(?:resolved|defined|implemented)|not found(?: in|: \[)"
@@ -25,40 +24,26 @@ _UNDECLARED = re.compile(r"undeclared (?:identifier|function) '(\w+)'")
 _SECONDS = 5.0
 
 
-class _CallPlace(NamedTuple):
-    name: str
-    error: Diagnostic
-    lacks_a_body: bool  # and only the source could give it one
-
-
 def with_calls(
     found: list[Diagnostic], log: str, source: Source, device: Device | None, options: str
 ) -> list[Diagnostic]:
     """The messages of a failed build, with the linker's replaced by one for each function."""
     errors = [diagnostic for diagnostic in found if diagnostic.severity == "error"]
-    if any(error.line is not None for error in errors) or not _LINKING.search(log):
+    others = [diagnostic for diagnostic in found if diagnostic not in errors]
+    if any(error.line is not None for error in errors):
         return found
-    calls = list(_calls(source, device, options))
-    complaints = _complaints(log)
-    blamed = [call for call in calls if _is_named(call.name, complaints)]
-    first: dict[str, Diagnostic] = {}
-    for call in blamed or [call for call in calls if call.lacks_a_body]:
-        first.setdefault(call.name, call.error)
-    if not first:
+    if "recursi" in log.lower() and (recursion := recursive_call(source, options)):
+        return [recursion, *others]
+    if not (linking := _LINKING.search(log)):
         return found
+    # Before the linker's first word, the log may quote the source.
+    complaints = log[log.rfind("\n", 0, linking.start()) + 1 :]
+    calls, bodiless = _first_calls(replace(source, prelude=""), device, options)
+    blamed = [name for name in calls if _is_named(name, complaints)] or bodiless
     # NVIDIA warns of an undeclared function where the others refuse it.
-    others = [
-        d
-        for d in found
-        if d not in errors and not any(f"function '{name}'" in d.message for name in first)
-    ]
-    return [*first.values(), *others]
-
-
-def _complaints(log: str) -> str:
-    """The log from the linker's first word on. Before that, it may quote the source."""
-    start = _LINKING.search(log)
-    return log[log.rfind("\n", 0, start.start()) + 1 :] if start else ""
+    others = [d for d in others if not any(f"function '{name}'" in d.message for name in blamed)]
+    undefined = [replace(calls[name], message=f"undefined function '{name}'") for name in blamed]
+    return [*undefined, *others] if blamed else found
 
 
 def _is_named(name: str, log: str) -> bool:
@@ -70,8 +55,11 @@ def _is_named(name: str, log: str) -> bool:
     return bool(re.search(rf"{before}{re.escape(name)}\b", log))
 
 
-def _calls(source: Source, device: Device | None, options: str) -> Iterator[_CallPlace]:
-    """Each call that a kernel can reach, in the order of the source."""
+def _first_calls(
+    source: Source, device: Device | None, options: str
+) -> tuple[dict[str, Diagnostic], list[str]]:
+    """An error at each reachable function's first call, and those that the source must define."""
+    first: dict[str, Diagnostic] = {}
     # The same extensions as the device, so that an #ifdef takes the same branch.
     features = {f for f in FEATURES if f.startswith("__") or not device or f in device.extensions}
     standard = [option for option in options.split() if option.startswith("-cl-std=")]
@@ -80,10 +68,8 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[_Cal
     except CompileError as refusal:
         for error in parse_log(refusal.log, source):
             if error.line is not None and (undeclared := _UNDECLARED.search(error.message)):
-                yield _CallPlace(
-                    undeclared[1], replace(error, message=_message(undeclared[1])), False
-                )
-        return
+                first.setdefault(undeclared[1], error)
+        return first, []
     calls = {
         (call.location.line, call.location.column, call.callee)
         for kernel in module.kernels.values()
@@ -91,11 +77,7 @@ def _calls(source: Source, device: Device | None, options: str) -> Iterator[_Cal
         if call.callee in module.functions and call.callee and call.location
     }
     for line, column, symbol in sorted(calls):
-        name = demangle(symbol).name
-        built_in = name != symbol or name == "printf" or name.startswith(("llvm.", "__"))
-        error = located("error", _message(name), source, line, column)
-        yield _CallPlace(name, error, not built_in and not module.functions[symbol].blocks)
-
-
-def _message(name: str) -> str:
-    return f"undefined function '{name}'"
+        first.setdefault(demangle(symbol).name, located("error", "", source, line, column))
+    # The other built-in functions have mangled symbols.
+    own = [name for name in first if name != "printf" and not name.startswith(("llvm.", "__"))]
+    return first, [n for n in own if n in module.functions and not module.functions[n].blocks]

@@ -1,6 +1,5 @@
 """Supply what a driver's log leaves out: warnings, a refused option, a recursive call."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from .._base.diagnostic import Diagnostic
@@ -29,20 +28,9 @@ def completed_log(log: str, built: bool, device: Device, source: Source, options
     return log
 
 
-def with_recursion(
-    found: list[Diagnostic], log: str, source: Source, options: str
-) -> list[Diagnostic]:
-    """The messages of a failed build, with a line for a refusal of recursion that has none."""
-    errors = [diagnostic for diagnostic in found if diagnostic.severity == "error"]
-    if any(error.line is not None for error in errors) or "recursi" not in log.lower():
-        return found
-    error = next(_recursive_calls(source, options), None)
-    return [error, *(d for d in found if d not in errors)] if error else found
-
-
 def crash_error(ended: WorkerEnded, device: Device, source: Source, options: str) -> BuildError:
     what = f"The compiler crashed ({ended.cause})."
-    if error := next(_recursive_calls(source, options), None):
+    if error := recursive_call(source, options):
         return BuildError(f"{what}\n{error}", [error], ended.messages)
     return BuildError(
         f"{what} That is a fault in the driver of {device.name}. Write the part that you changed "
@@ -51,14 +39,15 @@ def crash_error(ended: WorkerEnded, device: Device, source: Source, options: str
     )
 
 
-def _recursive_calls(source: Source, options: str) -> Iterator[Diagnostic]:
+def recursive_call(source: Source, options: str) -> Diagnostic | None:
     module = module_or_none(source.text, options)
     if module is None:
-        return
+        return None
     for caller in module.functions.values():
         for call in caller.instructions():
             callee = module.functions.get(call.callee or "")
             if callee and call.location and caller in module.reachable(callee):
                 where = call.location.line, call.location.column
                 error = located("error", "this call is recursive", source, *where)
-                yield replace(error, hint=_NO_RECURSION)
+                return replace(error, hint=_NO_RECURSION)
+    return None

@@ -1,6 +1,7 @@
 """Which of the macros that were given from outside the source never reads."""
 
 import functools
+import re
 
 from .._clang.compiler import CompileError, run_clang
 from .builds import Build
@@ -18,11 +19,7 @@ def unused_macros(build: Build) -> frozenset[str]:
     except CompileError:
         return frozenset()
     lines = source.text.split("\n")
-    unused = {
-        lines[int(message.split(":")[1]) - 1]
-        for message in log.splitlines()
-        if message.startswith("<stdin>:")
-    }
+    unused = {lines[int(n) - 1] for n in re.findall(r"^<stdin>:(\d+):", log, re.MULTILINE)}
     return frozenset(
         name for name, text in source.defines.items() if f"#define {name} {text}" in unused
     )

@@ -34,21 +34,14 @@ def _by_line(assembly: Assembly) -> list[tuple[Place | None, list[AssemblyLine]]
     for step in assembly.steps[:_MOST]:
         if not step.is_label:
             steps.setdefault(step.place, []).append(step)
-    numbers = {
-        file: [p.line for p in steps if p and p.file == file]
-        for file in {p.file for p in steps if p}
-    }
-    places = dict.fromkeys(place for _, place in assembly.source.lines if place)
-    rows: list[tuple[Place | None, list[AssemblyLine]]] = (
-        [(None, steps[None])] if None in steps else []
-    )
-    return rows + [
-        (place, steps.get(place, []))
-        for place in places
-        if (near := numbers.get(place.file))
-        and min(near) <= place.line <= max(near)
-        and (place in steps or (place.text.strip() and min(abs(place.line - n) for n in near) < 4))
-    ]
+
+    def is_between(place: Place) -> bool:
+        gaps = [busy.line - place.line for busy in steps if busy and busy.file == place.file]
+        return bool(gaps) and min(gaps) <= 0 <= max(gaps) and min(map(abs, gaps)) < 4
+
+    places = dict.fromkeys([None, *(place for _, place in assembly.source.lines)])
+    shown = (p for p in places if p in steps or (p and p.text.strip() and is_between(p)))
+    return [(place, steps.get(place, [])) for place in shown]
 
 
 def _number(place: Place | None) -> str:
