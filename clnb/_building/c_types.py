@@ -63,11 +63,7 @@ class CType:
     def dtype(self) -> np.dtype:
         """An array of this dtype has the device's layout."""
         if self.base is not None:
-            return (
-                self.base
-                if self.components == 1
-                else np.dtype((self.base, (self.stored_components,)))
-            )
+            return np.dtype((self.base, () if self.components == 1 else (self.stored_components,)))
         if not self.fields:
             return np.dtype((np.void, self.size))
         return np.dtype(

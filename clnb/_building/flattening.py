@@ -21,7 +21,6 @@ from . import sealing
 from .directives import BRANCHES, CONDITIONALS, INCLUDES, OPENS, Piece, cut, guard_of
 from .headers import File, Headers, require_small
 
-MOST_GAPS = 200
 _MOST_COPIES = 4  # of a guarded header that is included under different conditions
 _HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 _GAP = "clnb_gap"
@@ -67,10 +66,9 @@ class Flat:
     """`lines`, and the `gaps` in them. Macros in `defines` come first, and win over a #define."""
 
     def __init__(self, parts: Sequence[Part], defines: Mapping[str, str], filled: Filled) -> None:
-        self.parts, self.defines = parts, defines
         self.lines: list[Line] = []
         self.gaps: list[Site] = []
-        self.directives: list[str] = []  # the same without the code, for the preprocessor
+        self._directives: list[str] = []  # the same without the code, for the preprocessor
         self._filled, self._size = filled, 0
         self._outside = {name.partition("(")[0] for name in defines}
         self._conditions: list[int | None] = []  # the open branches; None for a header's guard
@@ -89,6 +87,16 @@ class Flat:
                     self._add("#endif")
                 elif self._open or number + 1 < len(parts):
                     self._extend([("", None)])  # in case its last line ends with a backslash
+
+    def first_gap_reached(self, view: View, options: str) -> Filled:
+        """With the name of its header. It is empty if the preprocessor reaches none."""
+        try:
+            live = preprocess(view("\n".join(self._directives) + "\n"), options)
+        except CompileError as error:
+            raise BuildError(f"The headers could not be followed. {error.log}") from None
+        if not (reached := re.search(rf"^\s*{_GAP} (\d+) *(.*)", live, re.MULTILINE)):
+            return {}
+        return {self.gaps[int(reached[1])]: re.sub(r'^"(<.*>)"$', r"\1", reached[2].strip())}
 
     def _enter(self, file: File, site: Site) -> None:
         guard = self._guard(file)
@@ -121,7 +129,7 @@ class Flat:
             with self._unless_defined(piece.macro if yields else None):
                 self._extend(lines)
                 if keyword in (*CONDITIONALS, "define", "undef", "pragma"):
-                    self.directives.append(piece.directive)
+                    self._directives.append(piece.directive)
             self._follow(piece, current)
 
     def _follow(self, piece: Piece, current: _Open) -> None:
@@ -172,7 +180,7 @@ class Flat:
         self._error(f"the header {spelling} was not written in here", place)
         # In quotes, so that no macro changes the words of <a/b.h>.
         asked = f'"{spelling}"' if spelling.startswith("<") else spelling
-        self.directives.append(f"{_GAP} {len(self.gaps)} {asked}")
+        self._directives.append(f"{_GAP} {len(self.gaps)} {asked}")
         self.gaps.append(site)
 
     def _error(self, message: str, place: Place) -> None:
@@ -180,31 +188,12 @@ class Flat:
 
     def _add(self, *directives: str) -> None:
         self._extend([(directive, None) for directive in directives])
-        self.directives += directives
+        self._directives += directives
 
     def _extend(self, lines: Sequence[Line]) -> None:
         self._size += sum(len(text) + 32 for text, _ in lines)  # very many short lines count too
         require_small(self._size, "The source, with its headers,")
         self.lines += lines
-
-
-def fill_gaps(flat: Flat, view: View, options: str) -> Filled:
-    """One at a time, because each header can change which of the later gaps are reached."""
-    filled: dict[Site, str] = {}
-    for _ in range(MOST_GAPS + 1):
-        try:
-            live = preprocess(view("\n".join(flat.directives) + "\n"), options)
-        except CompileError as error:
-            raise BuildError(f"The headers could not be followed. {error.log}") from None
-        reached = re.search(rf"^\s*{_GAP} (\d+) *(.*)", live, re.MULTILINE)
-        if not reached:
-            return filled
-        filled[flat.gaps[int(reached[1])]] = re.sub(r'^"(<.*>)"$', r"\1", reached[2].strip())
-        flat = Flat(flat.parts, flat.defines, filled)
-    raise BuildError(
-        f"More than {MOST_GAPS} headers are named by a macro or include themselves. If a header "
-        "includes itself without end, put #pragma once on its first line."
-    )
 
 
 def _is_once(piece: Piece) -> bool:

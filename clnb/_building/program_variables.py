@@ -8,7 +8,7 @@ from .._clang.facts import variables_reached
 from .._devices.device import is_own_simulator, session_for
 from .._simulator.lanes import Grid
 from .._worker.messages import ReadVariables
-from .builds import Build, BuiltKernel, loaded
+from .builds import BuiltKernel, loaded
 from .variable_reader import mark_of, may_have_variables, readable, why_unreadable
 
 _CURE = 'Keep such values in an array that you pass to the kernel, or use clnb.use("simulator").'
@@ -25,17 +25,20 @@ def current_variables(kernel: BuiltKernel, module: ir.Module, grid: Grid) -> dic
         return {}
     if is_own_simulator(build.device):
         return _ask(kernel, grid, {})
-    sizes = {variable.name: variable.type.size for variable in _with_reader(build)}
+    has_reader = may_have_variables(build.device, build.options) and build.driver_source.epilogue
+    sizes = {one.name: one.type.size for one in readable(build.found)} if has_reader else {}
+    keys = {}
     for variable in needed:
-        if sizes.get(variable.name) != variable.type.size:
-            raise _unknown(kernel, variable, why_unreadable(variable) or "the driver does not say")
-    values = _ask(kernel, grid, sizes)
-    return {_key(variable): values[variable.name] for variable in needed if variable.name in values}
-
-
-def _with_reader(build: Build) -> list[ir.Global]:
-    asked = may_have_variables(build.device, build.options)
-    return readable(build.found) if asked and build.driver_source.epilogue else []
+        declared = variable.variable
+        if declared is None or sizes.get(variable.name) != variable.type.size:
+            name = declared.name if declared else "a variable with no name"
+            reason = why_unreadable(variable) or "the driver does not say"
+            raise Error(
+                f"An earlier launch may have changed {name}, and clnb cannot read it from "
+                f"{kernel.device.name}, because {reason}. {_CURE}"
+            )
+        keys[variable.name] = f"{declared.name} {declared.location}"
+    return {keys[name]: data for name, data in _ask(kernel, grid, sizes).items() if name in keys}
 
 
 def _ask(kernel: BuiltKernel, grid: Grid, sizes: dict[str, int]) -> dict[str, np.ndarray]:
@@ -51,16 +54,3 @@ def _ask(kernel: BuiltKernel, grid: Grid, sizes: dict[str, int]) -> dict[str, np
             f"{kernel.name}, and clnb cannot tell which one this launch gets. {_CURE}"
         )
     return {name: np.frombuffer(data, np.uint8).copy() for name, data in values.items()}
-
-
-def _unknown(kernel: BuiltKernel, variable: ir.Global, reason: str) -> Error:
-    name = variable.variable.name if variable.variable else "a variable with no name"
-    return Error(
-        f"An earlier launch may have changed {name}, and clnb cannot read it from "
-        f"{kernel.device.name}, because {reason}. {_CURE}"
-    )
-
-
-def _key(variable: ir.Global) -> str:
-    assert variable.variable
-    return f"{variable.variable.name} {variable.variable.location}"

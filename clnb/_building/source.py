@@ -11,13 +11,15 @@ from functools import cached_property
 from pathlib import Path
 
 from .._base.confinement import is_confined
+from .._base.errors import BuildError
 from .directives import blank_comments, cut
-from .flattening import Filled, Flat, Line, Part, Place, View, fill_gaps
+from .flattening import Filled, Flat, Line, Part, Place, View
 from .headers import File, Headers
 from .sealing import sealed
 
 __all__ = ["Place", "Source", "assemble"]
 
+_MOST_GAPS = 200
 # No build option can ask for these. A compiler ignores a pragma or a warning that it does not know.
 _MORE_WARNINGS = " ".join(
     f'_Pragma("clang diagnostic {setting} \\"-W{name}\\"")'
@@ -81,8 +83,16 @@ class Source:
         """With the headers that only a preprocessor can choose, for the driver of `view`."""
         if self.filled or not self._flat.gaps:
             return self
-        filled = fill_gaps(self._flat, view, options)
-        return replace(self, filled=filled) if filled else self
+        source = self
+        # One at a time, because each header can change which of the later gaps are reached.
+        while reached := source._flat.first_gap_reached(view, options):
+            if len(source.filled) == _MOST_GAPS:
+                raise BuildError(
+                    f"More than {_MOST_GAPS} headers are named by a macro or include themselves. "
+                    "If a header includes itself without end, put #pragma once on its first line."
+                )
+            source = replace(source, filled={**source.filled, **reached})
+        return source
 
     def with_prelude(self, prelude: str) -> "Source":
         return replace(self, prelude=prelude.rstrip("\n") + "\n" + self.prelude)

@@ -15,6 +15,15 @@ _PYTHON = re.compile(
     r"\s*(?:[\w.]+(?:\[.*\])?\(.*\)\s*;?\s*$|(?:for|if|while|with|class|try)\b.*:\s*$"
     r"|assert\s|\w+(?:\s*,\s*\w+)*\s*=[^=]|\w+\.\w)"
 )
+_NOT_C = {  # by the start of the line
+    r"%%cl\b": "%%cl works only as a cell's first line. Delete this one, or start a new cell "
+    "with it.",
+    r"(%%?|!)\w": "This line is for Jupyter, and this is all OpenCL C. Move it to a cell of its "
+    "own.",
+    r"import\s+\w|from\s+[\w.]+\s+import\b": "C has no import, and sqrt, exp and the rest are "
+    "built in. Delete this line, or move it to a Python cell.",
+    r"@\w": "C has no decorators: the word kernel marks a kernel. Delete this line.",
+}
 
 
 def advise(slip: Slip) -> Advice | str | None:
@@ -75,20 +84,9 @@ def _macro(slip: Slip, here: int) -> Advice | None:
 
 def _line(slip: Slip, row: int) -> Advice | None:
     text, code = slip.listing.text[row], slip.listing.code[row]
-    if re.match(r"\s*%%cl\b", code):
-        return Advice(
-            "%%cl works only as a cell's first line. Delete this one, or start a new cell with it.",
-            row,
-        )
-    if re.match(r"\s*(%%?|!)\w", code):
-        return Advice(
-            "This line is for Jupyter, and this is all OpenCL C. Move it to a cell of its own.", row
-        )
-    if re.match(r"\s*(import\s+\w|from\s+[\w.]+\s+import\b)", code):
-        hint = "C has no import, and sqrt, exp and the rest are built in."
-        return Advice(f"{hint} Delete this line, or move it to a Python cell.", row)
-    if re.match(r"\s*@\w", code):
-        return Advice("C has no decorators: the word kernel marks a kernel. Delete this line.", row)
+    for start, hint in _NOT_C.items():
+        if re.match(start, code.lstrip()):
+            return Advice(hint, row)
     if re.match(r"\s*\w+\s*=\s*[rf]?(\"\"\"|''')", text):
         return Advice(
             "This line starts a Python string. Keep only the code between the quotes.", row
