@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from .._base.errors import Error
-from .._clang.compiler import CompileError
 from .._debug.recording import Recording
 from .._debug.results import line_to_writer
 from .._launch.launch import Launch
@@ -14,17 +12,14 @@ from .compare import Mismatch
 
 def line_to_mistake(launch: Launch, found: Mismatch | None) -> str:
     """It opens at the first wrong value's write, if it can."""
-    try:
-        simulation = Simulation(launch)
-        if simulation.array_bytes > MOST_BYTES:
-            return ""
-        saved = SavedLaunch(simulation)
-        if found is None or not found.in_order or found.unwritten[found.first]:
-            return debug_line(saved)
-        recording = Recording(saved, [0])
-        count = recording.written.arrays[found.name].store.count
-        # The last axes of the mask may be those of a vector or of a field.
-        element = int(np.argmax(found.wrong)) * count // found.wrong.size
-        return line_to_writer(recording, found.name, element)
-    except (CompileError, Error):
+    simulation = Simulation(launch)
+    if simulation.array_bytes > MOST_BYTES:
         return ""
+    saved = SavedLaunch(simulation)
+    if found is None or not found.in_order or found.unwritten[found.first]:
+        return debug_line(saved)
+    recording = Recording(saved, [0])
+    count = recording.written.arrays[found.name].store.count
+    # The last axes of the mask may be those of a vector or of a field.
+    element = int(np.argmax(found.wrong)) * count // found.wrong.size
+    return line_to_writer(recording, found.name, element)

@@ -11,6 +11,7 @@ from .._base.errors import ArgumentError, Error, LaunchError
 from .._base.words import listed
 from .._building.headers import read_source_file
 from .._check.finding import Finding
+from .._clang.compiler import CompileError
 from .._devices.selection import current_device, find
 from .._launch.kernels import Kernel, Program, build, builds_of
 from .._launch.launch import Launch
@@ -99,7 +100,7 @@ class KernelAnswer(Answer):
             failure = failure.advising(*self._about_dimensions(case))
         if failure.report:
             return failure
-        with contextlib.suppress(Error):  # it cannot be launched
+        with contextlib.suppress(Error, CompileError):  # it cannot be launched, or not simulated
             if failure.stage == "result":
                 logged = [str(d) for d in self._kernel.program.diagnostics if d.severity != "note"]
                 advice = [*failure.advice, *logged]

@@ -21,7 +21,7 @@ from .results import AnswerResult, Marks, NotebookRow, Question, Settings
 
 _MOST_JOBS = 8  # unless more are asked for: each takes a few hundred MB
 
-Results = Mapping[str, AnswerResult]
+Results = dict[str, AnswerResult]
 
 
 def mark(
@@ -94,7 +94,7 @@ def _mark_all(
     paths: Sequence[Path], names: Sequence[str], settings: Settings, executor: Executor
 ) -> dict[Path, Results]:
     results: dict[Path, Results] = {}
-    futures: dict[Future[dict[str, AnswerResult]], Path] = {}
+    futures: dict[Future[Results], Path] = {}
     try:
         with bar("Marking", len(paths), "{n:,.0f} of {total:,.0f} notebooks") as move_to:
             for path in paths:
@@ -105,7 +105,11 @@ def _mark_all(
                     questions = [Question(name, cells, folder) for name in names]
                     futures[executor.submit(mark_notebook, settings, questions)] = path
             for future in as_completed(futures):
-                results[futures[future]] = _results_of(future, names)
+                try:
+                    results[futures[future]] = future.result()
+                except Exception as error:  # such as the loss of one of the executor's workers
+                    why = f"{type(error).__name__}: {error}"
+                    results[futures[future]] = {n: AnswerResult.error(n, why) for n in names}
                 move_to(len(results))
     finally:
         for future in futures:
@@ -123,12 +127,3 @@ def _cells_or_result(path: Path) -> list[str] | AnswerResult:
         why = getattr(error, "strerror", "it is too large")
         reason = f"The notebook cannot be opened: {why}."
         return AnswerResult(None, "error", reason, reason)
-
-
-def _results_of(future: Future[dict[str, AnswerResult]], names: Sequence[str]) -> Results:
-    try:
-        return future.result()
-    except Exception as error:  # such as the loss of one of the executor's workers
-        return {
-            name: AnswerResult.error(name, f"{type(error).__name__}: {error}") for name in names
-        }

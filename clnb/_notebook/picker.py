@@ -24,7 +24,8 @@ class Picker(Shown):
     """What `clnb.picker` returns. It appears when it is the last expression of a cell."""
 
     def __init__(self) -> None:
-        self._platform = _dropdown("Platform", _platform_options())
+        named = [(p.name if p.devices else f"{p.name} (unusable)", p) for p in platforms()]
+        self._platform = _dropdown("Platform", _numbered(named))
         self._device = _dropdown("Device", [])
         self._card = ipywidgets.HTML()
         self._box = ipywidgets.VBox([self._platform, self._device, self._card])
@@ -34,18 +35,16 @@ class Picker(Shown):
         try:
             self._follow(current_device())
         except DeviceError as error:
-            self._arrange(self._platform.value, None)
-            self._describe(str(error))
+            self._show(self._platform.value, None, str(error))
         self._platform.observe(self._on_platform, "index")
         self._device.observe(self._on_device, "index")
         on_change(self._follow)
 
     def _follow(self, device: Device) -> None:
         self._current = device
-        self._arrange(_platform_of(device), device)
-        self._describe("")
+        self._show(_platform_of(device), device, "")
 
-    def _arrange(self, platform: Platform | None, device: Device | None) -> None:
+    def _show(self, platform: Platform | None, device: Device | None, problem: str) -> None:
         choices = list(platform.devices) if platform else []
         if device is not None and device not in choices:
             choices.append(device)  # a sub-device
@@ -57,6 +56,9 @@ class Picker(Shown):
             self._device.disabled = not choices
         finally:
             self._rearranging = False
+        self._problem = problem
+        self._card.value = _cards(self._current, problem)
+        render.update_saved(self._box, self)
 
     def _on_platform(self, change: Any) -> None:
         if self._rearranging:
@@ -67,8 +69,7 @@ class Picker(Shown):
         elif platform.devices:
             self._pick(platform.devices[0])
         else:
-            self._arrange(platform, None)
-            self._describe(f"{platform.name} cannot be used. {platform.problem}")
+            self._show(platform, None, f"{platform.name} cannot be used. {platform.problem}")
 
     def _on_device(self, change: Any) -> None:
         if not self._rearranging and change.new is not None:
@@ -80,22 +81,12 @@ class Picker(Shown):
         try:
             self._follow(use(device))
         except DeviceError as error:
-            self._arrange(_platform_of(device), device)
-            self._describe(str(error))
-
-    def _describe(self, problem: str) -> None:
-        self._problem = problem
-        self._card.value = _cards(self._current, problem)
-        render.update_saved(self._box, self)
+            self._show(_platform_of(device), device, str(error))
 
 
 def _dropdown(description: str, options: list[tuple[str, Any]]) -> ipywidgets.Dropdown:
     layout = {"width": "min(98%, 560px)"}
     return ipywidgets.Dropdown(description=description, options=options, layout=layout)
-
-
-def _platform_options() -> list[tuple[str, Platform]]:
-    return _numbered([(p.name if p.devices else f"{p.name} (unusable)", p) for p in platforms()])
 
 
 def _numbered(options: list[tuple[str, Any]]) -> list[tuple[str, Any]]:

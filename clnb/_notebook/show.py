@@ -28,7 +28,7 @@ class _Panel:
     picture: Pixels
     title: str
     limits: tuple[float, float]
-    notes: list[str]
+    note_lines: list[str]
     colour_map: Any
 
 
@@ -88,7 +88,8 @@ def _panels(
         picture = picture.opaque()
     limits, expected = picture.scale(vmin, vmax, is_data=cmap is not None)
     title = "" if title is None else str(title)
-    whole = _Panel(picture, title, limits, notes + picture.notes(expected), colour_map(cmap))
+    lines = [line for note in notes + picture.notes(expected) for line in textwrap.wrap(note, 36)]
+    whole = _Panel(picture, title, limits, lines, colour_map(cmap))
     if not picture.is_volume:
         return [whole]
     depth = len(picture.values)
@@ -104,7 +105,7 @@ def _panels(
             whole,
             picture=Pixels(picture.values[z]),
             title=f"{title} z = {z}".strip(),
-            notes=[] if i else whole.notes,
+            note_lines=[] if i else lines,
         )
         for i, z in enumerate(chosen)
     ]
@@ -115,14 +116,10 @@ def _new_axes(panels: list[_Panel]) -> list[Axes]:
     rows = math.ceil(len(panels) / columns)
     width = min(PANEL_INCHES, FIGURE_INCHES / columns)
     aspect = max(panel.picture.values.shape[0] / panel.picture.values.shape[1] for panel in panels)
-    margin = 0.5 + 0.175 * max(len(_note_lines(panel)) for panel in panels)
+    margin = 0.5 + 0.175 * max(len(panel.note_lines) for panel in panels)
     height = 0.8 * width * min(max(aspect, 0.25), 1.5) + margin
     figure = plt.figure(figsize=(width * columns, height * rows), layout="constrained")
     return [figure.add_subplot(rows, columns, number + 1) for number in range(len(panels))]
-
-
-def _note_lines(panel: _Panel) -> list[str]:
-    return [line for note in panel.notes for line in textwrap.wrap(note, 36)]
 
 
 def _draw(panel: _Panel, axes: Axes) -> None:
@@ -140,9 +137,9 @@ def _draw(panel: _Panel, axes: Axes) -> None:
     axes.tick_params(labelsize="small")
     if panel.title:
         axes.set_title(panel.title, fontsize="medium")
-    if panel.notes:
+    if panel.note_lines:
         axes.set_xlabel(
-            "\n".join(_note_lines(panel)),
+            "\n".join(panel.note_lines),
             color=NOTE_COLOURS["ink"],
             backgroundcolor=NOTE_COLOURS["paper"],
             fontsize="small",

@@ -9,7 +9,7 @@ from ..._check.view import TO_DEBUG, warnings_html, warnings_text
 from ..cases import Case
 from ..outcomes import Failure, Hint, Mark, Passed, outcome_of
 from .task import paragraph, prose
-from .values import ValueTable, assignments, comparison, inputs_left_out
+from .values import assignments, comparison, inputs_left_out
 
 
 @render.text.register
@@ -48,7 +48,7 @@ def _hint_html(hint: Hint) -> str:
 @render.text.register
 def _failure_text(failure: Failure) -> str:
     advice = "\n".join([*failure.advice, *_how_to_trace(failure)]).rstrip()
-    parts = [failure.headline, advice, *(grid.text() for grid in _grids(failure))]
+    parts = [failure.headline, advice, *(grid.text() for grid in comparison(failure))]
     parts.append(warnings_text(failure.warnings))
     if failure.debug:
         parts.append(f"{TO_DEBUG} {failure.debug}")
@@ -76,7 +76,7 @@ def _failure_html(failure: Failure) -> str:
     if failure.case and failure.mismatch:
         inputs = inputs_left_out(failure.case, failure.mismatch)
         parts += [markup.preformatted(escape(inputs))] if inputs else []
-    if grids := "".join(grid.html() for grid in _grids(failure)):
+    if grids := "".join(grid.html() for grid in comparison(failure)):
         parts.append(f'<div style="display: flex; flex-wrap: wrap; gap: 0 32px">{grids}</div>')
     parts.append(warnings_html(failure.warnings))
     if failure.debug:
@@ -98,10 +98,6 @@ def _how_to_trace(failure: Failure) -> list[str]:
     if failure.variable:
         return ["To see the traffic, run:", f"%cl_trace {call}"]
     return [f"To see the traffic, call the exercise's {call} under %cl_trace."]
-
-
-def _grids(failure: Failure) -> list[ValueTable]:
-    return comparison(failure.case, failure.mismatch) if failure.case and failure.mismatch else []
 
 
 def _launch(case: Case) -> str:

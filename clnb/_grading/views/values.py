@@ -10,6 +10,7 @@ import numpy as np
 from ..._base import markup
 from ..cases import Case
 from ..compare import Mismatch, parts
+from ..outcomes import Failure
 
 _WINDOW = 8
 _LONGEST_PRINTED = 48
@@ -41,9 +42,11 @@ class ValueTable:
         return f"<div>{escape(self.title)}{markup.table([], rows, numbers=True)}</div>"
 
 
-def comparison(case: Case, found: Mismatch) -> list[ValueTable]:
+def comparison(failure: Failure) -> list[ValueTable]:
     """A window round the first wrong value: one table for a 1-D output, and otherwise two."""
-    return [_columns(case, found)] if found.wrong.ndim == 1 else _planes(found)
+    if not (found := failure.mismatch) or not failure.case:
+        return []
+    return [_columns(failure.case, found)] if found.wrong.ndim == 1 else _planes(found)
 
 
 def assignments(values: Mapping[str, Any], digits: int = 6) -> str:

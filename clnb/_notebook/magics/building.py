@@ -13,7 +13,6 @@ from IPython.core.magic_arguments import argument, magic_arguments
 
 from ..._base.display import announce
 from ..._base.errors import BuildError
-from . import names
 from .cell_hooks import first_line_of
 
 if TYPE_CHECKING:
@@ -58,6 +57,7 @@ def define(namespace: dict[str, Any], line: str, cell: str | None, first_line: i
     from ..._building.headers import read_source_file
     from ..._building.options import parse_defines, prepare
     from ..._launch.kernels import Program, builds_of
+    from . import names
 
     text, name = cell or "", None
     try:

@@ -18,14 +18,17 @@ def install(shell: Any) -> None:
     others = [t for t in shell.ast_transformers if type(t).__module__ != __name__]
     if len(others) == len(shell.ast_transformers):
         shell.events.register("pre_run_cell", lambda info: _running.append(info.raw_cell))
-        shell.events.register("post_run_cell", _forget_cell)
-        shell.events.register("post_run_cell", _notice_a_missing_magic)
+        shell.events.register("post_run_cell", _after_cell)
     shell.ast_transformers[:] = [*others, _ShowEveryReport()]
 
 
-def _forget_cell(result: Any) -> None:
+def _after_cell(result: Any) -> None:
     if _running:  # the cell that loaded the extension is not among them
         _running.pop()
+    if result is None or not isinstance(result.error_before_exec, SyntaxError):
+        return
+    if re.search(r"^\s*(__)?kernel\s+void\b", result.info.raw_cell, re.MULTILINE):
+        announce(Notice("This looks like OpenCL C. Put %%cl on the cell's very first line."))
 
 
 def first_line_of(body: str) -> int:
@@ -58,10 +61,3 @@ class _ShowEveryReport(ast.NodeTransformer):
                     for part in node.value, *ast.walk(function):
                         ast.copy_location(part, node)
         return node
-
-
-def _notice_a_missing_magic(result: Any) -> None:
-    if result is None or not isinstance(result.error_before_exec, SyntaxError):
-        return
-    if re.search(r"^\s*(__)?kernel\s+void\b", result.info.raw_cell, re.MULTILINE):
-        announce(Notice("This looks like OpenCL C. Put %%cl on the cell's very first line."))

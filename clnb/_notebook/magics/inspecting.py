@@ -9,7 +9,6 @@ from IPython.core.magic_arguments import argument, magic_arguments
 
 from ..._base.display import Notice, announce
 from ..._base.errors import DeviceError
-from .names import Unbuilt
 
 
 @magics_class
@@ -94,6 +93,7 @@ class InspectingMagics(Magics):
         from ..._building.options import split_words
         from ..._devices.device import Device
         from ..._launch.kernels import Kernel, Program
+        from .names import Unbuilt
 
         line = _without_comment(line)
         if "(" in line or "[" in line:  # an expression, such as add.define(N=4)

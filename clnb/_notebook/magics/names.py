@@ -10,6 +10,8 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ..._base.errors import BuildError
+from ..._building.directives import blank_comments
+from ..._launch.kernels import Kernel, Program
 
 _KERNEL = re.compile(r"\b(?:(?:__)?kernel|__global__)\b[^;{}]*?\bvoid\s+(\w+)\s*\(")
 _FUNCTION = re.compile(r"\b(\w+)(?=\s*\([^;{}]*\{)")
@@ -56,9 +58,6 @@ def bind(namespace: dict[str, Any], values: Mapping[str, Any]) -> list[str]:
 
 def unbind_failed(namespace: dict[str, Any], text: str, program: str | None) -> None:
     """Puts an `Unbuilt` under each name that a build of `text` would have bound."""
-    from ..._building.directives import blank_comments
-    from ..._launch.kernels import Kernel, Program
-
     code = blank_comments(text)
     bound = {value.name for value in list(namespace.values()) if type(value) is Kernel}
     # The typo may be in the word "kernel" itself, or a macro may write the kernels.
@@ -73,8 +72,6 @@ def unbind_failed(namespace: dict[str, Any], text: str, program: str | None) -> 
 
 def unbind_demoted(namespace: dict[str, Any], name: str) -> None:
     """A kernel whose cell has lost the word "kernel" must not live on under its name."""
-    from ..._launch.kernels import Kernel
-
     if type(namespace.get(name)) in (Kernel, Unbuilt):
         namespace[name] = Unbuilt(name, 'its cell no longer has "kernel" in front of it')
 
