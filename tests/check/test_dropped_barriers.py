@@ -13,6 +13,7 @@ from clnb._building.directives import blank_comments
 from clnb._building.headers import File
 from clnb._check.inspection import Plan, inspect
 from clnb._grading import examiner
+from clnb._launch.launch import PreparedLaunch
 from clnb._launch.listeners import Listener, listening, unobserved
 
 BARRIER = re.compile(r"\b(sub_group_|work_group_)?barrier\s*\([^;]*\)\s*;")
@@ -26,7 +27,8 @@ def with_text(launch, text):
     *earlier, part = build.source.parts
     part = replace(part, file=File.of(text, part.file.path))
     changed = Build(replace(build.source, parts=(*earlier, part)), build.options, build.device)
-    return replace(launch, kernel=changed.kernels[launch.kernel.name])
+    kernel = changed.kernels[launch.kernel.name]
+    return replace(launch, prepared=PreparedLaunch(kernel, launch.arguments, launch.geometry))
 
 
 class BarrierDropper(Listener):
