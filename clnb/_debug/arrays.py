@@ -40,35 +40,27 @@ def store_of(region: Region, saved: SavedLaunch) -> Store:
 
 def _image_store(name: str, image: SimulatedImage) -> Store:
     dtype, words = image.format.dtype, image.format.words
-    word = DebugType(
-        {"f": "float", "i": "signed", "u": "unsigned"}[dtype.kind], size=dtype.itemsize
-    )
-    pixel = (
-        DebugType("vector", size=image.format.size, target=word, count=words) if words > 1 else word
-    )
+    kind = {"f": "float", "i": "signed", "u": "unsigned"}[dtype.kind]
+    pixel = DebugType(kind, size=dtype.itemsize)
+    if words > 1:
+        pixel = DebugType("vector", size=image.format.size, target=pixel, count=words)
     return Store(name, "image", pixel, image.size[::-1], len(image.data), image.data)
 
 
-def is_large(store: Store) -> bool:
-    return store.count > _room(store)
+def window_around(store: Store, byte: int) -> Window | None:
+    """None if all of the array can be shown."""
+    room = max(min(MOST_SHOWN, MOST_SHOWN_BYTES // (store.type.size or 1)), 1)
+    if store.space == "private" or store.count <= room:
+        return None
+    width = store.shape[-1] if len(store.shape) > 1 else store.count
+    height = store.count // width
+    columns = min(width, room // min(height, math.isqrt(room)))
 
+    def start(at: int, length: int, whole: int) -> int:
+        return max(0, min(at - at % max(length // 4, 1), whole - length))
 
-def _room(store: Store) -> int:
-    return max(min(MOST_SHOWN, MOST_SHOWN_BYTES // store.type.size), 1)
-
-
-def window_around(store: Store, element: int) -> Window:
-    room, count = _room(store), store.count
-    width = store.shape[-1] if len(store.shape) > 1 else count
-    height = count // width
-    across = min(width, room // min(height, math.isqrt(room)))
-
-    def part(at: int, length: int, whole: int) -> range:
-        start = max(0, min(at - at % max(length // 4, 1), whole - length))
-        return range(start, min(start + length, whole))
-
-    row, column = divmod(element, width)
-    return Window(width, part(row, room // across, height), part(column, across, width))
+    rows, (row, column) = min(room // columns, height), divmod(byte // store.type.size, width)
+    return Window(width, start(row, rows, height), start(column, columns, width), rows, columns)
 
 
 def as_bytes(value: Value) -> Array:

@@ -3,7 +3,7 @@
 views/values.js writes the same text in the page.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,15 +39,6 @@ def parts_of(of: DebugType) -> list[tuple[str, int, DebugType]] | None:
 
 def _suffix(of: DebugType, n: int) -> str:
     return f"[{n}]" if of.kind == "array" else f".{'xyzw'[n]}" if of.count <= 4 else f".s{n:x}"
-
-
-def scalars_of(of: DebugType) -> Iterator[tuple[str, int, DebugType]]:
-    """As `parts_of`, down to the numbers."""
-    parts = parts_of(of)
-    if parts is None:
-        yield "", 0, of
-    for name, offset, part in parts or ():
-        yield from ((name + rest, offset + at, one) for rest, at, one in scalars_of(part))
 
 
 def as_array(of: DebugType, data: Array, unset: Array, regions: Sequence[Region]) -> Any:

@@ -1,58 +1,75 @@
 """An array as a launch left it, beside what was expected: which elements are wrong."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .._base.display import Notice, Shown, announce
 from .._base.errors import ArgumentError
-from .._base.words import listed
+from .._base.words import line_name, listed, size_text
 from .._simulator.values import Array
 from .arrays import FinalArray
 from .c_values import as_array, as_text
 from .elements import Write, array_named, element_name, last_write
+from .passes import line_to_writer
 from .recording import Recording
 from .stores import Store
 
 
-@dataclass(frozen=True, repr=False)
 class Difference(Shown):
     """One array beside what was expected. The arrays have the shape of its elements."""
 
-    name: str
-    wrong: Array
-    unwritten: Array
-    actual: Array  # for a picture: of each element, its first wrong number, or else its first
-    expected: Array
-    sentences: list[str]
-    first: Write | None
+    def __init__(self, recording: Recording, name: str, given: Any, tolerance: float) -> None:
+        written = array_named(recording, name)
+        store = written.store
+        if store.space == "local":
+            raise ArgumentError(
+                f"{name} is local, so each group has its own. Compare a global array."
+            )
+        actual, shape = final_values(store, written.data), store.shape or 1
+        by_field = _fields_given(name, actual, given)
+        parts = [
+            pair
+            for key, right in by_field.items()
+            for pair in _checked(store, key, actual[key] if key else actual, np.asarray(right))
+        ]
+        bad = np.hstack([unlike(got, right, tolerance, magnitude(right)) for got, right in parts])
+        sides = list(zip(*parts, strict=True))  # what is there, and what was expected
+        self.name, self.wrong = name, np.asarray(bad.any(axis=1)).reshape(shape)
+        self.unwritten = self.wrong & (written.lines[0] == 0).reshape(shape)
+        # For a picture: of each element, its first wrong number, or else its first.
+        shown = np.arange(len(bad)), bad.argmax(axis=1)
+        tables = (np.hstack(side).astype(float) for side in sides)
+        self.actual, self.expected = (table[shown].reshape(shape) for table in tables)
+        self.first: Write | None = None
+        self.sentences = [f"All {len(bad):,} elements of {name} are right."]
+        if not (count := int(self.wrong.sum())):
+            return
+        number = int(self.wrong.argmax())
+        self.first = last_write(recording, written, number)
+        values = [[x for part in side for x in part[number].tolist()] for side in sides]
+        now, right = (as_text(tuple(one) if len(one) > 1 else one[0]) for one in values)
+        named, unwritten = ", ".join(by_field), self.unwritten.sum()
+        subject = f"Its fields {named} are" if len(by_field) > 1 else f"Its field {named} is"
+        self.sentences = [
+            f"{count:,} of {len(bad):,} elements of {name} {'is' if count == 1 else 'are'} wrong."
+            + (f" Of these, {unwritten:,} had no write." if unwritten else ""),
+            f"The first is {element_name(store, number)}. "
+            f"{subject if named else 'It is'} {now}, but should be {right}.",
+            *_blame(recording, name, number, self.first),
+        ]
 
 
-@dataclass(frozen=True, repr=False)
 class OutputComparison(Shown):
     """What `compare` gives."""
 
-    differences: list[Difference]
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def ok(self) -> bool:
-        return not self.wrong_ones
-
-    @property
-    def wrong(self) -> dict[str, Array]:
-        """For each array, which of its elements are wrong."""
-        return {one.name: one.wrong for one in self.differences}
-
-    @property
-    def first(self) -> Write | None:
-        """The last write to the first wrong element, if there was one."""
-        return self.wrong_ones[0].first if self.wrong_ones else None
-
-    @property
-    def wrong_ones(self) -> list[Difference]:
-        return [one for one in self.differences if one.wrong.any()]
+    def __init__(self, differences: list[Difference], notes: list[str]) -> None:
+        self.differences, self.notes = differences, notes
+        self.wrong = {one.name: one.wrong for one in differences}  # which elements, of each array
+        self.wrong_ones = [one for one in differences if one.wrong.any()]
+        self.ok = not self.wrong_ones
+        # The last write to the first wrong element, if there was one.
+        self.first = self.wrong_ones[0].first if self.wrong_ones else None
 
     def __bool__(self) -> bool:
         return self.ok
@@ -69,43 +86,14 @@ def final_values(store: Store, data: Array) -> Array:
     return as_array(store.type, data, np.zeros((len(data), store.type.size), bool), []).data
 
 
-def difference(recording: Recording, name: str, given: Any, tolerance: float) -> Difference:
-    written = array_named(recording, name)
-    store = written.store
-    if store.space == "local":
-        raise ArgumentError(f"{name} is local, so each group has its own. Compare a global array.")
-    actual = final_values(store, written.data)
-    by_field = _fields_given(name, actual, given)
-    parts = [
-        pair
-        for key, right in by_field.items()
-        for pair in _checked(store, key, actual[key] if key else actual, np.asarray(right))
+def _blame(recording: Recording, name: str, number: int, write: Write | None) -> list[str]:
+    if write is None:
+        return ["No work-item wrote it. Check global_size, and the index that is written."]
+    where = line_name(write.line, write.file)
+    return [
+        f"Work-item {size_text(write.work_item)} wrote it, on {where}. To see that step, run:",
+        line_to_writer(recording, name, number),
     ]
-    bad = np.hstack([unlike(got, wanted, tolerance, magnitude(wanted)) for got, wanted in parts])
-    wrong, column = np.asarray(bad.any(axis=1)), bad.argmax(axis=1)
-    got, wanted = (
-        np.hstack([part[side].astype(float) for part in parts])[np.arange(len(wrong)), column]
-        for side in (0, 1)
-    )
-    unwritten, first = wrong & (written.lines[0] == 0), None
-    sentences = [f"All {len(wrong):,} elements of {name} are right."]
-    if wrong.any():
-        number, count = int(wrong.argmax()), int(wrong.sum())
-        first = last_write(recording, written, number)
-        sides = [[x for part in parts for x in part[side][number].tolist()] for side in (0, 1)]
-        now, right = (as_text(tuple(side) if len(side) > 1 else side[0]) for side in sides)
-        named = ", ".join(by_field)
-        subject = f"Its fields {named} are" if len(by_field) > 1 else f"Its field {named} is"
-        sentences = [
-            f"{count:,} of {len(wrong):,} elements of {name} {'is' if count == 1 else 'are'} wrong."
-            + (f" Of these, {unwritten.sum():,} had no write." if unwritten.any() else ""),
-            f"The first is {element_name(store, number)}. "
-            f"{subject if named else 'It is'} {now}, but should be {right}.",
-        ]
-    wrong, unwritten, got, wanted = (
-        one.reshape(store.shape or 1) for one in (wrong, unwritten, got, wanted)
-    )
-    return Difference(name, wrong, unwritten, got, wanted, sentences, first)
 
 
 def _fields_given(name: str, actual: Array, given: Any) -> dict[str, Any]:

@@ -2,11 +2,9 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from .._base import render, stop
-from .._base.config import config
 from .._base.display import announce
 from .._base.errors import ArgumentError, Error, KernelError
 from .._base.words import byte_size
@@ -17,18 +15,16 @@ from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .._launch.saved import MOST_BYTES, SavedLaunch, kept_launch
 from .._launch.simulation import Simulation, why_not_built
-from .comparing import OutputComparison, first_unlike
-from .elements import Write
-from .passes import LinePass
+from .comparing import first_unlike
 from .place import DebugPosition
 from .recording import Recording
-from .results import STOPPED, LaunchDebug, Opened
+from .results import STOPPED, LaunchDebug, LaunchQuestions, Opened
 
 MOST_LAUNCHES = 32
 _KERNELS_SHOWN = 3
 
 
-class Debug(Collected[LaunchDebug]):
+class Debug(Collected[LaunchDebug], LaunchQuestions):
     """The launches made inside a `with clnb.debug()` block, in order."""
 
     def __init__(self, place: DebugPosition) -> None:
@@ -47,25 +43,6 @@ class Debug(Collected[LaunchDebug]):
             announce(self.launches[-1])  # the error would hide what explains it
         elif error is None and misfits and len(misfits) == len(self.launches):
             raise next(iter(misfits.values()))
-
-    @property
-    def groups(self) -> list[tuple[int, ...]]:
-        return self._only.groups
-
-    def at(self, **place: Any) -> LaunchDebug:
-        return self._only.at(**place)
-
-    def values(self, name: str, line: int, *, file: str | None = None) -> Any:
-        return self._only.values(name, line, file=file)
-
-    def steps(self, work_item: Any) -> list[LinePass]:
-        return self._only.steps(work_item)
-
-    def last_write(self, name: str, index: Any = (), *, group: Any = None) -> Write | None:
-        return self._only.last_write(name, index, group=group)
-
-    def compare(self, **expected: Any) -> OutputComparison:
-        return self._only.compare(**expected)
 
     def _shown(self) -> list[LaunchDebug]:
         fitting = [one for one in self.launches if one not in self._listener.misfits]
@@ -92,7 +69,7 @@ def debug(
     With a kernel's name, it needs no block: it opens the launch of that kernel that a finding, a
     warning or a failed exercise was about.
     """
-    place = DebugPosition.of(groups, work_item, line, file, loop_pass)
+    place = DebugPosition(groups, work_item, line, file, loop_pass)
     result = Debug(place)
     if kernel is not None:
         saved = isinstance(kernel, str) and kept_launch((kernel, place.line, place.work_item))
@@ -122,7 +99,7 @@ class _Debugging(Listener):
             result = LaunchDebug(name, None, str(error))
         self._launches.append(result)
         recording = result.opened.recording if result.opened else None
-        launch_for_real(launch, proceed, "debug", _time_limit(recording))
+        launch_for_real(launch, proceed, "debug", recording.real_time_limit if recording else None)
         if recording and recording.finished:
             result.remarks += _disagreements(launch, recording)
 
@@ -141,23 +118,18 @@ class _Debugging(Listener):
         try:
             groups = place.groups_in(saved.grid)
         except Error as error:
-            place, misfit, groups = DebugPosition(), error, DebugPosition().groups_in(saved.grid)
+            place, misfit = DebugPosition(None, None), error
+            groups = place.groups_in(saved.grid)
         recording = Recording(saved, groups)
         try:
             opened = Opened(recording, place, [str(misfit)] if misfit else [])
         except Error as error:
-            opened, misfit = Opened(recording, replace(place, line=None), [str(error)]), error
+            place, misfit = DebugPosition(place.groups, place.work_item), error
+            opened = Opened(recording, place, [str(error)])
         result = LaunchDebug(saved.name, opened)
         if misfit:
             self.misfits[result] = misfit
         return result
-
-
-def _time_limit(recording: Recording | None) -> float | None:
-    """For the real launch."""
-    if not recording or not recording.may_be_endless:
-        return None
-    return min(config.debug_seconds, 2) if recording.is_stuck else config.debug_seconds
 
 
 def _disagreements(launch: Launch, recording: Recording) -> list[str]:

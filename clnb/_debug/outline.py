@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
 import numpy as np
@@ -35,6 +35,7 @@ class Outline:
         self.statements: set[int] = set()  # lines that are more than a function's head or end
         self.increments: dict[Site, Loop] = {}  # the third part of a `for`
         self.declared: dict[Frame, list[tuple[Site, Variable]]] = defaultdict(list)
+        self.shared: list[Variable] = []  # the local variables, which no instruction declares
         inside: dict[Loop, set[int]] = {loop: set() for loop in flow.loops}
         for site in flow.sites:
             self._sort(site)
@@ -66,14 +67,8 @@ class Outline:
             return b""
         return self.source.lines[place.line - 1][0].encode()[max(place.column - 1, 0) :]
 
-    def in_scope(
-        self, sites: Iterable[Site], shared: Iterable[Variable], hidden: bool = False
-    ) -> list[Variable]:
-        """After these sites of one spot have run. With `hidden`, those that an inner one hides.
-
-        `shared` are the local variables, which no instruction declares.
-        """
-        sites = list(sites)
+    def in_scope(self, sites: Collection[Site], hidden: bool = False) -> list[Variable]:
+        """After these sites of one spot have run. With `hidden`, those that an inner one hides."""
         last = max(sites, key=lambda site: site.number)
         depths = {
             scope: depth
@@ -81,13 +76,13 @@ class Outline:
             for depth, scope in enumerate(reversed(list(_scopes_around(site))))
         }
         known = [one for site, one in self.declared[last.frame] if site.number <= last.number]
-        known += [one for one in shared if one.location.line <= last.line]
+        known += [one for one in self.shared if one.location.line <= last.line]
         found = [one for one in known if one.location.scope in depths]
         by_depth = sorted(found, key=lambda one: depths[one.location.scope])  # type: ignore[index]
         innermost = {one.name: one for one in by_depth}
         return [one for one in found if (innermost[one.name] is not one) == hidden]
 
-    def shown_lines(self) -> list[int]:
+    def shown_lines(self) -> dict[int, Place]:
         """The functions that the kernel uses, and the macros that they name."""
         lines = self.source.lines
         found, by_function = set[int](), defaultdict(set)
@@ -103,7 +98,7 @@ class Outline:
                 used = re.compile(rf"\b{macro[1]}\b")
                 if any(used.search(lines[n - 1][0]) for n in found):
                     found.add(line)
-        return [line for line in sorted(found) if self.source.place(line)]
+        return {line: place for line in sorted(found) if (place := self.source.place(line))}
 
     def number(self, line: int) -> int:
         """The learner's number for a line."""

@@ -1,7 +1,6 @@
 """Where the debugger opens: which groups it shows, and at which work-item, line and pass."""
 
 import operator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,33 +19,22 @@ MOST_WORK_ITEMS = 4096
 Id = tuple[int, ...]
 
 
-@dataclass(frozen=True)
 class DebugPosition:
-    groups: tuple[Id, ...] | None = None
-    work_item: Id | None = None
-    line: int | None = None
-    file: str | None = None
-    loop_pass: int | None = None
+    """From what the user typed."""
 
-    @classmethod
-    def of(
-        cls, groups: Any, work_item: Any, line: Any, file: Any, loop_pass: Any
-    ) -> "DebugPosition":
-        """From what the user typed."""
-        if groups is not None:
-            several = isinstance(groups, list | range | np.ndarray)
-            if several and not 0 < len(groups) <= MOST_WORK_ITEMS:
-                raise ArgumentError(f"groups takes from 1 to {MOST_WORK_ITEMS:,} work-groups.")
-            groups = tuple(as_id(one, "groups") for one in (groups if several else [groups]))
+    def __init__(
+        self, groups: Any, work_item: Any, line: Any = None, file: Any = None, loop_pass: Any = None
+    ) -> None:
+        if groups is not None and not isinstance(groups, list | range | np.ndarray):
+            groups = [groups]
+        if groups is not None and not 0 < len(groups) <= MOST_WORK_ITEMS:
+            raise ArgumentError(f"groups takes from 1 to {MOST_WORK_ITEMS:,} work-groups.")
+        self.groups = None if groups is None else [as_id(one, "groups") for one in groups]
         if line is None and (loop_pass is not None or file):
             raise ArgumentError("loop_pass and file need a line too, as in line=7, loop_pass=2.")
-        return cls(
-            groups,
-            None if work_item is None else as_id(work_item, "work_item"),
-            None if line is None else as_number(line, "line"),
-            file,
-            None if loop_pass is None else as_number(loop_pass, "loop_pass"),
-        )
+        self.work_item = None if work_item is None else as_id(work_item, "work_item")
+        self.line, self.file = None if line is None else as_number(line, "line"), file
+        self.loop_pass = None if loop_pass is None else as_number(loop_pass, "loop_pass")
 
     def groups_in(self, grid: Grid) -> list[int]:
         """The numbers of the groups to show. The work-item's is always among them."""
@@ -86,14 +74,11 @@ class DebugPosition:
         who = f"Work-item {size_text(self.work_item)}" if self.work_item else ""
         count = int(begun.max() if row is None else begun[row])
         where = recording.outline.name(line) + ("" if recording.whole else " in this recording")
-        if not count:
-            return None, row or 0, f"{who} never runs {where}." if who else f"Nobody runs {where}."
-        return (
-            None,
-            row or 0,
-            f"{who or 'A work-item'} runs {where} {'' if who else 'at most '}"
-            f"{counted(count, 'time')}, so the last loop_pass is {count - 1}.",
-        )
+        why = f"{who} never runs {where}." if who else f"Nobody runs {where}."
+        if count:
+            runs = f"{who} runs {where}" if who else f"A work-item runs {where} at most"
+            why = f"{runs} {counted(count, 'time')}, so the last loop_pass is {count - 1}."
+        return None, row or 0, why
 
 
 def _first_trouble(recording: Recording, line: int, row: int | None) -> tuple[int, int | None]:

@@ -1,6 +1,6 @@
 """Turns the engine's events into the steps of the chosen work-groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,13 +8,13 @@ import numpy as np
 from .._clang.debug_info import Variable
 from .._launch.saved import SavedLaunch
 from .._simulator.events import Access, Barrier, Branch, Fault, Observer, Setting, UnsetUse
-from .._simulator.flow import Block, Loop, Site
+from .._simulator.flow import Block, Frame, Loop, Site
 from .._simulator.lanes import Batch, Lanes
 from .._simulator.regions import OFFSET_BITS, Region
 from .._simulator.values import Array, Value, split
-from .arrays import as_bytes, is_large, store_of, window_around, writing
+from .arrays import as_bytes, store_of, window_around, writing
 from .outline import Outline, decided, loops_around
-from .stores import Chosen, Condition, Homes, Pass, RecordedStep, Store, Touch
+from .stores import Chosen, Condition, Home, Pass, RecordedStep, Store, Touch
 
 _MOST_WAITING = 32  # writes to one array by other groups, before they are merged
 
@@ -47,11 +47,13 @@ class StepRecorder(Observer):
         only: str | None = None,
         windows: dict[int, int] | None = None,
     ) -> None:
-        self.chosen, self.homes = chosen, Homes()
+        self.chosen = chosen
+        self.homes: dict[tuple[Frame | None, Variable], Home] = {}  # a local one has no frame
         self.stores: dict[int, Store] = {}  # of regions, by their storage
         self.cut, self.groups_left = False, len(chosen.groups)
         self._saved, self._keep, self._only, self._windows = saved, keep, only, windows or {}
         self._registers: dict[Variable, Store] = {}
+        self._scopes: dict[tuple[frozenset[Site], bool], list[Home]] = {}
         self._watches: dict[Batch, _ChosenBatch] = {}
         self._step: RecordedStep | None = None
         self._spot = -1  # of the step, while it can grow
@@ -66,11 +68,10 @@ class StepRecorder(Observer):
                 self.stores[region.storage].name += f" and {region.name}"
             elif (store := store_of(region, self._saved)).size:
                 self.stores[region.number] = store
-                if store.space != "private" and is_large(store):
-                    offset = self._windows.get(region.number, 0)
-                    store.window = window_around(store, offset // store.type.size)
+                store.window = window_around(store, self._windows.get(region.number, 0))
                 if region.space == "local" and region.variable and region.argument is None:
-                    self.homes[None, region.variable] = store, 0
+                    self.homes[None, region.variable] = Home(region.variable, store)
+                    self.outline.shared.append(region.variable)
 
     def start_batch(self, batch: Batch) -> None:
         rows = self.chosen.rows_of(Lanes(batch, np.arange(batch.size)).items)
@@ -87,6 +88,14 @@ class StepRecorder(Observer):
         if self._step and not self.cut:
             self._step.touches += self._others_writes()
             self._keep(self._step)
+
+    def variables_at(self, sites: Collection[Site], hidden: bool = False) -> list[Home]:
+        """Those in scope after a step of these sites, or those that are hidden there."""
+        if (key := (frozenset(sites), hidden)) not in self._scopes:
+            frames, variables = (next(iter(sites)).frame, None), self.outline.in_scope(*key)
+            places = [(frame, variable) for variable in variables for frame in frames]
+            self._scopes[key] = [self.homes[place] for place in places if place in self.homes]
+        return self._scopes[key]
 
     def block(self, block: Block, lanes: Lanes) -> None:
         watch = None if self.cut else self._watches.get(lanes.batch)
@@ -133,12 +142,12 @@ class StepRecorder(Observer):
             return
         if address is not None:
             region = self.regions[int(address.flat[0]) >> OFFSET_BITS]
-            home = self._store(region), int(address.flat[0]) - region.address
+            store, offset = self._store(region), int(address.flat[0]) - region.address
         else:
             of = variable.type.plain
             store = Store(variable.name, "private", of, (), of.size or 8)
-            home = self._registers.setdefault(variable, store), 0
-        self.homes[site.frame, variable] = store, offset = home
+            store, offset = self._registers.setdefault(variable, store), 0
+        self.homes[site.frame, variable] = Home(variable, store, offset)
         if not variable.argument and self._wants(store):
             at, size = self._rows * store.size + offset, variable.type.plain.size
             step.touches.append(Touch("declare", store, at, self._items, size, _lines(site)))
@@ -204,7 +213,7 @@ class StepRecorder(Observer):
         if self._only is None:
             return True
         # A struct that a function returns lives in its caller's variable.
-        named = (home for (_, one), (home, _) in self.homes.items() if one.name == self._only)
+        named = (home.store for home in self.homes.values() if home.variable.name == self._only)
         return store.name == self._only or store in named
 
     def _reach(self, site: Site, needed: bool = True) -> RecordedStep | None:
@@ -228,7 +237,8 @@ class StepRecorder(Observer):
             step = self._step = RecordedStep(site, outline.line[site.number], self._rows, fresh)
         if self._waiting:
             step.touches += self._others_writes()
-        step.sites[site], step.loop_pass = None, _pass_at(site, watch.passes)
+        step.sites.add(site)
+        step.loop_pass = _pass_at(site, watch.passes)
         step.ends |= site in outline.ends
         return step
 

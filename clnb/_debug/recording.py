@@ -17,7 +17,7 @@ from .._simulator.explaining import explain_fault
 from .._simulator.values import Array
 from .arrays import MOST_SHOWN, MOST_SHOWN_BYTES, FirstTouches, LastWrites
 from .recorder import StepRecorder
-from .stores import Chosen, RecordedStep, Store
+from .stores import Chosen, RecordedStep, ReplayedMemory, Store
 
 MOST_STEPS = 20_000
 MOST_BYTES = 24 << 20
@@ -81,22 +81,26 @@ class Recording:
     def play(
         self,
         groups: Sequence[int] | Array,
-        listen: Callable[[StepRecorder, RecordedStep], object],
+        listen: Callable[[RecordedStep, ReplayedMemory], object],
         only: str | None = None,
     ) -> None:
         """Gives `listen` the steps of at least these groups, from a new run if one is needed."""
-        if not self.finished or (self.whole and np.isin(groups, self.chosen.groups).all()):
-            for step in self.steps:
-                listen(self.recorder, step)
-            return
 
-        def keep(step: RecordedStep) -> bool:
-            listen(recorder, step)
+        def replay(step: RecordedStep) -> bool:
+            memory.apply([one for one in step.touches if one.store.space in ("private", "local")])
+            memory.homes[step.site.frame] = recorder.variables_at(step.sites)
+            listen(step, memory)
             return True
 
-        recorder = StepRecorder(self.saved, Chosen(self.grid, groups), keep, only)
-        self.saved.run(observers=[recorder])
-        recorder.finish()
+        if not self.finished or (self.whole and np.isin(groups, self.chosen.groups).all()):
+            recorder, memory = self.recorder, ReplayedMemory(self.chosen)
+            for step in self.steps:
+                replay(step)
+        else:
+            memory = ReplayedMemory(Chosen(self.grid, groups))
+            recorder = StepRecorder(self.saved, memory.chosen, replay, only)
+            self.saved.run(observers=[recorder])
+            recorder.finish()
 
     @cached_property
     def arrays(self) -> list[Store]:
@@ -119,7 +123,7 @@ class Recording:
         }
         return {
             variable
-            for (frame, variable), (store, _) in self.recorder.homes.items()
+            for (frame, _), (variable, store, _) in self.recorder.homes.items()
             if frame is self.outline.flow.frame and variable.argument and store not in later
         }
 
@@ -143,7 +147,7 @@ class Recording:
     def why_unfinished(self) -> str:
         stop, seconds = self.result.stopped, config.debug_seconds
         remedy = "launch fewer work-items, or raise clnb.config.debug_seconds"
-        if stop and (stop.cannot_run or self.may_be_endless):
+        if stop and (stop.cannot_run or self.real_time_limit is not None):
             after = f" after {seconds:g} s" if stop.reason == "seconds" else ""
             why = why_stopped(stop, self.saved.source, remedy)
             return f"The run was stopped{after}, so this is only its start. {why}"
@@ -157,28 +161,12 @@ class Recording:
         return f"{ran}, so global memory lacks what the others write. {capitalised(remedy)}."
 
     @property
-    def is_stuck(self) -> bool:
-        """Whether more time would not have ended a loop."""
+    def real_time_limit(self) -> float | None:
+        """For the launch on the device, if a loop may be endless."""
         stop = self.result.stopped
-        return stop is not None and stop.reason in ("endless", "waiting")
-
-    @property
-    def may_be_endless(self) -> bool:
-        stop = self.result.stopped
-        return self.is_stuck or bool(stop and stop.loop and not self.result.groups)
-
-
-def variables_at(
-    recorder: StepRecorder, step: RecordedStep, hidden: bool = False
-) -> list[tuple[Variable, Store, int]]:
-    """Those in scope after a step, or those hidden, each with its store and its offset there."""
-    homes = recorder.homes
-    shared = [variable for frame, variable in homes if frame is None]
-    return [
-        (variable, *home)
-        for variable in recorder.outline.in_scope(step.sites, shared, hidden)
-        if (home := homes.get((step.site.frame, variable)) or homes.get((None, variable)))
-    ]
+        if stop and stop.reason in ("endless", "waiting"):  # more time would not have ended it
+            return min(config.debug_seconds, 2)
+        return config.debug_seconds if stop and stop.loop and not self.result.groups else None
 
 
 def is_local_array(store: Store) -> bool:

@@ -1,6 +1,5 @@
 """One recorded launch, and the questions that Python can ask of it."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,11 @@ import numpy as np
 from .._base import stop
 from .._base.display import Shown
 from .._base.errors import ArgumentError, Error
-from .._base.words import line_name, size_text
-from .._launch.saved import SavedLaunch, debug_line
+from .._launch.saved import SavedLaunch
 from . import elements, passes
-from .comparing import OutputComparison, difference
+from .comparing import Difference, OutputComparison
 from .elements import Write
-from .place import DebugPosition, Id, as_id, as_number, group_number, id_of, item_number
+from .place import DebugPosition, Id, as_id, as_number, group_number, item_number
 from .recording import Recording
 
 STOPPED = "The debugger's recording was stopped. It works on copies, so it changed no array."
@@ -23,39 +21,24 @@ class Opened:
     """A recording, and the place in it that the views show first."""
 
     def __init__(self, recording: Recording, place: DebugPosition, notes: list[str]) -> None:
-        self.recording, self.place = recording, place
+        self.recording = recording
         self.step, self.row, missing = place.find(recording)
         self.notes = [*filter(None, [missing]), *recording.notes, *notes]
 
 
-class LaunchDebug(Shown):
-    """One launch in a `with clnb.debug()` block."""
+class LaunchQuestions:
+    """What Python can ask of a launch, and of a block that has only one."""
 
-    def __init__(self, kernel: str, opened: Opened | None, reason: str = "") -> None:
-        self.kernel = kernel
-        self.opened, self.reason = opened, reason  # why there is no recording
-        self.remarks: list[str] = []  # about the real launch
-
-    @classmethod
-    @stop.shown_as(STOPPED)
-    def of(
-        cls, saved: SavedLaunch, place: DebugPosition, known: Recording | None = None
-    ) -> "LaunchDebug":
-        groups = place.groups_in(saved.grid)
-        if known is None or known.chosen.groups.tolist() != groups:
-            known = Recording(saved, groups)
-        return cls(saved.name, Opened(known, place, []))
+    @property
+    def _only(self) -> "LaunchDebug":
+        raise NotImplementedError
 
     @property
     def _recording(self) -> Recording:
-        if self.opened is None:
-            raise Error(f"{self.kernel} was not recorded. {self.reason}")
-        return self.opened.recording
-
-    @property
-    def complete(self) -> bool:
-        """Whether the simulator ran every work-item to its end."""
-        return self.opened is not None and self._recording.finished
+        launch = self._only
+        if launch.opened is None:
+            raise Error(f"{launch.kernel} was not recorded. {launch.reason}")
+        return launch.opened.recording
 
     @property
     def groups(self) -> list[Id]:
@@ -73,14 +56,11 @@ class LaunchDebug(Shown):
         loop_pass: int | None = None,
     ) -> "LaunchDebug":
         """The same launch, opened at another place. The keywords are those of `clnb.debug`."""
-        place, recording = (
-            DebugPosition.of(groups, work_item, line, file, loop_pass),
-            self._recording,
-        )
-        if groups is None and work_item is None:
-            place = replace(place, groups=tuple(self.groups))
+        recording = self._recording
+        groups = self.groups if groups is None and work_item is None else groups
+        place = DebugPosition(groups, work_item, line, file, loop_pass)
         moved = LaunchDebug.of(recording.saved, place, recording)
-        moved.remarks = self.remarks
+        moved.remarks = self._only.remarks
         return moved
 
     @stop.shown_as(STOPPED)
@@ -119,26 +99,33 @@ class LaunchDebug(Shown):
         recording = self._recording
         if not expected:
             raise ArgumentError("Name an array and give its right values: .compare(out=a + b)")
-        found = [difference(recording, *pair, tolerance) for pair in expected.items()]
-        for one in (one for one in found if one.wrong.any()):
-            one.sentences.extend(self._blame(one.name, int(one.wrong.argmax()), one.first))
-        return OutputComparison(found, [*recording.notes, *self.remarks])
-
-    def _blame(self, name: str, number: int, write: Write | None) -> list[str]:
-        if write is None:
-            return ["No work-item wrote it. Check global_size, and the index that is written."]
-        where = line_name(write.line, write.file)
-        return [
-            f"Work-item {size_text(write.work_item)} wrote it, on {where}. To see that step, run:",
-            line_to_writer(self._recording, name, number),
-        ]
+        found = [Difference(recording, *pair, tolerance) for pair in expected.items()]
+        return OutputComparison(found, [*recording.notes, *self._only.remarks])
 
 
-def line_to_writer(recording: Recording, name: str, element: int) -> str:
-    """The Python that opens the debugger at an element's last write, or at the start."""
-    saved, written = recording.saved, recording.written.arrays[name]
-    if not recording.finished or not (line := int(written.lines[0, element])):
-        return debug_line(saved)
-    writer = id_of(recording.grid, written.items[0, element])
-    loop_pass = passes.writing_pass(recording, written, element)
-    return debug_line(saved, saved.source.place(line), writer, loop_pass)
+class LaunchDebug(Shown, LaunchQuestions):
+    """One launch in a `with clnb.debug()` block."""
+
+    def __init__(self, kernel: str, opened: Opened | None, reason: str = "") -> None:
+        self.kernel = kernel
+        self.opened, self.reason = opened, reason  # why there is no recording
+        self.remarks: list[str] = []  # about the real launch
+
+    @classmethod
+    @stop.shown_as(STOPPED)
+    def of(
+        cls, saved: SavedLaunch, place: DebugPosition, known: Recording | None = None
+    ) -> "LaunchDebug":
+        groups = place.groups_in(saved.grid)
+        if known is None or known.chosen.groups.tolist() != groups:
+            known = Recording(saved, groups)
+        return cls(saved.name, Opened(known, place, []))
+
+    @property
+    def _only(self) -> "LaunchDebug":
+        return self
+
+    @property
+    def complete(self) -> bool:
+        """Whether the simulator ran every work-item to its end."""
+        return self.opened is not None and self._recording.finished

@@ -6,7 +6,7 @@ Every variable and array is a store, so one replay serves them all.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,13 +41,19 @@ class Window:
     """The part of a large array that is shown, with the array seen as rows of `width` elements."""
 
     width: int
-    rows: range
-    columns: range
+    top: int
+    left: int
+    rows: int
+    columns: int
 
     def holds(self, elements: Array) -> Array:
         row, column = np.divmod(elements, self.width)
-        down = (row >= self.rows.start) & (row < self.rows.stop)
-        return down & (column >= self.columns.start) & (column < self.columns.stop)
+        down = (row >= self.top) & (row < self.top + self.rows)
+        return down & (column >= self.left) & (column < self.left + self.columns)
+
+    def part_of(self, elements: Array) -> Array:
+        table = elements.reshape(-1, self.width, *elements.shape[1:])
+        return table[self.top :, self.left :][: self.rows, : self.columns]
 
 
 @dataclass(eq=False)
@@ -111,7 +117,7 @@ class RecordedStep:
     line: int
     rows: Array
     fresh: Array  # which of the rows begin a pass over the line
-    sites: dict[Site, None] = field(default_factory=dict)
+    sites: set[Site] = field(default_factory=set)
     touches: list[Touch] = field(default_factory=list)
     loop_pass: Pass | None = None
     barrier: bool = False
@@ -130,32 +136,37 @@ class Condition:
     rows: Array
 
 
-Homes = dict[tuple[Frame | None, Variable], tuple[Store, int]]  # with the offset in the store
+class Home(NamedTuple):
+    """Where a variable lives."""
+
+    variable: Variable
+    store: Store
+    offset: int = 0
 
 
 class ReplayedMemory:
     """The stores after the steps that have been applied."""
 
     def __init__(self, chosen: Chosen) -> None:
-        self._chosen = chosen
+        self.chosen = chosen
+        # Each function's variables at its latest step, where `Recording.play` keeps them.
+        self.homes: dict[Frame, list[Home]] = {}
         self._held: dict[Store, tuple[Array, Array]] = {}
 
     def of(self, store: Store) -> tuple[Array, Array]:
         """The bytes of each copy, and which of them are unset."""
         if store not in self._held:
-            data = np.zeros((store.copies(self._chosen), store.size), np.uint8)
+            data = np.zeros((store.copies(self.chosen), store.size), np.uint8)
             if store.initial is not None:
                 data[:] = store.initial
             self._held[store] = data, np.full(data.shape, store.initial is None)
         return self._held[store]
 
-    def value(
-        self, variable: Variable, store: Store, offset: int, row: int, regions: Sequence[Region]
-    ) -> Any:
+    def value(self, home: Home, row: int, regions: Sequence[Region]) -> Any:
         """What one work-item's variable holds, as `as_python` gives it."""
-        copy = store.copy_of(np.array(row), self._chosen)
-        data, unset = (part[copy, offset:] for part in self.of(store))
-        return as_python(variable.type.plain, data, unset, regions)
+        copy = home.store.copy_of(np.array(row), self.chosen)
+        data, unset = (part[copy, home.offset :] for part in self.of(home.store))
+        return as_python(home.variable.type.plain, data, unset, regions)
 
     def apply(self, touches: list[Touch]) -> None:
         for touch in (touch for touch in touches if touch.changes):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._debug.passes import line_to_writer
 from .._debug.recording import Recording
-from .._debug.results import line_to_writer
 from .._launch.launch import Launch
 from .._launch.saved import MOST_BYTES, SavedLaunch, debug_line
 from .._launch.simulation import Simulation

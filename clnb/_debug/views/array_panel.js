@@ -7,8 +7,8 @@ const MAP_SIDE = 256;
 class ArrayPanel {
   constructor(page, store) {
     Object.assign(this, { page, store });
-    const { shape, window: part, count } = store;
-    const shown = part ? part.rows * part.columns : count;
+    const { shape, window: part } = store;
+    const shown = part ? part.rows * part.columns : product(shape);
     this.scalars = scalarsOf(store.type);
     this.flat = shape.length < 2;
     this.shown = shown;
@@ -79,7 +79,7 @@ class ArrayPanel {
     const { store, page } = this;
     const [item, base, marks] = [page.replay.itemOf(page.row), this.heldAt(0), new Map()];
     const mark = (at, name) => {
-      const held = store.place(at);
+      const held = placeIn(store, at);
       const cell = Math.floor((held - base) / store.type.size);
       if (held >= 0 && cell >= 0 && cell < this.shown) marks.set(cell, `${marks.get(cell) ?? ""} ${name}`);
     };

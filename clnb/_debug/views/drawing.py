@@ -1,6 +1,5 @@
 """A sheet of text and heat maps, filled from the top, that becomes a PNG."""
 
-import io
 import math
 import textwrap
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from importlib.metadata import distribution
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from ..._memory.images.view import encoded
 from ..._simulator.values import Array
 
 # From low to high. It gets lighter all the way, so it also reads without colour.
@@ -109,10 +109,8 @@ class Sheet:
         self._y = bottom
 
     def png(self) -> bytes:
-        file = io.BytesIO()
         height = min(self._y + MARGIN, self._image.height)
-        self._image.crop((0, 0, WIDTH, height)).save(file, "png")
-        return file.getvalue()
+        return encoded(self._image.crop((0, 0, WIDTH, height)), "png")
 
 
 def _picture_of(one: Map, alike: list[Map]) -> Image.Image:

@@ -10,7 +10,6 @@ from ..c_values import as_python, as_text, first_few
 from ..comparing import Difference, OutputComparison
 from ..elements import element_name
 from ..place import id_of
-from ..recording import variables_at
 from ..results import LaunchDebug, Opened
 from ..stores import ReplayedMemory, Touch
 from .moment import Moment, heading
@@ -39,9 +38,7 @@ def _launch_text(launch: LaunchDebug) -> str:
         *launch.remarks,
         f"After each → are the values that work-item {size_text(id_of(recording.grid, item))} set.",
     ]
-    for line in outline.shown_lines():
-        place = outline.source.place(line)
-        assert place
+    for line, place in outline.shown_lines().items():
         if file != (file := outline.file(line)):
             lines.append(f"In {file or 'the kernel’s own source'}:")
         lines.append(f"{'>' if line == now else ' '}{place.line:>3}  {place.text}".rstrip())
@@ -60,21 +57,17 @@ def _changes(opened: Opened, item: int) -> dict[int, str]:
     for step in recording.steps[:_STEPS]:
         memory.apply([touch for touch in step.touches if touch.store.space == "private"])
         mine = [touch for touch in step.touches if touch.kind == "write" and item in touch.items]
-        given = {}
-        for variable, store, offset in variables_at(recording.recorder, step) if mine else ():
-            full = len(found[step.line].get(variable.name, ())) > _VALUES
-            plain = variable in recording.fixed and variable.type.plain.kind == "pointer"
-            if (
-                store.space == "private"
-                and not (full or plain)
-                and any(one.store is store for one in mine)
-            ):
-                value = memory.value(variable, store, offset, opened.row, recording.regions)
-                given[variable.name] = as_text(value)
+        given, known = {}, found[step.line]
+        private = {touch.store for touch in mine if touch.store.space == "private"}
+        for home in recording.recorder.variables_at(step.sites):
+            name, of = home.variable.name, home.variable.type.plain
+            plain = home.variable in recording.fixed and of.kind == "pointer"
+            if home.store in private and not plain and len(known.get(name, ())) <= _VALUES:
+                given[name] = as_text(memory.value(home, opened.row, recording.regions))
         for touch in (touch for touch in mine if touch.store.space != "private"):
             given.update(_element_written(opened, touch, item))
         for name, text in given.items():
-            found[step.line].setdefault(name, []).append(text)
+            known.setdefault(name, []).append(text)
     listed = {
         line: [f"{name} = {first_few(texts, _VALUES)}" for name, texts in names.items()]
         for line, names in found.items()

@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 
 from ..._base.words import counted, listed, size_text
+from ..._simulator.flow import Frame
 from ..._simulator.values import Array
 from ..c_values import as_text
 from ..place import id_of
-from ..recording import Recording, is_local_array, variables_at
+from ..recording import Recording, is_local_array
 from ..results import Opened
 from ..stores import RecordedStep, ReplayedMemory
 
@@ -25,10 +26,9 @@ def heading(recording: Recording) -> str:
     return f"{size}, showing {shown} of {' × '.join(map(str, grid.groups))}"
 
 
-def inside(recording: Recording, step: RecordedStep) -> str:
+def inside(recording: Recording, frame: Frame) -> str:
     """Such as "in square, called on line 9"."""
-    call = step.site.frame.call
-    name = step.site.frame.function.source_name
+    call, name = frame.call, frame.function.source_name
     return f"in {name}, called on {recording.outline.name(call.line)}" if call else ""
 
 
@@ -64,7 +64,7 @@ class Moment:
     def caption(self) -> str:
         recording, step = self.recording, self.step
         parts = [f"Step {self.number + 1:,} of {len(recording.steps):,}"]
-        parts += [f"after {recording.outline.name(step.line)}", inside(recording, step)]
+        parts += [f"after {recording.outline.name(step.line)}", inside(recording, step.site.frame)]
         if (now := step.loop_pass) and now.loop.location:
             where = recording.outline.name(now.loop.location.line)
             parts.append(f"in pass {now.number} of the loop on {where}")
@@ -77,20 +77,18 @@ class Moment:
     def table(self) -> list[list[str]]:
         """A heading, and the work-items near the chosen one. What just changed ends in a star."""
         recording, chosen = self.recording, self.recording.chosen
-        variables = [
-            found
-            for found in variables_at(recording.recorder, self.step)
-            if found[0] not in recording.fixed and not is_local_array(found[1])
-        ]
+        homes = recording.recorder.variables_at(self.step.sites)
+        homes = [home for home in homes if not is_local_array(home.store)]
+        homes = [home for home in homes if home.variable not in recording.fixed]
         first = max(min(self.row - TABLE_ROWS // 2, chosen.count - TABLE_ROWS), 0)
         rows = np.arange(first, min(first + TABLE_ROWS, chosen.count))
-        table = [["work-item", "", *(variable.name for variable, *_ in variables)]]
+        table = [["work-item", "", *(home.variable.name for home in homes)]]
         for row, item in zip(rows.tolist(), chosen.items_of(rows), strict=True):
             table.append([size_text(id_of(recording.grid, item)), str(self.states[row])])
-            for variable, store, offset in variables:
-                text = as_text(self.memory.value(variable, store, offset, row, recording.regions))
+            for home in homes:
+                text = as_text(self.memory.value(home, row, recording.regions))
                 changed = any(
-                    touch.kind == "write" and touch.store is store and item in touch.items
+                    touch.kind == "write" and touch.store is home.store and item in touch.items
                     for touch in self.step.touches
                 )
                 table[-1].append(f"{text}*" if changed else text)

@@ -1,182 +1,132 @@
 """A recording as the bytes that the page gets: a length, JSON, and the arrays that it points to.
 
-replay.js reads them. An array that comes again, as most lists of work-items do, is sent once.
+replay.js reads them. What JSON has no form for is described once, in a table, and {"$": n} stands
+for its entry. So an array that comes again, as most lists of work-items do, is sent once.
 """
 
 import json
 import zlib
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
 from ..._clang.debug_info import DebugType
+from ..._simulator.flow import Site
 from ..._simulator.regions import Region
-from ..._simulator.values import Array
 from ..c_values import code_of, parts_of, pointed_to
-from ..recording import is_local_array, variables_at
+from ..recording import Recording, is_local_array
 from ..results import Opened
-from ..stores import Pass, RecordedStep, Store, Touch
+from ..stores import Pass, RecordedStep, Store
 from .drawing import NOT_FINITE, RAMP
 from .moment import heading, inside, is_last_brace
 
 
-class _Numbering:
-    """Numbers things as they come. Each is described once."""
-
-    def __init__(self, describe: Callable[[Any], Any]) -> None:
-        self.rows: list[Any] = []
-        self._describe, self._numbers = describe, dict[Hashable, int]()
-
-    def number(self, thing: Any, key: Hashable = None) -> int | None:
-        key = thing if key is None else key
-        if thing is not None and key not in self._numbers:
-            self._numbers[key] = number = len(self.rows)
-            self.rows.append(None)  # a struct may point to its own kind
-            self.rows[number] = self._describe(thing)
-        return self._numbers.get(key)
-
-
 def packed(opened: Opened, remarks: list[str]) -> bytes:
-    return _Packer(opened).pack(remarks)
+    recording, blob = opened.recording, bytearray()
+    things: list[Any] = [opened]
+    references: dict[Hashable, dict[str, int]] = {}
+
+    def refer(thing: Any) -> dict[str, int]:
+        key = (thing.itemsize, thing.tobytes()) if isinstance(thing, np.ndarray) else thing
+        if key not in references:
+            references[key] = {"$": len(things)}
+            things.append(thing)
+        return references[key]
+
+    def describe(thing: Any) -> dict[str, Any]:
+        if not isinstance(thing, np.ndarray):
+            return _page(opened, remarks) if thing is opened else _described(thing, recording)
+        start, of_bytes = len(blob), thing.itemsize == 1
+        blob.extend((thing if of_bytes else thing.astype("<f8")).tobytes())
+        blob.extend(bytes(-len(blob) % 8))
+        return {"array": "Uint8Array" if of_bytes else "Float64Array", "at": start, "n": thing.size}
+
+    encode = json.JSONEncoder(separators=(",", ":"), default=refer, check_circular=False).encode
+    entries = [encode(describe(thing)) for thing in things]  # which grows as it goes
+    text = f"[{','.join(entries)}]".encode()
+    text += b" " * (-len(text) % 8)
+    return zlib.compress(len(text).to_bytes(8, "little") + text + blob, 3)
 
 
-class _Packer:
-    def __init__(self, opened: Opened) -> None:
-        self._opened, self._recording = opened, opened.recording
-        self._blob = bytearray()
-        self._pieces, self._types = _Numbering(self._piece), _Numbering(self._type)
-        self._stores, self._scopes = _Numbering(self._store), _Numbering(self._scope)
-        self._passes = _Numbering(self._pass)
+def _page(opened: Opened, remarks: list[str]) -> dict[str, Any]:
+    recording = opened.recording
+    grid, outline = recording.grid, recording.outline
+    return {
+        "kernel": recording.saved.name,
+        "heading": heading(recording),
+        "notes": [*opened.notes, *remarks],
+        "start": {"step": opened.step or 0, "row": opened.row},
+        "globalSize": grid.global_size,
+        "localSize": grid.local_size,
+        "offset": grid.offset or [0] * len(grid.global_size),
+        "groups": recording.chosen.groups.tolist(),
+        "source": [
+            {"line": line, "number": place.line, "file": outline.file(line), "text": place.text}
+            for line, place in outline.shown_lines().items()
+        ],
+        "steps": [_step(step, recording) for step in recording.steps],
+        "arrays": recording.arrays,
+        "regions": recording.regions,
+        "colours": {"ramp": RAMP, "notFinite": NOT_FINITE},
+    }
 
-    def pack(self, remarks: list[str]) -> bytes:
-        opened, recording = self._opened, self._recording
-        grid, outline = recording.grid, recording.outline
-        places = {line: outline.source.place(line) for line in outline.shown_lines()}
-        header = {
-            "kernel": recording.saved.name,
-            "heading": heading(recording),
-            "notes": [*opened.notes, *remarks],
-            "start": {"step": opened.step or 0, "row": opened.row},
-            "globalSize": grid.global_size,
-            "localSize": grid.local_size,
-            "offset": grid.offset or [0] * len(grid.global_size),
-            "groups": recording.chosen.groups.tolist(),
-            "source": [
-                {"line": line, "number": place.line, "file": outline.file(line), "text": place.text}
-                for line, place in places.items()
-                if place
-            ],
-            "steps": [self._step(step) for step in recording.steps],
-            "arrays": [self._stores.number(store) for store in recording.arrays],
-            "regions": [self._region(region) for region in recording.regions],
-            "colours": {"ramp": RAMP, "notFinite": NOT_FINITE},
-            "scopes": self._scopes.rows,
-            "passes": self._passes.rows,
-            "stores": self._stores.rows,
-            "types": self._types.rows,
-            "pieces": self._pieces.rows,
+
+def _step(step: RecordedStep, recording: Recording) -> dict[str, Any]:
+    return {
+        "line": step.line,
+        "spot": recording.outline.spot[step.site.number],
+        "rows": step.rows,
+        "scope": frozenset(step.sites),
+        "pass": step.loop_pass,
+        "touches": [
+            [one.kind, one.store, one.size, one.at, one.items, one.lines, one.data, one.unset]
+            for one in step.touches
+        ],
+        "conditions": [vars(one) for one in step.conditions],
+        "barrier": step.barrier,
+        "ends": step.ends,
+        "lastBrace": is_last_brace(recording, step),
+    }
+
+
+def _described(thing: Any, recording: Recording) -> dict[str, Any]:
+    match thing:
+        case frozenset():
+            return _scope(thing, recording)
+        case Pass(loop, number, parent, first):
+            line = loop.location and loop.location.line
+            return {"line": line, "number": number, "parent": parent, "first": first or thing}
+        case Store(window=window, initial=initial):
+            if window and initial is not None:
+                size = thing.type.size
+                initial = window.part_of(initial[: thing.count * size].reshape(-1, size))
+            shown = {"initial": initial, "window": window and vars(window)}
+            return vars(thing) | shown | {"copies": thing.copies(recording.chosen)}
+        case Region(name=name, image=image):
+            of, row = pointed_to(thing)
+            address = str(thing.address)  # too large for JavaScript's numbers
+            return {"name": name, "address": address, "type": of, "row": row, "image": bool(image)}
+        case DebugType("array" | "vector" | "pointer" as kind, _, size, target, count):
+            return {"kind": kind, "size": size, "target": target and target.plain, "count": count}
+    fields = parts_of(thing)  # of any other type
+    return {"kind": thing.kind, "size": thing.size, "fields": fields, "code": code_of(thing)}
+
+
+def _scope(sites: frozenset[Site], recording: Recording) -> dict[str, Any]:
+    shown, hidden = (recording.recorder.variables_at(sites, hidden) for hidden in (False, True))
+    outer = {home.variable.name: home.variable.location.line for home in hidden}
+    variables = [
+        {
+            "name": f"outer {variable.name}" if homes is hidden else variable.name,
+            "hides": None if homes is hidden else outer.get(variable.name),
+            "type": variable.type.plain,
+            "store": store,
+            "offset": offset,
+            "fixed": variable in recording.fixed,
         }
-        text = json.dumps(header, separators=(",", ":")).encode()
-        text += b" " * (-len(text) % 8)
-        return zlib.compress(len(text).to_bytes(8, "little") + text + self._blob, 3)
-
-    def _piece(self, data: bytes) -> tuple[int, int]:
-        start = len(self._blob)
-        self._blob += data + bytes(-len(data) % 8)
-        return start, len(data)
-
-    def _bytes(self, array: Array | None) -> int | None:
-        return None if array is None else self._pieces.number(array.tobytes())
-
-    def _numbers(self, array: Array) -> int | None:
-        return self._bytes(array.astype("<f8"))
-
-    def _step(self, step: RecordedStep) -> dict[str, Any]:
-        described = {
-            "line": step.line,
-            "spot": self._recording.outline.spot[step.site.number],
-            "rows": self._numbers(step.rows),
-            "scope": self._scopes.number(step, tuple(step.sites)),
-            "pass": self._passes.number(step.loop_pass),
-            "touches": [self._touch(touch) for touch in step.touches],
-            "conditions": [
-                [one.after, one.of, one.holds, self._numbers(one.rows)] for one in step.conditions
-            ],
-        }
-        flags = {"barrier": step.barrier, "ends": step.ends}
-        flags["lastBrace"] = is_last_brace(self._recording, step)
-        return described | {name: 1 for name, flag in flags.items() if flag}
-
-    def _touch(self, touch: Touch) -> list[Any]:
-        numbers = map(self._numbers, (touch.at, touch.items, touch.lines))
-        data = self._bytes(touch.data), self._bytes(touch.unset)
-        return [touch.kind, self._stores.number(touch.store), touch.size, *numbers, *data]
-
-    def _scope(self, step: RecordedStep) -> dict[str, Any]:
-        recording = self._recording
-        hidden = variables_at(recording.recorder, step, hidden=True)
-        outer = {variable.name: variable.location.line for variable, _, _ in hidden}
-        variables = [
-            {
-                "name": f"outer {variable.name}" if is_hidden else variable.name,
-                "hides": None if is_hidden else outer.get(variable.name),
-                "type": self._types.number(variable.type.plain),
-                "store": self._stores.number(store),
-                "offset": offset,
-                "fixed": variable in recording.fixed,
-            }
-            for is_hidden, found in (
-                (False, variables_at(recording.recorder, step)),
-                (True, hidden),
-            )
-            for variable, store, offset in found
-            if not is_local_array(store)
-        ]
-        return {"variables": variables, "inside": inside(recording, step)}
-
-    def _pass(self, one: Pass) -> dict[str, Any]:
-        return {
-            "line": one.loop.location and one.loop.location.line,
-            "number": one.number,
-            "parent": self._passes.number(one.parent),
-            "first": self._passes.number(one.first or one),
-        }
-
-    def _store(self, store: Store) -> dict[str, Any]:
-        initial, part = store.initial, None
-        if window := store.window:
-            top, left, size = window.rows.start, window.columns.start, store.type.size
-            part = {"width": window.width, "top": top, "left": left}
-            part |= {"rows": len(window.rows), "columns": len(window.columns)}
-            if initial is not None:
-                rows = initial[: store.count * size].reshape(-1, window.width, size)
-                initial = rows[top : window.rows.stop, left : window.columns.stop]
-        return {
-            "name": store.name,
-            "space": store.space,
-            "type": self._types.number(store.type),
-            "shape": store.shape,
-            "size": store.size,
-            "copies": store.copies(self._recording.chosen),
-            "initial": self._bytes(initial),
-            "window": part,
-        }
-
-    def _region(self, region: Region) -> dict[str, Any]:
-        of, row = pointed_to(region)
-        return {
-            "name": region.name,
-            "address": str(region.address),  # too large for JavaScript's numbers
-            "type": self._types.number(of),
-            "row": row,
-            "image": region.image is not None,
-        }
-
-    def _type(self, of: DebugType) -> dict[str, Any]:
-        described: dict[str, Any] = {"kind": of.kind, "size": of.size}
-        if of.kind in ("array", "vector", "pointer"):
-            target = self._types.number(of.target and of.target.plain)
-            return described | {"target": target, "count": of.count}
-        if (fields := parts_of(of)) is not None:
-            numbered = [(name, at, self._types.number(part)) for name, at, part in fields]
-            return described | {"fields": numbered}
-        return described | {"code": code_of(of)}
+        for homes in (shown, hidden)
+        for variable, store, offset in homes
+        if not is_local_array(store)
+    ]
+    return {"variables": variables, "inside": inside(recording, next(iter(sites)).frame)}

@@ -5,7 +5,7 @@ import numpy as np
 from ..._base import markup, render
 from ..._launch.collected import shown_launches
 from ..._simulator.values import Array
-from ..c_values import code_of, scalars_of
+from ..c_values import code_of, parts_of
 from ..comparing import Difference, OutputComparison
 from ..debug import Debug
 from ..results import LaunchDebug
@@ -32,12 +32,11 @@ def _launch_png(launch: LaunchDebug) -> bytes | None:
         sheet.paragraph(note, "#9a5b00")
     sheet.paragraph(moment.caption, QUIET)
     sheet.gap()
-    lines = recording.outline.shown_lines()
-    at = lines.index(moment.step.line) if moment.step.line in lines else 0
-    for line in lines[max(min(at - _LINES // 2, len(lines) - _LINES), 0) :][:_LINES]:
-        if place := recording.outline.source.place(line):
-            behind = "#d3f0e4" if line == moment.step.line else "#f5f5f5"
-            sheet.line(f"{place.line:>3}  {place.text}", behind=behind)
+    places = recording.outline.shown_lines()
+    at = list(places).index(moment.step.line) if moment.step.line in places else 0
+    for line in list(places)[max(min(at - _LINES // 2, len(places) - _LINES), 0) :][:_LINES]:
+        behind = "#d3f0e4" if line == moment.step.line else "#f5f5f5"
+        sheet.line(f"{places[line].line:>3}  {places[line].text}", behind=behind)
     sheet.gap()
     table = [
         [text if len(text) < 40 else f"{text[:38]}…" for text in row] for row in moment.table()
@@ -51,21 +50,19 @@ def _launch_png(launch: LaunchDebug) -> bytes | None:
 
 def _array_map(moment: Moment, store: Store) -> Map:
     """Of each element's first number."""
-    part, offset, of = next(scalars_of(store.type), ("", 0, store.type))
+    part, offset, of = "", 0, store.type
+    while parts := [one for one in parts_of(of) or () if one[2].size]:
+        part, offset, of = part + parts[0][0], offset + parts[0][1], parts[0][2]
     copy = store.copy_of(np.array(moment.row), moment.recording.chosen)
     data, unset = (one[copy] for one in moment.memory.of(store))
     shape, title = store.shape, store.name + (f"[…]{part}" if part else "")
     numbers = np.ndarray((store.count,), code_of(of), data, offset, (store.type.size,))
     values: Array = np.ma.masked_array(numbers, unset[offset :: store.type.size][: store.count])
-    values = values.reshape(shape or 1)
-    if window := store.window:
-        down, across = (slice(one.start, one.stop) for one in (window.rows, window.columns))
-        values = values.reshape(-1, window.width)[down, across].reshape(
-            (-1, len(window.columns)) if len(shape) > 1 else -1
-        )
-        title = f"part of {title}"
+    if store.window:
+        values, title = store.window.part_of(values), f"part of {title}"
+        shape = values.shape if len(shape) > 1 else (values.size,)
     with np.errstate(all="ignore"):
-        values = values.astype(float)
+        values = values.reshape(shape or 1).astype(float)
     title += " (local)" if store.space == "local" else ""
     return heat_map(title, values, range_of(values))
 

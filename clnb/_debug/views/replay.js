@@ -6,60 +6,44 @@ async function unpacked(view) {
   const stream = new Blob([view]).stream().pipeThrough(new DecompressionStream("deflate"));
   const buffer = await new Response(stream).arrayBuffer();
   const length = new DataView(buffer).getUint32(0, true);
-  const data = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
-  const made = (Kind) => {
-    const known = [];
-    return (n) => {
-      if (n === null) return null;
-      const [start, size] = data.pieces[n];
-      return (known[n] ??= new Kind(buffer, 8 + length + start, size / Kind.BYTES_PER_ELEMENT));
-    };
+  const entries = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
+  const things = entries.map((one) => (one.array ? new window[one.array](buffer, 8 + length + one.at, one.n) : one));
+  const link = (holder) => {
+    for (const key in holder) {
+      const value = holder[key];
+      if (value?.$) holder[key] = things[value.$];
+      else if (typeof value === "object") link(value);
+    }
   };
-  const [bytes, numbers] = [made(Uint8Array), made(Float64Array)];
-  for (const type of data.types) {
-    type.target = data.types[type.target];
-    for (const field of type.fields ?? []) field[2] = data.types[field[2]];
-  }
-  data.stores = data.stores.map((one) => new Store({ ...one, type: data.types[one.type] }, bytes(one.initial)));
-  data.arrays = data.arrays.map((n) => data.stores[n]);
-  for (const region of data.regions) region.type = data.types[region.type];
-  for (const one of data.passes) Object.assign(one, { parent: data.passes[one.parent], first: data.passes[one.first] });
-  for (const one of data.scopes.flatMap((scope) => scope.variables)) {
-    Object.assign(one, { type: data.types[one.type], store: data.stores[one.store] });
-  }
-  for (const step of data.steps) {
-    Object.assign(step, { rows: numbers(step.rows), scope: data.scopes[step.scope], pass: data.passes[step.pass] });
-    step.conditions = step.conditions.map(([after, of, holds, rows]) => ({ after, of, holds, rows: numbers(rows) }));
-    step.touches = step.touches.map(([kind, store, size, at, items, lines, values, unset]) => ({
-      kind, size, store: data.stores[store], changes: kind === "write" || kind === "declare",
-      at: numbers(at), items: numbers(items), lines: numbers(lines), data: bytes(values), unset: bytes(unset),
+  entries.forEach(link);
+  things.filter((one) => one.copies).forEach(allocate);
+  for (const step of things[0].steps) {
+    step.touches = step.touches.map(([kind, store, size, at, items, lines, data, unset]) => ({
+      kind, store, size, at, items, lines, data, unset, changes: kind === "write" || kind === "declare",
     }));
   }
-  return new Replay(data);
+  return new Replay(things[0]);
 }
 
-// The bytes of a variable or an array. Of a large array, it holds only a window.
-class Store {
-  constructor(described, initial) {
-    Object.assign(this, described);
-    this.count = product(this.shape);
-    this.held = this.window ? this.window.rows * this.window.columns * this.type.size : this.size;
-    this.data = new Uint8Array(this.held * this.copies);
-    this.unset = new Uint8Array(this.data.length).fill(initial ? 0 : 1);
-    this.view = new DataView(this.data.buffer);
-    for (let copy = 0; initial && copy < this.copies; copy++) this.data.set(initial, copy * this.held);
-  }
+// Gives a store its bytes: those of a variable or an array. Of a large array, it holds only a window.
+function allocate(store) {
+  const { window: part, initial, copies } = store;
+  store.held = part ? part.rows * part.columns * store.type.size : store.size;
+  store.data = new Uint8Array(store.held * copies);
+  store.unset = new Uint8Array(store.data.length).fill(initial ? 0 : 1);
+  store.view = new DataView(store.data.buffer);
+  for (let copy = 0; initial && copy < copies; copy++) store.data.set(initial, copy * store.held);
+}
 
-  // Where a byte is held, or -1.
-  place(at) {
-    if (!this.window) return at;
-    const { width, top, left, rows, columns } = this.window;
-    const [size, within] = [this.type.size, at % this.size];
-    const element = Math.floor(within / size);
-    const [row, column] = [Math.floor(element / width) - top, (element % width) - left];
-    if (row < 0 || row >= rows || column < 0 || column >= columns) return -1;
-    return Math.floor(at / this.size) * this.held + (row * columns + column) * size + (within % size);
-  }
+// Where a byte is held, or -1.
+function placeIn(store, at) {
+  if (!store.window) return at;
+  const { width, top, left, rows, columns } = store.window;
+  const [size, within] = [store.type.size, at % store.size];
+  const element = Math.floor(within / size);
+  const [row, column] = [Math.floor(element / width) - top, (element % width) - left];
+  if (row < 0 || row >= rows || column < 0 || column >= columns) return -1;
+  return Math.floor(at / store.size) * store.held + (row * columns + column) * size + (within % size);
 }
 
 // The work-item and the line of the last of these touches that writes any of these bytes.
@@ -132,7 +116,7 @@ class Replay {
     const { store, at, size, data, unset } = touch;
     const before = (touch.before ??= new Uint16Array(at.length * size));
     for (let n = 0; n < before.length; n++) {
-      const to = store.place(at[Math.floor(n / size)] + (n % size));
+      const to = placeIn(store, at[Math.floor(n / size)] + (n % size));
       if (to < 0) continue;
       before[n] = store.data[to] | (store.unset[to] << 8);
       store.data[to] = data ? data[n % data.length] : 0;
@@ -142,7 +126,7 @@ class Replay {
 
   undo({ store, at, size, before }) {
     for (let n = before.length - 1; n >= 0; n--) {
-      const to = store.place(at[Math.floor(n / size)] + (n % size));
+      const to = placeIn(store, at[Math.floor(n / size)] + (n % size));
       if (to >= 0) [store.data[to], store.unset[to]] = [before[n] & 255, before[n] >> 8];
     }
   }

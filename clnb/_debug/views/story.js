@@ -20,7 +20,7 @@ function deedsOf(page, touch) {
   const name = elementText(own ? { ...store, name: variable.name } : store, element) + suffix;
   if (kind === "outside") return [["reaches", make("span", { className: "outside" }, `${name}, which is outside the array`)]];
   const count = offset ? 0 : Math.floor(size / type.size);
-  const held = [touch.at[n], touch.at[n] + size - 1].map((at) => store.place(at));
+  const held = [touch.at[n], touch.at[n] + size - 1].map((at) => placeIn(store, at));
   const whole = count > 1 ? { kind: "array", count, target: type } : type;
   const value = count && Math.min(...held) >= 0 ? ` = ${valueText(store, held[0], whole, replay.regions)}` : "";
   const verb = kind === "read" ? "reads" : store.space === "private" ? "sets" : "writes";
