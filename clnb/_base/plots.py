@@ -102,3 +102,8 @@ def _picture_text(picture: Plot) -> str:
 @render.png.register
 def _picture_png(picture: Plot) -> bytes | None:
     return render.png(picture.of)
+
+
+@render.widget.register
+def _picture_widget(picture: Plot) -> Any:
+    return render.widget(picture.of)

@@ -122,7 +122,7 @@ def _repeats(traced: LaunchTrace, name: str, most: float, vectors: Collection[st
 
 def _pieces(traced: LaunchTrace, name: str) -> tuple[str, ...]:
     """Says so if something that looks like one access counts as several."""
-    for site in traced.record.analysis.sites:
+    for site in traced.record.sites:
         who = ("local",) if site.buffer.space == "local" else ("global", "group")
         if site.whole > site.size and name in [f"{one}_{site.kind}s" for one in who]:
             how, cure = in_pieces(site)

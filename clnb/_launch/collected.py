@@ -35,9 +35,6 @@ class Collected(Shown, Generic[Result]):
         """The first launch of each kernel: a loop of launches would bury the notebook."""
         raise NotImplementedError
 
-    def _announce(self, launch: Result) -> None:
-        announce(launch)
-
     def _left_out(self) -> str:
         if not self.launches:
             return self._no_launch
@@ -45,7 +42,7 @@ class Collected(Shown, Generic[Result]):
 
     def _ipython_display_(self) -> None:
         for launch in self._shown():
-            self._announce(launch)
+            announce(launch)
         if remark := self._left_out():
             announce(Notice(remark, warning=False))
 

@@ -1,13 +1,21 @@
 """Applies the model to a recording, instruction by instruction."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from .._base.words import line_name
+from .._building.c_types import VOID
+from .._launch.launch import Launch
+from .._launch.simulation import Simulation
+from .._simulator.elements import Elements
+from .._simulator.regions import Region
+from .._simulator.values import Array
 from .model import Model, bank_conflicts, contention, distinct_units, numbered
 from .recorder import KINDS, AccessGroup, AccessRecorder, Visit
-from .splits import SplitBranch
+from .splits import SplitBranch, SplitMeter
 
 # `variable` is a place in the list of buffers, and `kind` one in KINDS.
 ACCESS = np.dtype(
@@ -28,62 +36,119 @@ class Buffer:
     type_name: str = "element"
 
 
-@dataclass(frozen=True)
 class SiteTraffic:
-    """One instruction's accesses to one buffer. Lines are those of the flat text."""
+    """One instruction's accesses to one buffer, and what they cost."""
 
-    line: int
-    buffer: Buffer
-    kind: str
-    count: int
-    size: int  # of one access, in bytes
-    whole: int  # the bytes that the source moves at once, which may take several accesses
-    stride: int | None  # bytes from one work-item's address to the next one's, if that is regular
-    used: int = 0
-    fetched: int = 0
-    needed: int = 0  # what would be fetched if the work-items used consecutive addresses
-    bank_conflict: int = 1
-    padded_conflict: int = 1  # what `bank_conflict` would be with each row one element longer
-    contention: int = 1
+    used = fetched = 0
+    needed = 0  # what would be fetched if the work-items used consecutive addresses
+    bank_conflict = contention = 1
+    padded_conflict = 1  # what `bank_conflict` would be with each row one element longer
+
+    def __init__(
+        self,
+        place: AccessGroup,
+        buffer: Buffer,
+        moment: Array,
+        accesses: Array,
+        group_size: int,
+        model: Model,
+    ) -> None:
+        group, local = np.divmod(accesses["item"], group_size)
+        warp, lane = np.divmod(local, model.warp_size)
+        request, offset = numbered(moment, group, warp), accesses["offset"].copy()
+        self.line, self.kind, self.buffer, self.count = place.line, place.kind, buffer, len(offset)
+        self.size, self.whole = place.size, place.whole
+        size, costly = place.size, np.ones(request[-1] + 1, bool)
+        if buffer.space == "global":
+            sectors = distinct_units(request, offset, size, model.sector_bytes)
+            needed = -(-np.bincount(request) * size // model.sector_bytes)
+            costly = sectors > needed
+            self.used = int(distinct_units(request, offset, size, 1).sum())
+            self.fetched = int(sectors.sum()) * model.sector_bytes
+            self.needed = int(np.minimum(needed, sectors).sum()) * model.sector_bytes
+        elif buffer.space == "local":
+            conflicts = bank_conflicts(request, lane, offset, size, model)
+            costly = conflicts == conflicts.max()
+            self.bank_conflict = int(conflicts.max())
+            if len(buffer.shape) > 1:
+                padded = offset + offset // (buffer.shape[-1] * buffer.itemsize) * buffer.itemsize
+                self.padded_conflict = int(bank_conflicts(request, lane, padded, size, model).max())
+        if place.kind == "atomic":
+            self.contention = int(contention(request, offset).max())
+        neighbours = (request[1:] == request[:-1]) & costly[request[1:]]
+        # The bytes from one work-item's address to the next one's, if that is regular.
+        self.stride = _usual(np.diff(offset)[neighbours])
+        in_line = np.diff(offset) == np.diff(lane) * size
+        if buffer.space == "global" and self.stride is None and in_line[neighbours].all():
+            # The addresses follow the ids. The gaps are work-items that a branch has left out.
+            self.needed = self.fetched
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """Work-items are numbered group after group, x fastest within each."""
+class Traced:
+    """Everything known of a launch's simulation. Line numbers are those of `source.text`.
 
-    items: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # those traced
-    sites: list[SiteTraffic] = field(default_factory=list)
-    branches: list[SplitBranch] = field(default_factory=list)
-    parts: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)  # moments, accesses
+    Work-items are numbered group after group, x fastest within each.
+    """
+
+    def __init__(
+        self, simulation: Simulation, recorder: AccessRecorder, meter: SplitMeter, model: Model
+    ) -> None:
+        self.source, self.grid, self.model = simulation.source, simulation.grid, model
+        self.kernel_line = simulation.kernel_line  # some line of the kernel's own body
+        group_size = self.grid.group_size
+        self.items = np.arange(recorder.started * group_size)  # those traced
+        self.buffers = [_buffer(region, simulation.launch) for region in recorder.regions]
+        self.barriers, self.branches = recorder.barriers, meter.branches()
+        self.ran = {site.line for block in meter.ran for site in block.sites} - {0}
+        self.sites: list[SiteTraffic] = []
+        self._parts: list[tuple[Array, Array]] = []  # moments and accesses
+        for place in sorted(recorder.visits, key=lambda place: (place.line, place.instruction)):
+            variable = recorder.regions.index(place.region)
+            buffer = self.buffers[variable]
+            moment, accesses = _table(place, variable, recorder.visits[place], group_size)
+            self.sites.append(SiteTraffic(place, buffer, moment, accesses, group_size, model))
+            self._parts.append((moment, accesses))
 
     @cached_property
     def accesses(self) -> np.ndarray:
         """By phase, then by work-item, then in order."""
-        if not self.parts:
+        if not self._parts:
             return np.zeros(0, ACCESS)
-        moment, accesses = map(np.concatenate, zip(*self.parts, strict=True))
+        moment, accesses = map(np.concatenate, zip(*self._parts, strict=True))
         place = accesses["phase"].astype(np.int64) * len(self.items) + accesses["item"]
         return accesses.take(np.argsort(place * (moment.max() + 1) + moment))
 
+    def on_line(self, line: int) -> tuple[list[SiteTraffic], list[SplitBranch]]:
+        sites = [site for site in self.sites if site.line == line]
+        return sites, [branch for branch in self.branches if branch.line == line]
 
-def analyse(
-    recorder: AccessRecorder,
-    buffers: list[Buffer],
-    branches: list[SplitBranch],
-    group_size: int,
-    model: Model,
-) -> Analysis:
-    """`buffers` describes each of the recorder's regions."""
-    sites, parts = [], []
-    for place in sorted(recorder.visits, key=lambda place: (place.line, place.instruction)):
-        variable = recorder.regions.index(place.region)
-        moment, accesses = _table(place, variable, recorder.visits[place], group_size)
-        group, local = np.divmod(accesses["item"], group_size)
-        warp, lane = np.divmod(local, model.warp_size)
-        request, offset = numbered(moment, group, warp), accesses["offset"].copy()
-        sites.append(_site(place, buffers[variable], request, lane, offset, model))
-        parts.append((moment, accesses))
-    return Analysis(np.arange(recorder.started * group_size), sites, branches, parts)
+    def locate(self, flat_line: int) -> tuple[str | None, int]:
+        place = self.source.place(flat_line)
+        return (place.file, place.line) if place else (None, 0)
+
+    def line_name(self, flat_line: int) -> str:
+        file, line = self.locate(flat_line)
+        return line_name(line, file)
+
+    def elements(self, accesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first element that each access touches, and how many."""
+        itemsize = np.array([b.itemsize for b in self.buffers], np.int64)[accesses["variable"]]
+        first = accesses["offset"] // itemsize
+        return first, (accesses["offset"] + accesses["size"] - 1) // itemsize - first + 1
+
+
+def _buffer(region: Region, launch: Launch) -> Buffer:
+    if region.argument is None:
+        array = Elements(region)
+        return Buffer(region.name, region.space, array.shape or (1,), array.bytes)
+    argument = launch.arguments[region.argument]
+    parameter, shape = argument.parameter, argument.shape or (0,)
+    if parameter.ctype is None:
+        return Buffer(parameter.name, "image", shape, argument.nbytes // math.prod(shape), "pixel")
+    element = parameter.ctype
+    if element is VOID and argument.nbytes:  # it is counted in the array's own elements
+        return Buffer(parameter.name, region.space, shape, argument.nbytes // math.prod(shape))
+    return Buffer(parameter.name, region.space, shape, element.size, element.name)
 
 
 def _table(
@@ -101,44 +166,6 @@ def _table(
         order = np.lexsort((accesses["item"], moment))
         moment, accesses = moment[order], accesses[order]
     return moment, accesses
-
-
-def _site(
-    place: AccessGroup,
-    buffer: Buffer,
-    request: np.ndarray,
-    lane: np.ndarray,
-    offset: np.ndarray,
-    model: Model,
-) -> SiteTraffic:
-    size = place.size
-    costs: dict[str, int] = {}
-    costly = np.ones(request[-1] + 1, bool)
-    if buffer.space == "global":
-        sectors = distinct_units(request, offset, size, model.sector_bytes)
-        needed = -(-np.bincount(request) * size // model.sector_bytes)
-        costly = sectors > needed
-        costs["used"] = int(distinct_units(request, offset, size, 1).sum())
-        costs["fetched"] = int(sectors.sum()) * model.sector_bytes
-        costs["needed"] = int(np.minimum(needed, sectors).sum()) * model.sector_bytes
-    elif buffer.space == "local":
-        conflicts = bank_conflicts(request, lane, offset, size, model)
-        costly = conflicts == conflicts.max()
-        costs["bank_conflict"] = int(conflicts.max())
-        if len(buffer.shape) > 1:
-            padded = offset + offset // (buffer.shape[-1] * buffer.itemsize) * buffer.itemsize
-            costs["padded_conflict"] = int(bank_conflicts(request, lane, padded, size, model).max())
-    if place.kind == "atomic":
-        costs["contention"] = int(contention(request, offset).max())
-    neighbours = (request[1:] == request[:-1]) & costly[request[1:]]
-    stride = _usual(np.diff(offset)[neighbours])
-    in_line = np.diff(offset) == np.diff(lane) * size
-    if buffer.space == "global" and stride is None and in_line[neighbours].all():
-        # The addresses follow the ids. The gaps are work-items that a branch has left out.
-        costs["needed"] = costs["fetched"]
-    return SiteTraffic(
-        place.line, buffer, place.kind, len(offset), size, place.whole, stride, **costs
-    )
 
 
 def _usual(gaps: np.ndarray) -> int | None:

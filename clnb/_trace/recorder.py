@@ -60,17 +60,15 @@ class AccessRecorder(Observer):
         if event.operation == ARRIVAL:  # the copy was counted when it started
             return
         align = _known_alignment(event)
-        self._keep(event, event.region, event.kind, event.size, align, event.offsets)
+        self._keep(event, event.kind, event.size, align, event.offsets)
         self._moment += len(pieces(event.size, align))
 
     def fault(self, event: Fault) -> None:
         """What the engine refused is still part of the request that follows."""
         facts, region = event.facts, event.region
         if event.kind in ("out-of-bounds", "misaligned", "read-only") and region in self._named:
-            assert region
-            size, align = facts["size"], facts["align"]
-            self._keep(event, region, facts["access"], size, align, facts["offsets"])
-            if event.kind == "out-of-bounds":
+            self._keep(event, facts["access"], facts["size"], facts["align"], facts["offsets"])
+            if region and event.kind == "out-of-bounds":
                 self.overrun[region] = None
 
     def barrier(self, event: Barrier) -> None:
@@ -82,17 +80,11 @@ class AccessRecorder(Observer):
                 self.barriers[group].append(event.site.line)
 
     def _keep(
-        self,
-        event: Access | Fault,
-        region: Region,
-        kind: str,
-        size: int,
-        align: int,
-        offsets: np.ndarray,
+        self, event: Access | Fault, kind: str, size: int, align: int, offsets: np.ndarray
     ) -> None:
-        if region not in self._named:  # a string, or a private array's first contents
+        site, lanes, region = event.site, event.lanes, event.region
+        if not region or region not in self._named:  # a string, or a private array's first contents
             return
-        site, lanes = event.site, event.lanes
         number = self._instructions.setdefault(id(site.instruction), len(self._instructions))
         for moment, (start, width) in enumerate(pieces(int(size), align), self._moment):
             self._room -= lanes.count

@@ -6,19 +6,16 @@ from .._base.config import config
 from .._base.errors import Error
 from .._base.progress import Progress
 from .._base.words import byte_size, counted, listed
-from .._building.c_types import VOID
 from .._clang.compiler import CompileError
 from .._launch.launch import Launch
-from .._launch.simulation import Simulation, grid_of, why_not_built, why_stopped
-from .._simulator.elements import Elements
+from .._launch.simulation import Simulation, why_not_built, why_stopped
 from .._simulator.engine import Limits
 from .._simulator.events import Stop
 from .._simulator.lanes import Grid
-from .._simulator.regions import Region
-from .analysis import Buffer, analyse
+from .analysis import Traced
 from .model import Model
 from .recorder import AccessRecorder
-from .results import LaunchTrace, Traced
+from .results import LaunchTrace
 from .splits import SplitMeter
 
 MAX_BYTES = 1 << 30
@@ -43,9 +40,9 @@ def trace_launch(
             )
         copies = simulation.copies()
     except CompileError as error:
-        return untraced(launch, model, why_not_built(error, launch)), False
+        return LaunchTrace(launch, [why_not_built(error, launch)]), False
     except Error as error:
-        return untraced(launch, model, str(error)), False
+        return LaunchTrace(launch, [str(error)]), False
 
     grid, most = simulation.grid, config.trace_accesses
     groups = _groups_traced(grid)
@@ -57,24 +54,12 @@ def trace_launch(
     )
     stopped = result.stopped
     if stopped and stopped.cannot_run:
-        return untraced(launch, model, why_stopped(stopped, simulation.source)), False
+        return LaunchTrace(launch, [why_stopped(stopped, simulation.source)]), False
 
-    buffers = [_buffer(region, launch) for region in recorder.regions]
-    analysis = analyse(recorder, buffers, meter.branches(), grid.group_size, model)
-    ran = frozenset(meter.lines - {0})
-    traced = Traced(
-        simulation.source,
-        grid,
-        model,
-        analysis,
-        buffers,
-        recorder.barriers,
-        ran,
-        simulation.kernel_line,
-    )
+    traced = Traced(simulation, recorder, meter, model)
     notes = _notes(traced, groups, stopped, [region.name for region in recorder.overrun])
     complete = groups == grid.group_count and not stopped
-    return LaunchTrace(launch.kernel.name, traced, complete, notes), stopped is not None
+    return LaunchTrace(launch, notes, traced, complete), stopped is not None
 
 
 def _time_limit() -> float:
@@ -82,28 +67,9 @@ def _time_limit() -> float:
     return max(config.check_seconds, config.trace_accesses / _SLOWEST_ACCESSES_A_SECOND)
 
 
-def untraced(launch: Launch, model: Model, reason: str) -> LaunchTrace:
-    nothing = Traced(launch.kernel.build.source, grid_of(launch), model)
-    return LaunchTrace(launch.kernel.name, nothing, False, [reason])
-
-
 def _groups_traced(grid: Grid) -> int:
     whole = math.prod(grid.global_size) <= config.trace_work_items
     return grid.group_count if whole else min(max(config.trace_groups, 1), grid.group_count)
-
-
-def _buffer(region: Region, launch: Launch) -> Buffer:
-    if region.argument is None:
-        array = Elements(region)
-        return Buffer(region.name, region.space, array.shape or (1,), array.bytes)
-    argument = launch.arguments[region.argument]
-    parameter, shape = argument.parameter, argument.shape or (0,)
-    if parameter.ctype is None:
-        return Buffer(parameter.name, "image", shape, argument.nbytes // math.prod(shape), "pixel")
-    element = parameter.ctype
-    if element is VOID and argument.nbytes:  # it is counted in the array's own elements
-        return Buffer(parameter.name, region.space, shape, argument.nbytes // math.prod(shape))
-    return Buffer(parameter.name, region.space, shape, element.size, element.name)
 
 
 def _notes(traced: Traced, groups: int, stopped: Stop | None, overrun: list[str]) -> list[str]:

@@ -16,35 +16,30 @@ _DEFAULT_VALUE = 8  # tile[l] = 0
 _ONE_STATEMENT = 24
 
 
-@dataclass(frozen=True)
 class SplitBranch:
-    """A jump at which some warp split."""
-
-    line: int
-    decisions: int
-    splits: int
-    warps: int
-    split_warps: int
-    waiting: float  # the share of all work-items' time that they spend waiting here
-    is_guard: bool  # it only lets some work-items off, so no other order of work would help
-
-
-class _JumpCounts:
-    """One jump of the source, over the whole run."""
+    """One jump of the source, and how it split warps over the whole run."""
 
     def __init__(self, line: int, items: int, warps: int) -> None:
         self.line = line
         self.passes = np.zeros(items, np.int32)
-        self.decisions, self.splits = np.zeros((2, warps), np.int64)
-        self.waits = self.lesser = self.longest = 0
+        self.has_decided, self.has_split = np.zeros((2, warps), bool)  # of each warp
+        self.decisions = self.splits = self.waits = self.lesser = self.longest = 0
         self.loops, self.in_order = False, True
+        self.waiting = 0.0  # the share of all work-items' time that they spend waiting here
+
+    @property
+    def is_guard(self) -> bool:
+        """Whether it only lets some work-items off, so that no other order of work would help."""
+        cuts_off = self.lesser <= _DEFAULT_VALUE and self.in_order
+        brief = self.lesser <= _NOTHING and self.longest <= _ONE_STATEMENT
+        return not self.loops and (cuts_off or (brief and self.decisions == self.has_decided.sum()))
 
 
 @dataclass
 class _Split:
     """The work-items of the warps that split at one moment, until they meet again."""
 
-    tally: _JumpCounts
+    tally: SplitBranch
     items: np.ndarray
     ways: np.ndarray
     steps: np.ndarray  # that each had taken then
@@ -55,11 +50,10 @@ class SplitMeter(events.Observer):
     """For the first `groups` work-groups. It stops the run after `most` blocks."""
 
     def __init__(self, groups: int, warp_size: int, most: int) -> None:
-        self.lines: set[int] = set()  # that ran, once `branches` has been called
+        self.ran: set[Block] = set()
         self._groups, self._warp_size, self._room = groups, warp_size, most
-        self._tallies: dict[int, _JumpCounts] = {}
+        self._tallies: dict[int, SplitBranch] = {}
         self._apart: dict[Block | None, list[_Split]] = defaultdict(list)  # by where they meet
-        self._ran: set[Block] = set()
         self._lanes: Lanes | None = None
         self._time = self._owed = 0
 
@@ -81,17 +75,18 @@ class SplitMeter(events.Observer):
             self._warps = warps[run_starts(warps)]
             for split in self._apart.pop(block, ()):
                 self._close(split)
-        self._ran.add(block)
+        self.ran.add(block)
         self._owed += len(block.sites)
 
     def branch(self, event: events.Branch) -> None:
         site, items = event.site, event.lanes.items
         tally = self._tallies.get(id(site.instruction))
         if tally is None:
-            tally = _JumpCounts(site.line, len(self._steps), len(self._widths))
+            tally = SplitBranch(site.line, len(self._steps), len(self._widths))
             self._tallies[id(site.instruction)] = tally
         tally.passes[items] += 1
-        tally.decisions[self._warps] += 1
+        tally.decisions += len(self._warps)
+        tally.has_decided[self._warps] = True
         if len(event.ways) == 1:
             return
         ways = np.zeros(len(items), np.int64)
@@ -101,7 +96,8 @@ class SplitMeter(events.Observer):
         is_split[warps[1:][(np.diff(ways) != 0) & (np.diff(warps) == 0)]] = True
         if is_split.any():
             self._settle()
-            tally.splits += is_split
+            tally.splits += int(is_split.sum())
+            tally.has_split |= is_split
             items, ways = items[is_split[warps]], ways[is_split[warps]]
             split = _Split(tally, items, ways, self._steps[items], tally.passes[items])
             self._apart[self._meets[site.block]].append(split)
@@ -111,9 +107,10 @@ class SplitMeter(events.Observer):
         self._settle()
         for split in (split for splits in self._apart.values() for split in splits):
             self._close(split)
-        self.lines = {site.line for block in self._ran for site in block.sites}
-        tallies = sorted(self._tallies.values(), key=lambda tally: tally.line)
-        return [self._summary(tally) for tally in tallies if tally.splits.any()]
+        found = [tally for tally in self._tallies.values() if tally.splits]
+        for tally in found:
+            tally.waiting = min(tally.waits / self._time, 1.0)
+        return sorted(found, key=lambda tally: tally.line)
 
     def _settle(self) -> None:
         """Count the instructions that the same lanes have run since the last time."""
@@ -138,17 +135,3 @@ class SplitMeter(events.Observer):
         run = np.cumsum((np.diff(warp) != 0) | (np.diff(items // self._row) != 0))
         changes = (np.diff(ways) != 0) & (np.diff(run, prepend=0) == 0)
         tally.in_order &= bool(np.bincount(run[changes]).max(initial=0) <= 1)
-
-    def _summary(self, tally: _JumpCounts) -> SplitBranch:
-        decisions, warps = int(tally.decisions.sum()), int(np.count_nonzero(tally.decisions))
-        cuts_off = tally.lesser <= _DEFAULT_VALUE and tally.in_order
-        brief = tally.lesser <= _NOTHING and tally.longest <= _ONE_STATEMENT and decisions == warps
-        return SplitBranch(
-            line=tally.line,
-            decisions=decisions,
-            splits=int(tally.splits.sum()),
-            warps=warps,
-            split_warps=int(np.count_nonzero(tally.splits)),
-            waiting=min(tally.waits / self._time, 1.0),
-            is_guard=not tally.loops and (cuts_off or brief),
-        )

@@ -10,8 +10,8 @@ from .._launch.collected import Collected
 from .._launch.launch import Launch
 from .._launch.listeners import Listener, listening, unobserved
 from .model import Model
-from .results import LaunchTrace, Lines, announce_launch
-from .simulation import trace_launch, untraced
+from .results import LaunchTrace, Lines
+from .simulation import trace_launch
 
 MOST_LAUNCHES = 100
 _KERNELS_SHOWN = 4
@@ -31,11 +31,8 @@ class Trace(Collected[LaunchTrace]):
     def _shown(self) -> list[LaunchTrace]:
         firsts: dict[object, LaunchTrace] = {}
         for launch in self.launches:
-            firsts.setdefault((launch.kernel, launch.record.source.text), launch)
+            firsts.setdefault((launch.kernel, launch.source.text), launch)
         return list(firsts.values())[:_KERNELS_SHOWN]
-
-    def _announce(self, launch: LaunchTrace) -> None:
-        announce_launch(launch)
 
 
 @contextlib.contextmanager
@@ -59,7 +56,7 @@ class _Tracing(Listener):
     def on_launch(self, launch: Launch, proceed: Callable[..., None]) -> None:
         if len(self._launches) >= MOST_LAUNCHES:
             reason = f"One trace covers at most {MOST_LAUNCHES} launches."
-            self._launches.append(untraced(launch, self._model, reason))
+            self._launches.append(LaunchTrace(launch, [reason]))
             return proceed()
         with unobserved(), progress(f"Tracing {launch.kernel.name}") as bar:
             traced, may_be_endless = trace_launch(launch, self._model, bar)

@@ -1,10 +1,10 @@
 """Says in words what the model found, and what to try."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .._base.words import line_name, plural
-from .analysis import Analysis, SiteTraffic
+from .analysis import SiteTraffic, Traced
 from .model import WIDEST_ACCESS, Model
 from .splits import SplitBranch
 
@@ -34,13 +34,11 @@ def wasteful(site: SiteTraffic) -> bool:
     return site.fetched > _WASTEFUL * site.needed
 
 
-def judge(
-    analysis: Analysis, model: Model, locate: Callable[[int], tuple[str | None, int]]
-) -> list[SpeedVerdict]:
+def judge(traced: Traced) -> list[SpeedVerdict]:
     """The costliest first; one for each kind of trouble with each array on each line."""
     verdicts: dict[tuple[object, ...], SpeedVerdict] = {}
-    for kind, subject, text, cure in _troubles(analysis, model):
-        file, line = locate(subject.line)
+    for kind, subject, text, cure in _troubles(traced):
+        file, line = traced.locate(subject.line)
         what = (subject.buffer.name, subject.kind) if isinstance(subject, SiteTraffic) else ()
         verdict = SpeedVerdict(kind, file, line, f"{line_name(line, file)} {text}", cure)
         verdicts.setdefault((kind, file, line, *what), verdict)
@@ -88,15 +86,13 @@ def _aligned(size: int) -> str:
     return f"__attribute__((aligned({size})))"
 
 
-def _troubles(
-    analysis: Analysis, model: Model
-) -> Iterator[tuple[str, SiteTraffic | SplitBranch, str, str]]:
-    for site in sorted(filter(wasteful, analysis.sites), key=lambda s: s.needed - s.fetched):
-        yield "coalescing", site, *_scattered(site, model)
-    for site in sorted(analysis.sites, key=lambda s: -s.bank_conflict):
+def _troubles(traced: Traced) -> Iterator[tuple[str, SiteTraffic | SplitBranch, str, str]]:
+    for site in sorted(filter(wasteful, traced.sites), key=lambda s: s.needed - s.fetched):
+        yield "coalescing", site, *_scattered(site, traced.model)
+    for site in sorted(traced.sites, key=lambda s: -s.bank_conflict):
         if site.bank_conflict > 1:
-            yield "bank-conflict", site, *_conflicting(site, analysis.sites)
-    for site in sorted(analysis.sites, key=lambda s: -s.contention):
+            yield "bank-conflict", site, *_conflicting(site, traced.sites)
+    for site in sorted(traced.sites, key=lambda s: -s.contention):
         if site.contention > 1 and site.buffer.space == "global":
             yield (
                 "contention",
@@ -105,9 +101,10 @@ def _troubles(
                 "work-items of a warp, and they must take turns",
                 "Combine each work-group's values in local memory first, and update once a group.",
             )
-    for branch in sorted(analysis.branches, key=lambda b: -b.waiting):
-        often = branch.splits >= _OFTEN * branch.decisions or 2 * branch.split_warps > branch.warps
-        once = branch.splits == 1 < branch.warps
+    for branch in sorted(traced.branches, key=lambda b: -b.waiting):
+        warps, split_warps = branch.has_decided.sum(), branch.has_split.sum()
+        often = branch.splits >= _OFTEN * branch.decisions or 2 * split_warps > warps
+        once = branch.splits == 1 < warps
         if not branch.is_guard and (branch.waiting >= _LONG_WAIT or (often and not once)):
             yield "divergence", branch, *_splitting(branch)
 

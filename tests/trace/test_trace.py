@@ -172,7 +172,7 @@ def test_tiling_cuts_global_reads_by_the_tile_size(tile):
 )
 def test_passes_of_a_loop_are_not_mixed(statements):
     # Four requests, of 8 work-items and 8 sectors each.
-    [site] = body(statements).record.analysis.sites
+    [site] = body(statements).record.sites
     assert (site.used, site.fetched) == (4 * 32, 4 * 256)
 
 

@@ -8,8 +8,8 @@ from PIL import Image
 
 import clnb
 from clnb._base import render
-from clnb._trace.results import TraceListing
-from clnb._trace.views.layout import GAP, lay_out
+from clnb._base.plots import Table
+from clnb._trace.views.layout import GAP, PictureLayout
 
 SOURCE = """\
 kernel void unused(global float *a) { a[0] = 1; }
@@ -46,7 +46,7 @@ def test_text():
 
 
 def test_html_is_stable_and_source_stays_text():
-    first, second = (render.as_bundle(TraceListing(spread().launches[0])) for _ in range(2))
+    first, second = (render.as_bundle(Table(spread().launches[0])) for _ in range(2))
     assert first == second
     assert "&lt;script&gt;" in first["text/html"]
     assert "<script>" not in first["text/html"]
@@ -74,7 +74,7 @@ def test_a_large_array_is_drawn_around_what_was_touched():
     source = "kernel void k(global float *a) { a[512 * 200 + 96 + get_global_id(0)] = 0; }"
     with clnb.trace() as trace:
         clnb.build(source)["k"](np.ones((512, 512), np.float32), global_size=16)
-    [grid] = lay_out(trace.launches[0].record).buffers
+    [grid] = PictureLayout(trace.launches[0].record).buffers
     assert grid.rows == [GAP, *range(200, 208), GAP]
     assert grid.columns == [GAP, *range(96, 112), GAP]
 

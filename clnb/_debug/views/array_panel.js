@@ -14,12 +14,11 @@ class ArrayPanel {
     this.shown = shown;
     this.asNumbers = shown * this.scalars.length <= FEW_NUMBERS * Math.min(this.scalars.length, 2) || shown === 1;
 
-    const toggle = make("button", { className: "small" });
-    toggle.onclick = () => {
+    this.toggle = make("button", { className: "small", hidden: shown < 9 || shown > MOST_NUMBERS });
+    this.toggle.onclick = () => {
       this.asNumbers = !this.asNumbers;
       this.draw();
     };
-    this.toggle = toggle;
     this.part = make("select", { ariaLabel: `The part of ${store.name} to colour`, onchange: () => this.draw() });
     this.part.append(...this.scalars.map(([name]) => make("option", {}, name)));
     this.caption = make("span", { className: "quiet" });
@@ -27,8 +26,7 @@ class ArrayPanel {
     this.scale = make("div", { className: "scale quiet" });
     this.canvas = make("canvas");
     const title = make("figcaption", {}, make("b", {}, store.name), this.caption);
-    toggle.hidden = shown < 9 || shown > MOST_NUMBERS;
-    this.node = make("figure", {}, title, this.body, make("div", { className: "below" }, this.scale, this.part, toggle));
+    this.node = make("figure", {}, title, this.body, make("div", { className: "below" }, this.scale, this.part, this.toggle));
     this.node.dataset.name = store.name;
 
     const under = (event) => {

@@ -73,6 +73,8 @@ def _page(opened: Opened, remarks: list[str]) -> dict[str, Any]:
 
 
 def _step(step: RecordedStep, recording: Recording) -> dict[str, Any]:
+    last_brace = is_last_brace(recording, step)
+    flags = {"barrier": step.barrier, "ends": step.ends, "lastBrace": last_brace}
     return {
         "line": step.line,
         "spot": recording.outline.spot[step.site.number],
@@ -84,9 +86,7 @@ def _step(step: RecordedStep, recording: Recording) -> dict[str, Any]:
             for one in step.touches
         ],
         "conditions": [vars(one) for one in step.conditions],
-        "barrier": step.barrier,
-        "ends": step.ends,
-        "lastBrace": is_last_brace(recording, step),
+        **{name: True for name, holds in flags.items() if holds},  # most steps have none
     }
 
 
@@ -114,7 +114,7 @@ def _described(thing: Any, recording: Recording) -> dict[str, Any]:
 
 
 def _scope(sites: frozenset[Site], recording: Recording) -> dict[str, Any]:
-    shown, hidden = (recording.recorder.variables_at(sites, hidden) for hidden in (False, True))
+    shown, hidden = (recording.recorder.variables_at(sites, which) for which in (False, True))
     outer = {home.variable.name: home.variable.location.line for home in hidden}
     variables = [
         {

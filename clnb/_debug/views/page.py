@@ -13,11 +13,11 @@ from .packing import packed
 
 _HERE = Path(__file__).parent
 # A widget is one module, so these share their names in place of importing each other.
-_SCRIPTS = ["values.js", "replay.js", "panels.js", "array_panel.js", "story.js", "page.js"]
+_SCRIPTS = ["../../_base/widgets", "values", "replay", "panels", "array_panel", "story", "page"]
 
 
 class DebugWidget(anywidget.AnyWidget):
-    _esm = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    _esm = "\n".join((_HERE / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     _css = _HERE / "page.css"
     recording = traitlets.Bytes().tag(sync=True)
 

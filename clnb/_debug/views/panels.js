@@ -4,22 +4,6 @@ const STATES = ["running", "waiting", "finished"];
 const ROW_HEIGHT = 22;
 const TABLE_ROWS = 8;
 
-// Text is only ever appended, so the learner's source and names stay text.
-function make(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-function sizedPen(canvas, width, height) {
-  const scale = Math.max(2, Math.ceil(window.devicePixelRatio));
-  Object.assign(canvas, { width: width * scale, height: height * scale });
-  canvas.style.width = `${width}px`;
-  const pen = canvas.getContext("2d");
-  pen.scale(scale, scale);
-  return pen;
-}
-
 // The pointer's place, in the units of `sizedPen`: a narrow page shrinks the canvas.
 function pointOn(canvas, event) {
   const box = canvas.getBoundingClientRect();
@@ -154,9 +138,8 @@ class TablePanel {
     const cell = (variable, row) => {
       const { store, type } = variable;
       const start = replay.startOf(store, row) + variable.offset;
-      const changed = (touch) => touch.kind === "write" && touch.store === store && touch.at.some((at) => at < start + type.size && at + touch.size > start);
       const shown = text(variable, row, { digits: partsOf(type, 1) ? 4 : 0, listed: 8 });
-      const node = make("td", { className: replay.step.touches.some(changed) ? "changed" : shown === "?" ? "quiet" : "" }, shown);
+      const node = make("td", { className: lastWriteIn(replay.step.touches, store, start, type.size) ? "changed" : shown === "?" ? "quiet" : "" }, shown);
       node.onmouseenter = () => (node.title = `${variable.name} = ${shown === "?" ? "not set" : text(variable, row, { listed: 256 })}\nDouble-click to go to the step that set it.`);
       node.ondblclick = () => this.page.goToWrite(store, start, type.size, variable.name);
       return node;

@@ -1,21 +1,19 @@
 // The recording that packing.py made, and the stores as they are after any one of its steps.
 
-const product = (numbers) => numbers.reduce((a, b) => a * b, 1);
-
 async function unpacked(view) {
   const stream = new Blob([view]).stream().pipeThrough(new DecompressionStream("deflate"));
   const buffer = await new Response(stream).arrayBuffer();
   const length = new DataView(buffer).getUint32(0, true);
   const entries = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
   const things = entries.map((one) => (one.array ? new window[one.array](buffer, 8 + length + one.at, one.n) : one));
-  const link = (holder) => {
-    for (const key in holder) {
-      const value = holder[key];
-      if (value?.$) holder[key] = things[value.$];
-      else if (typeof value === "object") link(value);
-    }
+  const linked = (value) => {
+    if (typeof value !== "object" || !value) return value;
+    if (Array.isArray(value)) return value.map(linked);
+    if (value.$) return things[value.$];
+    for (const key in value) value[key] = linked(value[key]);
+    return value;
   };
-  entries.forEach(link);
+  entries.forEach(linked);
   things.filter((one) => one.copies).forEach(allocate);
   for (const step of things[0].steps) {
     step.touches = step.touches.map(([kind, store, size, at, items, lines, data, unset]) => ({

@@ -90,19 +90,6 @@ function pointerText(address, type, regions) {
   return `&${region.name}${region.row ? `[${index}]` : ""}${suffix}${rest}`;
 }
 
-// The last axis changes fastest, as in C.
-function indicesOf(number, shape) {
-  return shape.reduceRight((found, length, axis) => {
-    found.unshift(axis ? ((number % length) + length) % length : number);
-    number = Math.floor(number / length);
-    return found;
-  }, []);
-}
-
-function idText(id) {
-  return id.length > 1 ? `(${id.join(", ")})` : String(id[0]);
-}
-
 // Where the kernel's single number is, in what NumPy sees as a table.
 function rowAndColumn(store, number) {
   const [row, column] = indicesOf(number, store.shape);

@@ -1,11 +1,10 @@
 """Lays a trace out as grids of work-items and of elements, for the still and the live picture."""
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..results import Traced
+from ..analysis import Traced
 
 MOST_ACCESSES = 80_000
 _WRAP = 32  # squares in a row of a 1-D grid
@@ -15,70 +14,86 @@ _LONGEST_AXIS = 160  # and no longer than this.
 GAP = -1
 
 
-@dataclass(frozen=True)
 class CellGrid:
     """A 2-D arrangement of numbered things: number = row × width + column."""
 
-    name: str
-    caption: str
-    shape: tuple[int, ...]
-    width: int
-    rows: list[int]  # those drawn, with GAP where some are left out
-    columns: list[int]
-    clipped: bool = False
-    local: bool = False
-    itemsize: int = 0
+    local, itemsize = False, 0
 
-    @property
-    def square(self) -> int:
-        """The side of a square, in CSS pixels."""
-        return max(4, min(22, 256 // max(len(self.rows), len(self.columns))))
-
-    @property
-    def labels(self) -> dict[str, list[tuple[int, str]]]:
-        """Indices to write along the edges, by position, spaced so that they do not collide."""
-
-        def spaced(axis: list[int], pixels: int) -> list[tuple[int, int]]:
-            every = 2 ** max(0, math.ceil(math.log2(pixels / self.square)))
-            found: list[tuple[int, int]] = []
-            for position, index in enumerate(axis):
-                if index != GAP and (not found or position - found[-1][0] >= every):
-                    found.append((position, index))
-            return found
-
-        def row_name(row: int) -> str:
-            if len(self.shape) == 1:
-                return str(row * self.width)
-            return ",".join(str(n) for n in np.unravel_index(row, self.shape[:-1]))
-
-        columns = spaced(self.columns, 14 + 6 * len(str(max(self.columns))))
-        return {
-            "rows": [(position, row_name(row)) for position, row in spaced(self.rows, 18)],
-            "columns": [(position, str(column)) for position, column in columns],
+    def __init__(self, name: str, caption: str, shape: tuple[int, ...], used: np.ndarray) -> None:
+        self.name, self.caption, self.shape = name, caption, shape or (1,)
+        self.width = width = self.shape[-1] if len(shape) > 1 else min(self.shape[0], _WRAP)
+        # Those drawn, with GAP where some are left out.
+        self.rows, rows_clipped = _axis(-(-math.prod(shape) // width), used // width)
+        self.columns, columns_clipped = _axis(width, used % width)
+        self.clipped = rows_clipped or columns_clipped
+        self.square = max(4, min(22, 256 // max(len(self.rows), len(self.columns))))  # in pixels
+        columns = self._spaced(self.columns, 14 + 6 * len(str(max(self.columns))))
+        self.labels = {
+            "rows": [(at, self._row_name(row)) for at, row in self._spaced(self.rows, 18)],
+            "columns": [(at, str(column)) for at, column in columns],
         }
 
+    def _spaced(self, axis: list[int], pixels: int) -> list[tuple[int, int]]:
+        """Indices to write along an edge, by position, spaced so that they do not collide."""
+        every = 2 ** max(0, math.ceil(math.log2(pixels / self.square)))
+        found: list[tuple[int, int]] = []
+        for position, index in enumerate(axis):
+            if index != GAP and (not found or position - found[-1][0] >= every):
+                found.append((position, index))
+        return found
 
-@dataclass(frozen=True)
+    def _row_name(self, row: int) -> str:
+        if len(self.shape) == 1:
+            return str(row * self.width)
+        return ",".join(str(n) for n in np.unravel_index(row, self.shape[:-1]))
+
+
 class PictureLayout:
-    """`touches` has a row for each element that a work-item touches on a line in a phase."""
+    """picture.js gets all its attributes."""
 
-    items: CellGrid  # numbered by global id less the launch's offset, x fastest
-    buffers: list[CellGrid]
-    numbers: np.ndarray  # for each work-item drawn, its number in `items`
-    groups: np.ndarray
-    warps: np.ndarray
-    # item (an index of `numbers`), buffer, element, kind, line, phase
-    touches: dict[str, np.ndarray]
-    lines: list[str]
-    phases: list[str]
-    notes: list[str]
+    def __init__(self, traced: Traced) -> None:
+        self.notes: list[str] = []
+        launched, (items, accesses, element) = traced.grid, _drawn(traced, self.notes)
+        used, first_use, buffer = np.unique(
+            accesses["variable"], return_index=True, return_inverse=True
+        )
+        order = np.argsort(first_use)  # so that the data flow from left to right
+        used, buffer = used[order], np.argsort(order)[buffer]
+        lines, line = np.unique(accesses["line"], return_inverse=True)
+        phases, phase = np.unique(accesses["phase"], return_inverse=True)
+        self.lines = [traced.line_name(int(n)) for n in lines]
+        self.phases = [_phase_name(traced, int(n)) for n in phases]
+        # A row for each element that a work-item touches on a line in a phase.
+        self.touches = {
+            "item": np.searchsorted(items, accesses["item"]),  # an index of `numbers`
+            "buffer": buffer,
+            "element": element,
+            "kind": accesses["kind"],
+            "line": line,
+            "phase": phase,
+        }
+
+        self.buffers: list[CellGrid] = []
+        for index, found in enumerate(traced.buffers[n] for n in used):
+            local = found.space == "local"
+            caption = f"{found.space}, {_by(found.shape)}{', one for each group' if local else ''}"
+            grid = CellGrid(found.name, caption, found.shape, element[buffer == index])
+            grid.local, grid.itemsize = local, found.itemsize
+            self.buffers.append(grid)
+        # Each work-item's number in `items`: by global id less the launch's offset, x fastest.
+        ids, shape = launched.global_id(items).T - launched.offset, launched.global_size[::-1]
+        self.numbers = np.ravel_multi_index(tuple(ids.T[::-1]), shape)
+        caption = f"{_by(launched.global_size)} in groups of {_by(launched.local_size)}"
+        self.items = CellGrid("work-items", caption, shape, self.numbers)
+        if clipped := [grid.name for grid in (self.items, *self.buffers) if grid.clipped]:
+            self.notes.append(f"Too large to draw whole: {', '.join(clipped)}.")
+        self.groups, place = np.divmod(items, launched.group_size)
+        self.warps = self.groups * launched.group_size + place // traced.model.warp_size
 
 
-def lay_out(traced: Traced) -> PictureLayout:
-    launched, notes = traced.grid, []
-    group_size = launched.group_size
-    items, accesses = traced.analysis.items, traced.analysis.accesses
-
+def _drawn(traced: Traced, notes: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The work-items to draw, an access for each element that they touch, and that element."""
+    items, accesses, group_size = traced.items, traced.accesses, traced.grid.group_size
     # Whole groups, for as long as the browser can bear them.
     first, count = traced.elements(accesses)
     fitting = np.cumsum(np.bincount(accesses["item"] // group_size, count)) <= MOST_ACCESSES
@@ -96,67 +111,19 @@ def lay_out(traced: Traced) -> PictureLayout:
     inside = (element >= 0) & (element < lengths[accesses["variable"]])
     if not inside.all():
         notes.append("Accesses outside their array are not drawn.")
-    accesses, element = accesses[inside], element[inside]
-    used, first_use, buffer = np.unique(
-        accesses["variable"], return_index=True, return_inverse=True
-    )
-    order = np.argsort(first_use)  # so that the data flow from left to right
-    used, buffer = used[order], np.argsort(order)[buffer]
-    lines, line = np.unique(accesses["line"], return_inverse=True)
-    phases, phase = np.unique(accesses["phase"], return_inverse=True)
-    touches = {
-        "item": np.searchsorted(items, accesses["item"]),
-        "buffer": buffer,
-        "element": element,
-        "kind": accesses["kind"],
-        "line": line,
-        "phase": phase,
-    }
-
-    grids = []
-    for index, found in enumerate(traced.buffers[n] for n in used):
-        local = found.space == "local"
-        size = " × ".join(f"{n:,}" for n in found.shape)
-        caption = f"{found.space}, {size}" + (", one for each group" if local else "")
-        grid = _grid(found.name, caption, found.shape, element[buffer == index])
-        grids.append(replace(grid, local=local, itemsize=found.itemsize))
-    ids = traced.ids(items)[:, : len(launched.global_size)] - launched.offset
-    shape = launched.global_size[::-1]
-    numbers = np.ravel_multi_index(tuple(ids.T[::-1]), shape)
-    sizes = [" × ".join(f"{n:,}" for n in size) for size in (shape[::-1], launched.local_size)]
-    item_grid = _grid("work-items", "{} in groups of {}".format(*sizes), shape, numbers)
-    if clipped := [grid.name for grid in (item_grid, *grids) if grid.clipped]:
-        notes.append(f"Too large to draw whole: {', '.join(clipped)}.")
-
-    groups, place = np.divmod(items, group_size)
-    barriers = max(traced.barriers, key=len)
-    return PictureLayout(
-        items=item_grid,
-        buffers=grids,
-        numbers=numbers,
-        groups=groups,
-        warps=groups * group_size + place // traced.model.warp_size,
-        touches=touches,
-        lines=[traced.line_name(int(n)) for n in lines],
-        phases=[_phase_name(traced, int(n), list(barriers)) for n in phases],
-        notes=notes,
-    )
+    return items, accesses[inside], element[inside]
 
 
-def _phase_name(traced: Traced, phase: int, barriers: list[int]) -> str:
-    if not barriers:
+def _by(shape: tuple[int, ...]) -> str:
+    return " × ".join(f"{n:,}" for n in shape)
+
+
+def _phase_name(traced: Traced, phase: int) -> str:
+    if not (barriers := max(traced.barriers, key=len)):
         return "the whole kernel"
     if phase == 0:
         return f"before the first barrier ({traced.line_name(barriers[0])})"
     return f"after barrier {phase} ({traced.line_name(barriers[phase - 1])})"
-
-
-def _grid(name: str, caption: str, shape: tuple[int, ...], touched: np.ndarray) -> CellGrid:
-    shape = shape or (1,)
-    width = min(shape[0], _WRAP) if len(shape) == 1 else shape[-1]
-    rows, rows_clipped = _axis(-(-math.prod(shape) // width), touched // width)
-    columns, columns_clipped = _axis(width, touched % width)
-    return CellGrid(name, caption, shape, width, rows, columns, rows_clipped or columns_clipped)
 
 
 def _axis(length: int, touched: np.ndarray) -> tuple[list[int], bool]:

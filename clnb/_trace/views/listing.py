@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from ..._base import markup, render
 from ..._base.words import capitalised, listed, plural
-from ..._building.source import Place
-from ..analysis import SiteTraffic, SplitBranch
+from ..analysis import SiteTraffic, SplitBranch, Traced
 from ..model import Model
-from ..results import LaunchTrace, Line, Traced, TraceListing
+from ..results import LaunchTrace, Line
 from ..verdicts import wasteful
 
 _HEADINGS = ("global memory", "bytes used", "local memory", "bank conflict", "warp splits")
@@ -25,13 +24,9 @@ class Cell(NamedTuple):
 
 
 class ListingRow(NamedTuple):
-    place: Place
+    number: int  # 0 in the row that names the file of the lines below it
+    text: str
     cells: list[Cell]
-
-
-@render.text.register
-def _listing_text(listing: TraceListing) -> str:
-    return _launch_text(listing.launch)
 
 
 @render.text.register
@@ -42,18 +37,15 @@ def _launch_text(launch: LaunchTrace) -> str:
     for message, cure in _verdicts(launch):
         lines += [message, f"  {cure}"] if cure else [message]
     headings, rows = _table(launch.record)
-    table, file = [["", "", *headings]], None
-    for place, cells in rows:
-        if place.file != file:
-            file = place.file
-            table.append(["", f"({file or 'this cell'})", *[""] * len(cells)])
-        table.append([f"{place.line:>3}", _code(place), *(cell.text for cell in cells)])
+    table = [["", "", *headings]]
+    for number, text, cells in rows:
+        start = [f"{number:>3}", text] if number else ["", f"({text})"]
+        table.append([*start, *(cell.text for cell in cells)])
     return "\n".join([*lines, "", markup.text_table(table)])
 
 
 @render.html.register
-def _listing_html(listing: TraceListing) -> str:
-    launch = listing.launch
+def _launch_html(launch: LaunchTrace) -> str:
     parts = [f'<div style="margin: 3px 0">{escape(_heading(launch))}</div>']
     if launch.notes:
         notes = markup.lines("\n".join(launch.notes))
@@ -72,7 +64,7 @@ def _heading(launch: LaunchTrace) -> str:
     if not launch.traced:
         return f"{launch.kernel} was not traced."
     traced = launch.record
-    items = len(traced.analysis.items)
+    items = len(traced.items)
     return (
         f"{launch.kernel}: {items:,} {plural(items, 'work-item')} traced. A GPU would run them "
         f"in warps: up to {traced.model.warp_size} neighbours that share each trip to memory."
@@ -90,14 +82,15 @@ def _verdicts(launch: LaunchTrace) -> list[tuple[str, str]]:
 
 def _table(traced: Traced) -> tuple[list[str], list[ListingRow]]:
     """The functions that ran, line by line, without the columns that would be empty."""
-    rows = []
+    rows, file = [], None
     for flat_line in _functions_that_ran(traced):
         if place := traced.source.place(flat_line):
-            sites = [site for site in traced.analysis.sites if site.line == flat_line]
-            branches = [branch for branch in traced.analysis.branches if branch.line == flat_line]
-            rows.append(ListingRow(place, _cells(sites, branches)))
+            if file != (file := place.file):
+                rows.append(ListingRow(0, file or "this cell", _cells([], [])))
+            code = place.text.expandtabs(4).rstrip()[:_LONGEST_LINE]
+            rows.append(ListingRow(place.line, code, _cells(*traced.on_line(flat_line))))
     wanted = [n for n in range(len(_HEADINGS)) if any(row.cells[n].text for row in rows)]
-    rows = [ListingRow(place, [cells[n] for n in wanted]) for place, cells in rows]
+    rows = [row._replace(cells=[row.cells[n] for n in wanted]) for row in rows]
     return [_HEADINGS[n] for n in wanted], rows
 
 
@@ -145,10 +138,6 @@ def _traffic(sites: list[SiteTraffic]) -> Cell:
     return Cell(", ".join(f"{n:,} {plural(n, kind)}" for kind, n in counts.items() if n))
 
 
-def _code(place: Place) -> str:
-    return place.text.expandtabs(4).rstrip()[:_LONGEST_LINE]
-
-
 def _table_html(traced: Traced) -> str:
     def figure(cell: Cell) -> str:
         bold = cell.colour == markup.RED
@@ -156,16 +145,13 @@ def _table_html(traced: Traced) -> str:
         return f'<span style="white-space: nowrap">{text}</span>'
 
     headings, rows = _table(traced)
-    body: list[list[str]] = []
-    file, shaded = None, set()
-    for place, cells in rows:
-        if place.file != file:
-            file = place.file
-            body.append(["", markup.muted(file or "this cell")])
-        if any(cell.text for cell in cells):
-            shaded.add(len(body))
-        code = markup.source_line(_code(place))
-        body.append([markup.muted(str(place.line)), code, *map(figure, cells)])
+    body = [
+        [markup.muted(str(number)), markup.source_line(text), *map(figure, cells)]
+        if number
+        else ["", markup.muted(text)]
+        for number, text, cells in rows
+    ]
+    shaded = {n for n, row in enumerate(rows) if any(cell.text for cell in row.cells)}
     return markup.table(["", "", *headings], body, shaded=shaded)
 
 

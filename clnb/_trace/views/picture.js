@@ -6,20 +6,7 @@ const MARKS = [1, 2, 3]; // bits for read and write, by kind
 const GAP = -1;
 const MARGIN = { left: 40, top: 14, right: 14 };
 const LISTED = 4;
-
-function make(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-function indices(shape, number) {
-  return shape.reduceRight((found, n) => {
-    found.unshift(number % n);
-    number = Math.floor(number / n);
-    return found;
-  }, []);
-}
+const FAINT = "99"; // the alpha of a colour
 
 function some(names) {
   const more = names.length - LISTED;
@@ -35,7 +22,7 @@ function addTo(map, key, value) {
 class Panel {
   constructor(grid, onPoint) {
     this.grid = grid;
-    this.count = grid.shape.reduce((a, b) => a * b, 1);
+    this.count = product(grid.shape);
     this.canvas = make("canvas", { tabIndex: 0, ariaLabel: `${grid.name}: use the arrow keys` });
     Object.assign(this.canvas.dataset, {
       name: grid.name,
@@ -43,11 +30,6 @@ class Panel {
       left: MARGIN.left,
       top: MARGIN.top,
     });
-    this.width = MARGIN.left + grid.columns.length * grid.square + MARGIN.right;
-    this.height = MARGIN.top + grid.rows.length * grid.square + 6;
-    this.scale = Math.max(2, Math.ceil(window.devicePixelRatio));
-    Object.assign(this.canvas, { width: this.width * this.scale, height: this.height * this.scale });
-    Object.assign(this.canvas.style, { width: `${this.width}px`, height: `${this.height}px` });
     const note = make("span", { className: "quiet" }, ` ${grid.caption}`);
     this.node = make("figure", {}, make("figcaption", {}, make("b", {}, grid.name), note), this.canvas);
 
@@ -76,11 +58,10 @@ class Panel {
   }
 
   // `groupOf`, if given, is used to rule lines between work-groups.
-  draw(colourOf, ringed, colours, groupOf) {
+  draw(colourOf, ringed, ink, groupOf) {
     const { rows, columns, square, labels } = this.grid;
-    const pen = this.canvas.getContext("2d");
-    pen.setTransform(this.scale, 0, 0, this.scale, MARGIN.left * this.scale, MARGIN.top * this.scale);
-    pen.clearRect(-MARGIN.left, -MARGIN.top, this.width, this.height);
+    const pen = sizedPen(this.canvas, MARGIN.left + columns.length * square + MARGIN.right, MARGIN.top + rows.length * square + 6);
+    pen.translate(MARGIN.left, MARGIN.top);
     const side = square - (square > 5 ? 1 : 0.5);
     let ring = null;
     rows.forEach((_, row) =>
@@ -91,13 +72,13 @@ class Panel {
         pen.fillStyle = colourOf(number);
         pen.fillRect(x, y, side, side);
         if (number === ringed) ring = [x, y];
-        pen.fillStyle = colours.ink;
+        pen.fillStyle = ink;
         const borders = (other) => groupOf && other !== null && groupOf(other) !== groupOf(number);
         if (borders(this.numberAt(row, column - 1))) pen.fillRect(x - 1, y - 1, 1, square);
         if (borders(this.numberAt(row - 1, column))) pen.fillRect(x - 1, y - 1, square, 1);
       }),
     );
-    pen.fillStyle = colours.ink;
+    pen.fillStyle = ink;
     pen.font = "10px sans-serif";
     pen.textAlign = "right";
     pen.textBaseline = "middle";
@@ -105,7 +86,7 @@ class Panel {
     pen.textAlign = "left";
     for (const [column, text] of labels.columns) pen.fillText(text, column * square, -7);
     if (ring) {
-      pen.strokeStyle = colours.ink;
+      pen.strokeStyle = ink;
       pen.lineWidth = 2;
       pen.strokeRect(ring[0] - 1, ring[1] - 1, side + 2, side + 2);
     }
@@ -156,13 +137,10 @@ function render({ model, el }) {
     update();
   }
 
-  const itemName = (number) => {
-    const id = indices(data.items.shape, number).reverse().map((n, axis) => n + data.offset[axis]);
-    return id.length > 1 ? `(${id.join(", ")})` : `${id[0]}`;
-  };
+  const itemName = (number) => idText(indicesOf(number, data.items.shape).reverse().map((n, axis) => n + data.offset[axis]));
   const elementName = (buffer, number) => {
     const { name, shape } = data.buffers[buffer];
-    return name + indices(shape, number).map((n) => `[${n}]`).join("");
+    return name + indicesOf(number, shape).map((n) => `[${n}]`).join("");
   };
 
   function update() {
@@ -195,22 +173,22 @@ function render({ model, el }) {
     const ink = getComputedStyle(el).color;
     const colourIn = ({ focus, warp, anyone }) => (number) => {
       if (focus.has(number)) return colours.marks[focus.get(number)];
-      if (warp.has(number)) return colours.marks[warp.get(number)] + colours.faint;
+      if (warp.has(number)) return colours.marks[warp.get(number)] + FAINT;
       return anyone.has(number) ? colours.touched : colours.untouched;
     };
     const itemColour = (number) => {
       if (item === undefined || data.warps[itemAt.get(number)] !== warp) return colourIn(itemMarks)(number);
-      return colours.warp + (number === focus.number ? "" : colours.faint);
+      return colours.warp + (number === focus.number ? "" : FAINT);
     };
     const ringed = (panel) => (focus.panel === panel ? focus.number : null);
-    itemPanel.draw(itemColour, ringed(-1), { ink }, (number) => data.groups[itemAt.get(number)]);
-    panels.forEach((panel, n) => panel.draw(colourIn(bufferMarks[n]), ringed(n), { ink }));
+    itemPanel.draw(itemColour, ringed(-1), ink, (number) => data.groups[itemAt.get(number)]);
+    panels.forEach((panel, n) => panel.draw(colourIn(bufferMarks[n]), ringed(n), ink));
 
     let title = `Work-item ${itemName(focus.number)}`;
     let nothing = item === undefined ? "was not traced" : "touches no memory here";
     if (focus.panel >= 0) {
       const { local, itemsize } = data.buffers[focus.panel];
-      const bank = Math.floor((focus.number * itemsize) / data.bankBytes) % data.banks;
+      const bank = Math.floor((focus.number * itemsize) / data.model.bank_bytes) % data.model.banks;
       const whose = local ? `, in work-group ${data.groupNames[group]}'s copy (bank ${bank})` : "";
       [title, nothing] = [elementName(focus.panel, focus.number) + whose, "no traced work-item touches it here"];
     }

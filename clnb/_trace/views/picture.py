@@ -1,24 +1,22 @@
 """A trace's picture: a widget to point at, and a still for where there is no live notebook."""
 
-import io
 import math
 import textwrap
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..._base import render
+from ..._base import plots, render
 from ..._base.words import listed, size_text
-from ..results import TracePicture
-from .layout import GAP, CellGrid, PictureLayout, lay_out
+from ..._memory.images.view import encoded
+from ..results import LaunchTrace
+from .layout import GAP, CellGrid, PictureLayout
 
-# Told apart with any common colour blindness, on white and on black.
-_READ, _WRITTEN, _BOTH, _WARP = "#1f83dc", "#f07c00", "#cc3fae", "#12a37f"
+_READ, _WRITTEN, _BOTH, _WARP = plots.BLUE, plots.ORANGE, plots.PURPLE, plots.GREEN
 _MARKS = ["", _READ, _WRITTEN, _BOTH]  # by the bits for read (1) and write (2)
-_TOUCHED, _UNTOUCHED, _FAINT = "#80808066", "#80808022", "99"
+_TOUCHED, _UNTOUCHED = "#80808066", "#80808022"
 _LEGEND = [
     (_READ, "read"),
     (_WRITTEN, "written"),
@@ -31,69 +29,64 @@ _PAGE, _PADDING, _LEFT, _TOP, _TEXT = 1000, 10, 44, 34, 18
 _INK, _QUIET = "#222222", "#666666"
 
 
-@render.text.register
-def _text(picture: TracePicture) -> str:
-    names = listed(grid.name for grid in lay_out(picture.record).buffers)
-    return f"[A picture of the work-items of {picture.kernel} beside the elements of {names}]"
+@plots.caption.register
+def _caption(launch: LaunchTrace) -> str:
+    names = listed(grid.name for grid in PictureLayout(launch.record).buffers)
+    return f"A picture of the work-items of {launch.kernel} beside the elements of {names}"
 
 
 @render.widget.register
-def _widget(picture: TracePicture) -> Any:
+def _widget(launch: LaunchTrace) -> Any:
     from .widget import TraceWidget  # anywidget is slow to import
 
-    traced, layout = picture.record, lay_out(picture.record)
-
+    if not launch.has_picture:
+        return None
+    traced, layout = launch.record, PictureLayout(launch.record)
     group_ids = traced.grid.group_id(np.arange(layout.groups.max() + 1))
+    picture = {
+        **_plain(layout),
+        "offset": list(traced.grid.offset),
+        "groupNames": [size_text(group) for group in group_ids.T.tolist()],
+        "guide": (
+            "Each square of the first grid is a work-item; the other grids are the arrays. "
+            f"A GPU runs {traced.model.warp_size} neighbouring work-items in step, as one "
+            "“warp”. The strong colours are one work-item and what it touches; the faint "
+            f"ones are the rest of its warp. {_advice(layout)}"
+        ),
+        "model": vars(traced.model),
+        "legend": [(_WARP, "work-item and its warp"), *_LEGEND],
+        "colours": {"marks": _MARKS, "warp": _WARP, "touched": _TOUCHED, "untouched": _UNTOUCHED},
+    }
+    return TraceWidget(picture=picture)
 
-    def described(grid: CellGrid) -> dict[str, Any]:
-        return asdict(grid) | {"square": grid.square, "labels": grid.labels}
 
-    return TraceWidget(
-        picture={
-            "items": described(layout.items),
-            "buffers": [described(grid) for grid in layout.buffers],
-            "numbers": layout.numbers.tolist(),
-            "offset": list(traced.grid.offset),
-            "groups": layout.groups.tolist(),
-            "groupNames": [size_text(group) for group in group_ids.T.tolist()],
-            "warps": layout.warps.tolist(),
-            "touches": {name: column.tolist() for name, column in layout.touches.items()},
-            "lines": layout.lines,
-            "phases": layout.phases,
-            "notes": layout.notes,
-            "guide": (
-                "Each square of the first grid is a work-item; the other grids are the arrays. "
-                f"A GPU runs {traced.model.warp_size} neighbouring work-items in step, as one "
-                "“warp”. The strong colours are one work-item and what it touches; the faint "
-                f"ones are the rest of its warp. {_advice(layout)}"
-            ),
-            "banks": traced.model.banks,
-            "bankBytes": traced.model.bank_bytes,
-            "legend": [(_WARP, "work-item and its warp"), *_LEGEND],
-            "colours": {
-                "marks": _MARKS,
-                "warp": _WARP,
-                "touched": _TOUCHED,
-                "untouched": _UNTOUCHED,
-                "faint": _FAINT,
-            },
-        }
-    )
+def _plain(value: Any) -> Any:
+    """As JSON can hold it."""
+    if isinstance(value, PictureLayout | CellGrid):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {name: _plain(one) for name, one in value.items()}
+    if isinstance(value, list):
+        return [_plain(one) for one in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 @render.png.register
-def _png(picture: TracePicture) -> bytes:
-    layout = lay_out(picture.record)
+def _png(launch: LaunchTrace) -> bytes | None:
+    if not launch.has_picture:
+        return None
+    layout = PictureLayout(launch.record)
     font = _font()
     heading = textwrap.wrap(
-        f"What one warp of {picture.kernel} touches. A warp is up to "
-        f"{picture.record.model.warp_size} neighbouring work-items that a GPU runs in step. "
+        f"What one warp of {launch.kernel} touches. A warp is up to "
+        f"{launch.record.model.warp_size} neighbouring work-items that a GPU runs in step. "
         + " ".join([_advice(layout), *layout.notes]),
         width=135,
     )
     grids = _coloured_grids(layout)
-    corners, height = _flow([grid for grid, _ in grids], _PADDING + _TEXT * (len(heading) + 1) + 8)
-    still = Image.new("RGB", (_PAGE, height), "white")
+    top = _PADDING + _TEXT * (len(heading) + 1) + 8
+    heights = [_TOP + len(grid.rows) * grid.square + _PADDING for grid, _ in grids]
+    still = Image.new("RGB", (_PAGE, top + sum(heights)), "white")
     pen = ImageDraw.Draw(still, "RGBA")
     for number, text in enumerate(heading):
         pen.text((_PADDING, _PADDING + _TEXT * number), text, _INK, font)
@@ -102,11 +95,15 @@ def _png(picture: TracePicture) -> bytes:
         pen.rectangle((x, y + 2, x + 10, y + 12), colour)
         pen.text((x + 16, y), meaning, _INK, font)
         x += 32 + font.getlength(meaning)
-    for (grid, colours), corner in zip(grids, corners, strict=True):
-        _draw(pen, grid, colours, *corner)
-    file = io.BytesIO()
-    still.save(file, "png")
-    return file.getvalue()
+    left, bottom = _PADDING, top
+    for (grid, colours), height in zip(grids, heights, strict=True):  # in rows, like words
+        title = math.ceil(font.getlength(f"{grid.name}  {grid.caption}"))
+        width = max(title, _LEFT + len(grid.columns) * grid.square)
+        if left + width > _PAGE and left > _PADDING:
+            left, top = _PADDING, bottom
+        _draw(pen, grid, colours, left, top)
+        left, bottom = left + width + 24, max(bottom, top + height)
+    return encoded(still.crop((0, 0, _PAGE, bottom)), "png")
 
 
 def _advice(layout: PictureLayout) -> str:
@@ -140,19 +137,6 @@ def _coloured_grids(layout: PictureLayout) -> list[tuple[CellGrid, dict[int, str
         colours = [_MARKS[mark] or _TOUCHED for mark in bits]
         grids.append((grid, dict(zip(elements.tolist(), colours, strict=True))))
     return grids
-
-
-def _flow(grids: list[CellGrid], top: int) -> tuple[list[tuple[int, int]], int]:
-    """The corner of each grid, set out in rows like words, and the height of the page."""
-    corners, x, y, bottom = [], _PADDING, top, top
-    for grid in grids:
-        title = math.ceil(_font().getlength(f"{grid.name}  {grid.caption}"))
-        width = max(title, _LEFT + len(grid.columns) * grid.square)
-        if x + width > _PAGE and x > _PADDING:
-            x, y = _PADDING, bottom
-        corners.append((x, y))
-        x, bottom = x + width + 24, max(bottom, y + _TOP + len(grid.rows) * grid.square + _PADDING)
-    return corners, bottom
 
 
 def _draw(
