@@ -190,5 +190,5 @@ def _writing_pass(recording: Recording, written: FinalArray, element: int) -> in
                 if touch.changes and name in touch.store.name.split():
                     found = begun - 1 if ((at < size) & (at > -touch.size)).any() else found
 
-    recording.play([item // recording.grid.group_size], listen)
+    recording.play([item // recording.grid.group_size], listen, with_values=False)
     return max(found, 0) if begun > 1 else None

@@ -14,7 +14,7 @@ from .._simulator.regions import OFFSET_BITS, Region
 from .._simulator.values import Array, Value, split
 from .arrays import as_bytes, store_of, window_around, writing
 from .outline import Outline, decided, loops_around
-from .stores import Chosen, Condition, Home, Pass, RecordedStep, Store, Touch
+from .stores import Chosen, Condition, Pass, RecordedStep, Store, Touch, VariableHome
 
 _MOST_WAITING = 32  # writes to one array by other groups, before they are merged
 
@@ -48,12 +48,14 @@ class StepRecorder(Observer):
         windows: dict[int, int] | None = None,
     ) -> None:
         self.chosen = chosen
-        self.homes: dict[tuple[Frame | None, Variable], Home] = {}  # a local one has no frame
+        self.homes: dict[
+            tuple[Frame | None, Variable], VariableHome
+        ] = {}  # a local one has no frame
         self.stores: dict[int, Store] = {}  # of regions, by their storage
         self.cut, self.groups_left = False, len(chosen.groups)
         self._saved, self._keep, self._only, self._windows = saved, keep, only, windows or {}
         self._registers: dict[Variable, Store] = {}
-        self._scopes: dict[tuple[frozenset[Site], bool], list[Home]] = {}
+        self._scopes: dict[tuple[frozenset[Site], bool], list[VariableHome]] = {}
         self._watches: dict[Batch, _ChosenBatch] = {}
         self._step: RecordedStep | None = None
         self._spot = -1  # of the step, while it can grow
@@ -70,7 +72,7 @@ class StepRecorder(Observer):
                 self.stores[region.number] = store
                 store.window = window_around(store, self._windows.get(region.number, 0))
                 if region.space == "local" and region.variable and region.argument is None:
-                    self.homes[None, region.variable] = Home(region.variable, store)
+                    self.homes[None, region.variable] = VariableHome(region.variable, store)
                     self.outline.shared.append(region.variable)
 
     def start_batch(self, batch: Batch) -> None:
@@ -89,7 +91,7 @@ class StepRecorder(Observer):
             self._step.touches += self._others_writes()
             self._keep(self._step)
 
-    def variables_at(self, sites: Collection[Site], hidden: bool = False) -> list[Home]:
+    def variables_at(self, sites: Collection[Site], hidden: bool = False) -> list[VariableHome]:
         """Those in scope after a step of these sites, or those that are hidden there."""
         if (key := (frozenset(sites), hidden)) not in self._scopes:
             frames, variables = (next(iter(sites)).frame, None), self.outline.in_scope(*key)
@@ -147,7 +149,7 @@ class StepRecorder(Observer):
             of = variable.type.plain
             store = Store(variable.name, "private", of, (), of.size or 8)
             store, offset = self._registers.setdefault(variable, store), 0
-        self.homes[site.frame, variable] = Home(variable, store, offset)
+        self.homes[site.frame, variable] = VariableHome(variable, store, offset)
         if not variable.argument and self._wants(store):
             at, size = self._rows * store.size + offset, variable.type.plain.size
             step.touches.append(Touch("declare", store, at, self._items, size, _lines(site)))

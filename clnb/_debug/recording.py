@@ -83,12 +83,14 @@ class Recording:
         groups: Sequence[int] | Array,
         listen: Callable[[RecordedStep, ReplayedMemory], object],
         only: str | None = None,
+        with_values: bool = True,
     ) -> None:
         """Gives `listen` the steps of at least these groups, from a new run if one is needed."""
 
         def replay(step: RecordedStep) -> bool:
-            memory.apply([one for one in step.touches if one.store.space in ("private", "local")])
-            memory.homes[step.site.frame] = recorder.variables_at(step.sites)
+            if with_values:
+                memory.apply([t for t in step.touches if t.store.space in ("private", "local")])
+                memory.homes[step.site.frame] = recorder.variables_at(step.sites)
             listen(step, memory)
             return True
 

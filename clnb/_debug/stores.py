@@ -136,7 +136,7 @@ class Condition:
     rows: Array
 
 
-class Home(NamedTuple):
+class VariableHome(NamedTuple):
     """Where a variable lives."""
 
     variable: Variable
@@ -150,7 +150,7 @@ class ReplayedMemory:
     def __init__(self, chosen: Chosen) -> None:
         self.chosen = chosen
         # Each function's variables at its latest step, where `Recording.play` keeps them.
-        self.homes: dict[Frame, list[Home]] = {}
+        self.homes: dict[Frame, list[VariableHome]] = {}
         self._held: dict[Store, tuple[Array, Array]] = {}
 
     def of(self, store: Store) -> tuple[Array, Array]:
@@ -162,7 +162,7 @@ class ReplayedMemory:
             self._held[store] = data, np.full(data.shape, store.initial is None)
         return self._held[store]
 
-    def value(self, home: Home, row: int, regions: Sequence[Region]) -> Any:
+    def value(self, home: VariableHome, row: int, regions: Sequence[Region]) -> Any:
         """What one work-item's variable holds, as `as_python` gives it."""
         copy = home.store.copy_of(np.array(row), self.chosen)
         data, unset = (part[copy, home.offset :] for part in self.of(home.store))

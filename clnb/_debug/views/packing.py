@@ -7,6 +7,7 @@ for its entry. So an array that comes again, as most lists of work-items do, is 
 import json
 import zlib
 from collections.abc import Hashable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -21,32 +22,36 @@ from ..stores import Pass, RecordedStep, Store
 from .drawing import NOT_FINITE, RAMP
 from .moment import heading, inside, is_last_brace
 
+_OF_TOUCH = attrgetter("kind", "store", "size", "at", "items", "lines", "data", "unset")
+
 
 def packed(opened: Opened, remarks: list[str]) -> bytes:
     recording, blob = opened.recording, bytearray()
-    things: list[Any] = [opened]
+    entries: list[Any] = [_page(opened, remarks)]
     references: dict[Hashable, dict[str, int]] = {}
 
     def refer(thing: Any) -> dict[str, int]:
-        key = (thing.itemsize, thing.tobytes()) if isinstance(thing, np.ndarray) else thing
-        if key not in references:
-            references[key] = {"$": len(things)}
-            things.append(thing)
-        return references[key]
-
-    def describe(thing: Any) -> dict[str, Any]:
-        if not isinstance(thing, np.ndarray):
-            return _page(opened, remarks) if thing is opened else _described(thing, recording)
-        start, of_bytes = len(blob), thing.itemsize == 1
-        blob.extend((thing if of_bytes else thing.astype("<f8")).tobytes())
-        blob.extend(bytes(-len(blob) % 8))
-        return {"array": "Uint8Array" if of_bytes else "Float64Array", "at": start, "n": thing.size}
+        is_array = isinstance(thing, np.ndarray)
+        key = (thing.itemsize, thing.tobytes()) if is_array else thing
+        if (reference := references.get(key)) is None:
+            reference = references[key] = {"$": len(entries)}
+            entries.append(_stored(thing, blob) if is_array else _described(thing, recording))
+        return reference
 
     encode = json.JSONEncoder(separators=(",", ":"), default=refer, check_circular=False).encode
-    entries = [encode(describe(thing)) for thing in things]  # which grows as it goes
-    text = f"[{','.join(entries)}]".encode()
+    texts = [one if isinstance(one, str) else encode(one) for one in entries]  # it grows meanwhile
+    text = f"[{','.join(texts)}]".encode()
     text += b" " * (-len(text) % 8)
     return zlib.compress(len(text).to_bytes(8, "little") + text + blob, 3)
+
+
+def _stored(array: np.ndarray, blob: bytearray) -> str:
+    """Its entry is JSON already, as the encoder is slow to start for so many."""
+    start, of_bytes = len(blob), array.itemsize == 1
+    blob += (array if of_bytes else array.astype("<f8")).tobytes()
+    blob += bytes(-len(blob) % 8)
+    kind = "Uint8Array" if of_bytes else "Float64Array"
+    return f'{{"array":"{kind}","at":{start},"n":{array.size}}}'
 
 
 def _page(opened: Opened, remarks: list[str]) -> dict[str, Any]:
@@ -81,10 +86,7 @@ def _step(step: RecordedStep, recording: Recording) -> dict[str, Any]:
         "rows": step.rows,
         "scope": frozenset(step.sites),
         "pass": step.loop_pass,
-        "touches": [
-            [one.kind, one.store, one.size, one.at, one.items, one.lines, one.data, one.unset]
-            for one in step.touches
-        ],
+        "touches": list(map(_OF_TOUCH, step.touches)),
         "conditions": [vars(one) for one in step.conditions],
         **{name: True for name, holds in flags.items() if holds},  # most steps have none
     }
