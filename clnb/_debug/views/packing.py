@@ -1,7 +1,7 @@
 """A recording as the bytes that the page gets: a length, JSON, and the arrays that it points to.
 
-replay.js reads them. What JSON has no form for is described once, in a table, and {"$": n} stands
-for its entry. So an array that comes again, as most lists of work-items do, is sent once.
+replay.js reads them. What JSON has no form for is described once, in a table, and a backspace and a
+number stand for its entry. So an array that comes again, as lists of work-items do, is sent once.
 """
 
 import json
@@ -28,13 +28,13 @@ _OF_TOUCH = attrgetter("kind", "store", "size", "at", "items", "lines", "data", 
 def packed(opened: Opened, remarks: list[str]) -> bytes:
     recording, blob = opened.recording, bytearray()
     entries: list[Any] = [_page(opened, remarks)]
-    references: dict[Hashable, dict[str, int]] = {}
+    references: dict[Hashable, str] = {}
 
-    def refer(thing: Any) -> dict[str, int]:
+    def refer(thing: Any) -> str:
         is_array = isinstance(thing, np.ndarray)
         key = (thing.itemsize, thing.tobytes()) if is_array else thing
         if (reference := references.get(key)) is None:
-            reference = references[key] = {"$": len(entries)}
+            reference = references[key] = f"\b{len(entries)}"
             entries.append(_stored(thing, blob) if is_array else _described(thing, recording))
         return reference
 

@@ -7,9 +7,9 @@ async function unpacked(view) {
   const entries = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
   const things = entries.map((one) => (one.array ? new window[one.array](buffer, 8 + length + one.at, one.n) : one));
   const linked = (value) => {
+    if (typeof value === "string" && value[0] === "\b") return things[+value.slice(1)];
     if (typeof value !== "object" || !value) return value;
     if (Array.isArray(value)) return value.map(linked);
-    if (value.$) return things[value.$];
     for (const key in value) value[key] = linked(value[key]);
     return value;
   };
