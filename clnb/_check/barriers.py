@@ -9,15 +9,16 @@ from .._simulator.lanes import SUB_GROUP_SIZE
 from .bug import Bug
 from .dataflow import builtin
 from .evidence import Evidence
-from .watch import BugObserver
 
 _KIND = "barrier-divergence"
 
 
-def find_divergence(evidence: Evidence, watch: BugObserver) -> list[Bug]:
+def find_divergence(evidence: Evidence) -> list[Bug]:
     """One finding at most: a group that is out of step meets every later barrier wrongly."""
+    watch = evidence.watch
     if watch.divergence is None:
-        return _uneven_copy(evidence, watch)
+        copy = next((one for one in watch.faults.values() if one.first.kind == "uneven-copy"), None)
+        return [Bug(evidence.finding_of(copy, _KIND, *explain_fault(copy.first)))] if copy else []
     first = watch.divergence.first
     assert first.missing
     site, what, absent = first.site, _noun(first.site), int(first.missing.items[0])
@@ -64,13 +65,6 @@ def _elsewhere(evidence: Evidence, site: Site, other: Site) -> tuple[str, list[i
         return "", []
     line = loop.location.line
     return f"in one pass of the loop on {evidence.where(line)}, and others in another", [line]
-
-
-def _uneven_copy(evidence: Evidence, watch: BugObserver) -> list[Bug]:
-    for tally in watch.faults.values():
-        if tally.first.kind == "uneven-copy":
-            return [Bug(evidence.finding_of(tally, _KIND, *explain_fault(tally.first)))]
-    return []
 
 
 def _noun(site: Site) -> str:

@@ -1,21 +1,20 @@
 """Translate the simulator's numbers and lines into the learner's."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
 from .._base.words import size_text
-from .._building.source import Place
 from .._clang.compiler import CompileError
 from .._clang.syntax import Syntax, syntax_of
 from .._launch.saved import MOST_BYTES, SavedLaunch, debug_line
 from .._launch.simulation import Simulation
-from .._simulator.events import Setting
+from .._simulator.engine import RunResult
 from .._simulator.flow import Site
 from .._simulator.regions import Region
 from .dataflow import dataflow_of
 from .finding import Finding, describe
-from .watch import Tally
+from .watch import BugObserver, Tally
 
 T = TypeVar("T")
 
@@ -26,17 +25,18 @@ class Evidence:
     launch_is_given = False  # by a grader, so that no cure may ask for another
     opens_debugger = False  # its findings can, at the cost of a copy of the launch
 
-    def __init__(self, simulation: Simulation, setting: Setting, complete: bool) -> None:
-        self._simulation = simulation
-        self.launch, self.source = simulation.launch, simulation.source
-        self.grid, self.regions = setting.grid, setting.regions
-        self.data, self.complete = dataflow_of(setting.flow), complete
+    def __init__(self, simulation: Simulation, watch: BugObserver, result: RunResult) -> None:
+        self.simulation, self.watch, self.result = simulation, watch, result
+        self.launch, self.source, self.grid = simulation.launch, simulation.source, simulation.grid
+        self.complete = result.groups == self.grid.group_count
+        if watch.setting:  # or else the kernel could not be run, and there is nothing to explain
+            self.regions, self.data = watch.setting.regions, dataflow_of(watch.setting.flow)
 
     @cached_property
     def syntax(self) -> Syntax | None:
         """It costs a run of clang, so ask only when there is something to ask about."""
         try:
-            return syntax_of(self._simulation.text, self.launch.kernel.build.options)
+            return syntax_of(self.simulation.text, self.launch.kernel.build.options)
         except (CompileError, RecursionError):
             return None
 
@@ -54,20 +54,14 @@ class Evidence:
             if region.space == "global"
         ]
 
-    def ids(self, item: int) -> Sequence[int]:
-        return list(self.grid.global_id(item).tolist())
-
     def who(self, item: int) -> str:
-        return f"work-item {size_text(self.ids(item))}"
+        return f"work-item {size_text(self.grid.global_id(item).tolist())}"
 
     def group(self, item: int) -> str:
         return size_text(self.grid.group_id(item // self.grid.group_size).tolist())
 
-    def place(self, line: int) -> Place | None:
-        return self.source.place(line)
-
     def where(self, line: int) -> str:
-        return describe(self.place(line))
+        return describe(self.source.place(line))
 
     def and_more(self, count: int, exact: bool) -> str:
         """What follows one example out of `count`. A partial count would vary from run to run."""
@@ -97,10 +91,10 @@ class Evidence:
         if called := dict.fromkeys(self._called(one) for one in sites if one.calls):
             message += f"; {'; '.join(called)}"
         lines = {*related, *(call.line for one in sites for call in (one, *one.calls))}
-        places = tuple(filter(None, map(self.place, sorted(lines - {line}))))
-        name, place = self.launch.kernel.name, self.place(line)
-        second = self.place(other.line) if other else None
-        who = None if item is None else tuple(self.ids(item))
+        places = tuple(filter(None, map(self.source.place, sorted(lines - {line}))))
+        name, place = self.launch.kernel.name, self.source.place(line)
+        second = self.source.place(other.line) if other else None
+        who = None if item is None else tuple(self.grid.global_id(item).tolist())
         debug = debug_line(self._saved, place, who) if self.opens_debugger and self._saved else ""
         return Finding(kind, name, message, cure, place, second, tuple(notes), places, debug, array)
 
@@ -125,8 +119,8 @@ class Evidence:
 
     @cached_property
     def _saved(self) -> SavedLaunch | None:
-        fits = self._simulation.array_bytes <= MOST_BYTES
-        return SavedLaunch(self._simulation) if fits else None
+        fits = self.simulation.array_bytes <= MOST_BYTES
+        return SavedLaunch(self.simulation) if fits else None
 
 
 def clusters(items: Iterable[T], keys: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:

@@ -1,22 +1,26 @@
-"""One run of a launch under the checker's observers."""
+"""One run of a launch under the checker's observers, and one finding for each bug that it saw."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from .._launch.simulation import Simulation
-from .._simulator.events import Observer
+from .._simulator.events import Fault, Observer
+from .._simulator.explaining import explain_fault
 from .._simulator.values import Array
+from . import overruns, unset
+from .barriers import find_divergence
 from .bug import Bug
-from .diagnosis import diagnose
-from .evidence import Evidence
+from .conflicts import Race
+from .evidence import Evidence, clusters
 from .race_watch import RaceWatch
+from .races import find_races
 from .restrict import RestrictWatch
-from .watch import BugObserver
+from .watch import BugObserver, Tally
 
 
-class Examination:
-    """`options` are those of `engine.run`. `evidence` is None if the kernel could not be run."""
+class Examination(Evidence):
+    """`options` are those of `engine.run`."""
 
     def __init__(
         self,
@@ -29,22 +33,71 @@ class Examination:
         paged: bool = True,
         **options: Any,
     ) -> None:
-        self.simulation, self.watch, self.race_watch = simulation, watch, RaceWatch()
-        self._restrict = RestrictWatch()
+        self.groups, self.race_watch, self._restrict = groups, RaceWatch(), RestrictWatch()
         watching: list[Observer] = [watch]
         if races:
             watching += [self.race_watch, self.race_watch.stale_reads, self._restrict]
         self.arguments = simulation.paged_copies() if paged else simulation.copies()
-        self.result = simulation.run(
-            self.arguments, groups=groups, observers=[*watching, *observers], **options
-        )
-        self.groups = groups
-        complete = self.result.groups == simulation.grid.group_count
-        self.evidence = Evidence(simulation, watch.setting, complete) if watch.setting else None
+        watching += observers
+        result = simulation.run(self.arguments, groups=groups, observers=watching, **options)
+        super().__init__(simulation, watch, result)
 
     @cached_property
     def bugs(self) -> list[Bug]:
-        if self.evidence is None:
-            return []
-        bugs = diagnose(self.evidence, self.watch, self.race_watch.races())
-        return [*bugs, *map(Bug, self._restrict.findings(self.evidence))]
+        return [*_diagnose(self, self.race_watch.races()), *map(Bug, self._restrict.findings(self))]
+
+
+def _diagnose(evidence: Evidence, races: list[Race]) -> list[Bug]:
+    """Causes are kept and their consequences dropped. What is more likely a cause comes first."""
+    faults = list(evidence.watch.faults.values())
+    outside = [tally for tally in faults if tally.first.kind in overruns.KINDS]
+    undefined = [tally for tally in faults if tally not in outside]
+    divergence = find_divergence(evidence)
+
+    # An overrun or a race is reason enough for an element to be unset.
+    spoiled = {tally.first.region for tally in outside}
+    spoiled |= {race.region for race in races if not race.harmless}
+    unawaited = {tally.first.site for tally in undefined if tally.first.kind == "never-waited"}
+    if divergence or unawaited:
+        spoiled |= {region for region in evidence.regions if region.space == "local"}
+    if divergence:
+        races = [race for race in races if race.across_groups]
+        undefined = [tally for tally in undefined if not tally.first.site.block.waits]
+    if spoiled:  # their garbage may be what is outside a function's domain
+        undefined = [tally for tally in undefined if tally.first.kind != "domain"]
+    variables = {region.variable for region in spoiled if region and region.variable}
+    unset_bugs = unset.find_unset(evidence, variables)
+
+    # An index that is itself garbage lands anywhere.
+    wild = {site for site, use, _ in evidence.watch.unset_uses if use == "index"}
+    if unset_bugs or any(tally.first.site not in wild for tally in outside):
+        outside = [tally for tally in outside if tally.first.site not in wild]
+        races = [race for race in races if not wild & race.sites]
+    # An index past the end of one row lands in the next, which is another work-item's.
+    spilling = {tally.first.site for tally in outside if tally.first.kind == "index"}
+    races = [race for race in races if not spilling & race.sites]
+    races = [race for race in races if race.earlier.site not in unawaited]
+
+    return [
+        *divergence,
+        *overruns.find_overruns(evidence, outside),
+        *find_races(evidence, races),
+        *unset_bugs,
+        *_find_undefined(evidence, undefined),
+    ]
+
+
+def _find_undefined(evidence: Evidence, faults: list[Tally[Fault]]) -> Iterator[Bug]:
+    """Other things that OpenCL leaves undefined."""
+
+    def same_bug(tally: Tally[Fault]) -> list[Hashable]:
+        fault = tally.first
+        return [(fault.kind, fault.region or fault.site.line, fault.facts.get("cure"))]
+
+    for tally, *others in clusters(faults, same_bug):
+        fault = tally.first
+        what, cure = explain_fault(fault)
+        kind = "out-of-bounds" if fault.kind == "component" else "undefined"
+        array = fault.region.name if fault.region else None
+        lines = [other.first.site.line for other in others]
+        yield Bug(evidence.finding_of(tally, kind, what, cure, array=array, related=lines))

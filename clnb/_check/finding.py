@@ -1,5 +1,6 @@
 """One bug or one warning, in the learner's terms."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from .._base.words import line_name
@@ -28,9 +29,7 @@ class Finding:
     debug: str = field(default="", compare=False)  # the Python that opens the debugger there
     array: str | None = None  # the name of the array or variable at fault
     fixed: str | None = field(default=None, compare=False)
-    diff: tuple[str, ...] = field(
-        default=(), compare=False
-    )  # lines that start with "+", "-" or " "
+    diff: tuple[str, ...] = field(default=(), compare=False)  # each starts with "+", "-" or " "
 
     @property
     def file(self) -> str | None:
@@ -58,3 +57,7 @@ class Finding:
 
 def describe(place: Place | None) -> str:
     return line_name(place.line, place.file) if place else "an unknown line"
+
+
+def by_place(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda one: (one.file or "", one.line or 0))

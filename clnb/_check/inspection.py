@@ -17,14 +17,14 @@ from .._simulator.events import Observer, Stop
 from .cures.search import with_cures
 from .dataflow import is_atomic
 from .evidence import Evidence
-from .examination import Examination
-from .finding import Finding
+from .finding import Finding, by_place
 from .float_constants import find_unfit_constants
 from .groups import choose_groups
 from .race_watch import MOST_CELLS
-from .second_opinion import Expectation, SecondOpinion
+from .second_opinion import SecondOpinion
 from .unset import may_pass_through_a_call
 from .warnings.lookout import WarningFinder
+from .warnings.run import CheckedRun
 from .watch import BugObserver, CloserWatch
 from .work_clock import WorkClock
 
@@ -74,7 +74,7 @@ class Inspection:
     loop_place: Place | None = None
     has_atomics: bool = False
     results: list[Any] | None = None  # the simulator's arguments, if the whole launch ran
-    expectation: Expectation | None = None  # of the device's result
+    opinion: SecondOpinion | None = None  # on the device's result
 
     def fail(self, name: str, error: Exception) -> None:
         self.failure = (
@@ -87,7 +87,7 @@ class Inspection:
         """Call it after the real launch. It adds a warning if the device's result differs."""
         try:
             with deadline.within(seconds):
-                self.warnings += self.expectation.differences() if self.expectation else []
+                self.warnings += self.opinion.differences() if self.opinion else []
         except deadline.OutOfTime:
             pass  # a second opinion is never promised
         except Exception as error:
@@ -126,33 +126,33 @@ class _Inspector:
     def inspect(self, simulation: Simulation) -> None:
         plan, found = self._plan, self.found
         lookout = WarningFinder() if plan.warn else None
-        opinion = SecondOpinion(simulation) if plan.compare else None
+        opinion = SecondOpinion(simulation.launch) if plan.compare else None
         observers = [*(lookout.observers if lookout else ()), *filter(None, [opinion])]
         run = self._examine(simulation, BugObserver(), observers)
         self._note_limits(run)
-        if (evidence := run.evidence) is None:
+        if run.watch.setting is None:
             return
         found.writes_outside = run.watch.saw_a_write_outside
         if plan.crashed:
-            found.remarks = _causes_of_a_crash(run.result.stopped, evidence)
-        found.has_atomics = any(map(is_atomic, evidence.data.sites))
-        found.results = run.arguments if evidence.complete and plan.keeps_results else None
+            found.remarks = _causes_of_a_crash(run)
+        found.has_atomics = any(map(is_atomic, run.data.sites))
+        found.results = run.arguments if run.complete and plan.keeps_results else None
         found.findings = [bug.finding for bug in run.bugs]
-        constants = find_unfit_constants(evidence)
+        constants = find_unfit_constants(run)
         found.findings += constants
         if lookout:
-            found.warnings = lookout.warnings(simulation, evidence, found.findings)
+            found.warnings = lookout.warnings(run, found.findings)
         if opinion and not found.findings and not found.warnings:
-            found.expectation = opinion.expectation(evidence)
+            opinion.expect(run)
+            found.opinion = opinion
         if run.bugs:
-            explained = self._explained(run) + constants
-            found.findings = sorted(explained, key=lambda one: (one.file or "", one.line or 0))
+            found.findings = by_place(self._explained(run) + constants)
 
-    def _explained(self, run: Examination) -> list[Finding]:
+    def _explained(self, run: CheckedRun) -> list[Finding]:
         """With better lines and proved cures, as far as there is time for them."""
         findings = [bug.finding for bug in run.bugs]
         try:
-            if not run.result.stopped and may_pass_through_a_call(run.watch):
+            if not run.result.stopped and may_pass_through_a_call(run):
                 closer = self._examine(run.simulation, CloserWatch(), [])
                 run = run if closer.result.stopped else closer
                 findings = [bug.finding for bug in run.bugs]
@@ -162,7 +162,7 @@ class _Inspector:
 
     def _examine(
         self, simulation: Simulation, watch: BugObserver, observers: list[Observer]
-    ) -> Examination:
+    ) -> CheckedRun:
         plan = self._plan
         # A count of work must not depend on how long clang took.
         seconds = plan.run_seconds or _RUN_SHARE * deadline.left()
@@ -170,7 +170,7 @@ class _Inspector:
         # One copy is faster than many pages, if the run is likely to touch most of them.
         is_dense = simulation.array_bytes <= _DENSE_BYTES * len(groups) * simulation.grid.group_size
         with deadline.within(seconds, self.clock):
-            run = Examination(
+            run = CheckedRun(
                 simulation,
                 groups,
                 watch,
@@ -181,8 +181,7 @@ class _Inspector:
                 reverse=plan.reverse,
                 progress=self._on_progress,
             )
-        if run.evidence:
-            run.evidence.launch_is_given, run.evidence.opens_debugger = plan.launch_is_given, True
+        run.launch_is_given, run.opens_debugger = plan.launch_is_given, True
         return run
 
     def _on_progress(self, done: int, total: int) -> None:
@@ -191,9 +190,9 @@ class _Inspector:
         if self._progress:
             self._progress(done, total)
 
-    def _note_limits(self, run: Examination) -> None:
+    def _note_limits(self, run: CheckedRun) -> None:
         plan, found, stop = self._plan, self.found, run.result.stopped
-        name, grid = run.simulation.launch.kernel.name, run.simulation.grid
+        name, grid = run.launch.kernel.name, run.grid
         found.work_items = run.result.groups * grid.group_size
         # Groups that kept ending until the time was up are only too many.
         steady = self.clock() - self._done_at < (plan.run_seconds or _RUN_SHARE * plan.seconds) / 2
@@ -201,7 +200,7 @@ class _Inspector:
         if stop and stop.reason == "seconds" and steady:
             limit = f"more would not fit in {plan.limit}"
         elif stop:
-            self._note_stop(name, stop, run.simulation.source)
+            self._note_stop(name, stop, run.source)
         elif len(run.groups) < grid.group_count:
             limit = f"config.check_work_items is {plan.work_items:,}"
         if limit:
@@ -225,13 +224,14 @@ class _Inspector:
         found.unchecked.append(f"{name} was not checked to its end. {why}")
 
 
-def _causes_of_a_crash(stop: Stop | None, evidence: Evidence) -> list[str]:
+def _causes_of_a_crash(evidence: Evidence) -> list[str]:
     """A private array may be too large for a device, although the simulator holds it."""
     stops = [
         Stop("private-memory", region.name, region.location, size=region.size)
         for region in evidence.regions
         if region.space == "private" and region.size >= _HUGE_PRIVATE_BYTES
     ]
+    stop = evidence.result.stopped
     if stop and (stop.reason == "recursion" or (stop.reason == "private-memory" and not stops)):
         stops = [stop]
     return [why_stopped(one, evidence.source) for one in stops]

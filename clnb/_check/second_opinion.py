@@ -1,15 +1,12 @@
 """Compares the device's result with the simulator's, where only one result can be right."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-
 import numpy as np
 
 from .._launch.arguments.numpy_arrays import NumpyArgument
-from .._launch.simulation import Simulation
+from .._launch.launch import Launch
 from .._simulator.elements import Elements
 from .._simulator.events import Access, Observer, Setting
-from .._simulator.flow import Flow, Site
+from .._simulator.flow import Site
 from .._simulator.lanes import Batch, Lanes
 from .._simulator.regions import Region, data_bytes
 from .._simulator.storage import bytes_of
@@ -28,25 +25,23 @@ class SecondOpinion(Observer):
     """Keeps where the run wrote, until it sees something that a device may do in another way."""
 
     spaces = ("global", "local")
+    result_sites = staticmethod(exactness.float_arithmetic)
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._simulation = simulation
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
         self._room, self._float_steps = _MOST_STORES, 0
         self._stores: list[Access] = []
         self._ended: set[Batch] = set()
         self._atomics: dict[int, str] = {}  # the operation on each storage
+        # For each array, some offsets and the bytes that they must hold.
+        self._expected: dict[Region, tuple[Array, Array]] = {}
 
     def start(self, setting: Setting) -> None:
-        options = self._simulation.launch.kernel.build.options
-        self._certain = exactness.may_be_exact(setting.flow, options)
+        self._certain = exactness.may_be_exact(setting.flow, self._launch.kernel.build.options)
 
     def end_batch(self, batch: Batch) -> None:
         if self._stores and self._stores[-1].lanes.batch is batch:
             self._ended.add(batch)
-
-    @staticmethod
-    def result_sites(flow: Flow) -> Collection[Site]:
-        return exactness.float_arithmetic(flow)
 
     def result(self, site: Site, lanes: Lanes, operands: list[Value], value: Value) -> None:
         if self._certain:
@@ -65,14 +60,11 @@ class SecondOpinion(Observer):
             self._stores.append(event)
             self._room -= event.lanes.count
 
-    def expectation(self, evidence: Evidence) -> "Expectation | None":
-        """Ask before the real launch."""
-        if not self._certain:
-            return None
-        stores = [store for store in self._stores if store.lanes.batch in self._ended]
-        arrays = []
-        for region in filter(self._is_kept_whole, evidence.regions):
-            mine = [store for store in stores if store.region.storage == region.number]
+    def expect(self, evidence: Evidence) -> None:
+        """Call it before the real launch."""
+        self._evidence = evidence
+        for region in filter(self._is_kept_whole, evidence.regions) if self._certain else ():
+            mine = self._stores_to(region)
             if evidence.complete and region.size <= _MOST_WHOLE_BYTES:
                 offsets = np.arange(region.size)
             elif mine and (evidence.complete or region.storage not in self._atomics):
@@ -81,58 +73,44 @@ class SecondOpinion(Observer):
                 continue
             if region.type and (holds_data := data_bytes(region.type)).size:
                 offsets = offsets[holds_data[offsets % len(holds_data)]]
-            expected = bytes_of(region).read(offsets, np.uint8, 0, True)
-            arrays.append(_Array(region, offsets, expected, mine))
-        return Expectation(self._simulation, evidence, arrays) if arrays else None
+            self._expected[region] = offsets, bytes_of(region).read(offsets, np.uint8, 0, True)
+
+    def differences(self) -> list[Finding]:
+        """One warning at most, since one wrong value can spoil every array."""
+        self._evidence.opens_debugger = False  # the inputs are gone
+        found = next(filter(None, map(self._compare, self._expected)), None)
+        return [found] if found else []
+
+    def _stores_to(self, region: Region) -> list[Access]:
+        stores = (store for store in self._stores if store.lanes.batch in self._ended)
+        return [store for store in stores if store.region.storage == region.number]
 
     def _is_kept_whole(self, region: Region) -> bool:
         """Whether it is an array that gets back all that the device writes."""
         if region.argument is None or region.space != "global" or not region.size:
             return False
-        argument = self._simulation.launch.arguments[region.argument]
+        argument = self._launch.arguments[region.argument]
         narrower = isinstance(argument, NumpyArgument) and argument.array.nbytes < argument.nbytes
         return argument.written and bool(argument.nbytes) and not narrower
 
-
-@dataclass(frozen=True)
-class _Array:
-    region: Region
-    offsets: Array
-    expected: Array  # a byte for each
-    stores: list[Access]
-
-
-@dataclass(frozen=True)
-class Expectation:
-    simulation: Simulation
-    evidence: Evidence
-    arrays: list[_Array]
-
-    def differences(self) -> list[Finding]:
-        """One warning at most, since one wrong value can spoil every array."""
-        self.evidence.opens_debugger = False  # the inputs are gone
-        found = next((warning for array in self.arrays for warning in self._compare(array)), None)
-        return [found] if found else []
-
-    def _compare(self, array: _Array) -> Iterator[Finding]:
-        region, evidence = array.region, self.evidence
+    def _compare(self, region: Region) -> Finding | None:
+        evidence, (places, ours) = self._evidence, self._expected[region]
         assert region.argument is not None
-        actual = self.simulation.bytes_now(region.argument).read(array.offsets, np.uint8, 0, True)
-        ctype = self.simulation.launch.arguments[region.argument].parameter.ctype
-        base, places = ctype.base if ctype else None, array.offsets
-        ours, theirs = array.expected, actual
+        theirs = evidence.simulation.bytes_now(region.argument).read(places, np.uint8, 0, True)
+        ctype = self._launch.arguments[region.argument].parameter.ctype
+        base = ctype.base if ctype else None
         if base is not None and _are_whole_numbers(places, base.itemsize):
             ours, theirs, places = ours.view(base), theirs.view(base), places[:: base.itemsize]
         wrong = np.flatnonzero((ours != theirs) & ((ours == ours) | (theirs == theirs)))
         if not len(wrong):
-            return
-        first, device = wrong[0], self.simulation.launch.device.name
+            return None
+        first, device = wrong[0], self._launch.device.name
         element = Elements(region).at(int(places[first]))
         message = f"{device} leaves another value in {element} than the simulator does"
         if ours.dtype == base:
             message = f"{device} leaves {theirs[first]} in {element}, but it must be {ours[first]}"
-        site, item = _writer(array.stores, int(places[first]))
-        line = site.line if site else self.simulation.kernel_line
+        site, item = _writer(self._stores_to(region), int(places[first]))
+        line = site.line if site else evidence.simulation.kernel_line
         cure = (
             "Neither rounding nor the order of atomics explains this, so the driver has probably "
             'built the kernel wrongly. Try another device, or the option "-cl-opt-disable".'
@@ -140,7 +118,7 @@ class Expectation:
         if not evidence.complete:
             cure += " Only a sample was simulated, so first let %cl_check look for a race."
         message += evidence.and_more(len(wrong), exact=False)
-        yield evidence.finding(
+        return evidence.finding(
             "device-differs", line, message, cure, item=item, site=site, array=region.name
         )
 

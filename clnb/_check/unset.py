@@ -9,17 +9,17 @@ from .._simulator.elements import Elements
 from .._simulator.events import UnsetUse
 from .._simulator.flow import Site
 from .bug import Bug
-from .dataflow import Dataflow, addresses, builtin, dataflow_of, is_copy, operands
+from .dataflow import Dataflow, addresses, builtin, is_copy, operands
 from .evidence import Evidence, clusters
 from .finding import Finding
-from .watch import BugObserver, Tally
+from .watch import Tally
 
 _ON_THE_WAY = ("local", "call")
 
 
-def find_unset(evidence: Evidence, watch: BugObserver, spoiled: set[Variable]) -> list[Bug]:
+def find_unset(evidence: Evidence, spoiled: set[Variable]) -> list[Bug]:
     """Another bug explains why the `spoiled` variables are unset."""
-    uses = watch.unset_uses
+    uses = evidence.watch.unset_uses
     effects = [key for key in uses if key.use not in _ON_THE_WAY and key.variable not in spoiled]
     bugs = []
     for first, *_ in clusters(effects, lambda key: [key.variable, key.site.line]):
@@ -30,15 +30,13 @@ def find_unset(evidence: Evidence, watch: BugObserver, spoiled: set[Variable]) -
     return bugs
 
 
-def may_pass_through_a_call(watch: BugObserver) -> bool:
+def may_pass_through_a_call(evidence: Evidence) -> bool:
     """Whether a `CloserWatch` could find an earlier line."""
-    assert watch.setting
-    data = dataflow_of(watch.setting.flow)
     return any(
         builtin(step) and not builtin(step).startswith(("llvm.", "get_", "read_image", "vload"))
-        for site, use, _ in watch.unset_uses
+        for site, use, _ in evidence.watch.unset_uses
         if use not in _ON_THE_WAY
-        for step in _trail(data, site, use)
+        for step in _trail(evidence.data, site, use)
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._clang.debug_info import Variable
 from .._simulator.builtins.async_copies import ends_copies
 from .._simulator.events import Barrier, Fault, Observer, Setting, Stop, UnsetUse
-from .._simulator.flow import Site
+from .._simulator.flow import Block, Site
 from .._simulator.lanes import Lanes
 from .._simulator.values import Array, Unset, Value, sorted_union
 from .dataflow import builtin
@@ -69,6 +69,7 @@ class BugObserver(Observer):
         self.unset_uses: dict[UnsetKey, Tally[UnsetUse]] = {}  # in the order of their first cases
         self.divergence: Tally[Barrier] | None = None  # its cases are work-groups
         self.elsewhere: Barrier | None = None  # where those who were missing there went instead
+        self.reached: dict[Block, Lanes] = {}  # with the first lanes that ran each
 
     @property
     def saw_a_write_outside(self) -> bool:
@@ -78,6 +79,9 @@ class BugObserver(Observer):
 
     def start(self, setting: Setting) -> None:
         self.setting = setting
+
+    def block(self, block: Block, lanes: Lanes) -> None:
+        self.reached.setdefault(block, lanes)
 
     def fault(self, event: Fault) -> None:
         block = event.site.block

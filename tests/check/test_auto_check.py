@@ -140,7 +140,7 @@ def test_silent_when_off_or_under_a_tool(kernels, capsys, monkeypatch):
     assert "Race" not in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("part", ["Simulation", "Examination", "find_unfit_constants"])
+@pytest.mark.parametrize("part", ["Simulation", "CheckedRun", "find_unfit_constants"])
 def test_its_own_failure_is_told_and_never_breaks_a_launch(kernels, part, monkeypatch, capsys):
     monkeypatch.setattr(inspection, part, lambda *_, **__: 1 / 0)
     out = np.zeros(4, np.float32)

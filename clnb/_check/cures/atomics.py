@@ -13,11 +13,11 @@ _FUNCTIONS = {"+": "add", "-": "sub", "&": "and", "|": "or", "^": "xor"}
 
 
 def candidates(trial: CureTrial, races: Sequence[Race]) -> Iterator[Candidate]:
-    evidence, editor = trial.evidence, trial.editor
-    if not loses_updates(evidence, races):
+    editor = trial.editor
+    if not loses_updates(trial, races):
         return
     writes = [side.site for race in races for side in race.sides if side.verb == "writes"]
-    written = evidence.data.feeding(operands(site)[0] for site in writes)
+    written = trial.data.feeding(operands(site)[0] for site in writes)
     if trial.work.shared_reads & {*written} - {side.site for race in races for side in race.sides}:
         return  # it may be the group's result, which only one work-item should add
     statements = filter(None, dict.fromkeys(map(editor.statement_at, writes)))

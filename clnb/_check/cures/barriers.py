@@ -14,23 +14,22 @@ from .trial import Candidate, CureTrial, same_results
 
 
 def candidates(trial: CureTrial, races: Sequence[Race]) -> Iterator[Candidate]:
-    evidence = trial.evidence
-    if not may_use_a_barrier(evidence, races):
+    if not may_use_a_barrier(trial, races):
         return
     races = [race for race in races if not race.harmless]
-    others = [race for bug in trial.run.bugs for race in bug.races if not race.across_groups]
+    others = [race for bug in trial.bugs for race in bug.races if not race.across_groups]
     flags = [" | ".join(sorted({race.fence for race in some})) for some in (races, others)]
     yield from _stronger_fences(trial, races[0])
     yield from _new_barriers(trial, races, list(dict.fromkeys(flags)))
     # Outside a loop, that would turn a running total into something else.
-    if not is_chain(evidence, races) or races[0].earlier.site.block.loop:
+    if not is_chain(trial, races) or races[0].earlier.site.block.loop:
         yield from _read_wait_write(trial, races, f"barrier({flags[0]});")
 
 
 def _stronger_fences(trial: CureTrial, race: Race) -> Iterator[Candidate]:
     space = race.region.space if race.region.space in FENCES else "global"
     for site, fence in trial.work.fences.items():
-        name, where = builtin(site), trial.evidence.where(site.line)
+        name, where = builtin(site), trial.where(site.line)
         statement = trial.editor.statement_at(site)
         if (
             not name.endswith(("barrier", "fence"))
@@ -87,7 +86,7 @@ def _new_barriers(trial: CureTrial, races: Sequence[Race], flags: list[str]) -> 
 
 def _pairs_to_order(trial: CureTrial, races: Sequence[Race]) -> list[tuple[Site, Site]]:
     """With the other stores on the way to the later access, which may race in another launch."""
-    data, pairs = trial.evidence.data, []
+    data, pairs = trial.data, []
     for first, second in dict.fromkeys((race.earlier.site, race.later.site) for race in races):
         between = data.sites[first.number : second.number]
         stores = [one for one in between if one.instruction.opcode == "store"]
@@ -97,7 +96,7 @@ def _pairs_to_order(trial: CureTrial, races: Sequence[Race]) -> list[tuple[Site,
 
 
 def _first_block(trial: CureTrial, statement: Node, inner: Site) -> Block:
-    sites = trial.evidence.data.sites
+    sites = trial.data.sites
     mine = (site for site in sites if site.frame is inner.frame and site.instruction.location)
     return next((site for site in mine if holds(statement, site)), inner).block
 
@@ -108,25 +107,23 @@ def _holds_through_calls(statement: Node, inner: Site, other: Site) -> bool:
 
 def _is_within_sub_groups(trial: CureTrial, races: Sequence[Race]) -> bool:
     """Only a kernel that has such a function is known to be for a device with sub-groups."""
-    size = trial.simulation.grid.group_size
+    size = trial.grid.group_size
     teams = ({side.item % size // SUB_GROUP_SIZE for side in race.sides} for race in races)
-    sites = trial.evidence.data.sites
+    sites = trial.data.sites
     return all(len(team) == 1 for team in teams) and any("sub_group" in builtin(s) for s in sites)
 
 
 def _place(trial: CureTrial, statement: Node, after: bool) -> str:
     if not after:
-        return f"before {trial.evidence.where(statement.first.line)}"
+        return f"before {trial.where(statement.first.line)}"
     loop = owner_of(statement)
     if loop and loop.kind in LOOPS and siblings_of(statement)[-1] is statement:
-        return (
-            f"at the end of the loop's body, in the loop on {trial.evidence.where(loop.first.line)}"
-        )
+        return f"at the end of the loop's body, in the loop on {trial.where(loop.first.line)}"
     inner = statement.children[-1] if statement.kind == "AttributedStmt" else statement
     if inner.kind in (*LOOPS, "IfStmt"):
         what = "if" if inner.kind == "IfStmt" else "loop"
-        return f"after the whole {what} that starts on {trial.evidence.where(inner.first.line)}"
-    return f"after {trial.evidence.where(statement.last.line)}"
+        return f"after the whole {what} that starts on {trial.where(inner.first.line)}"
+    return f"after {trial.where(statement.last.line)}"
 
 
 def _read_wait_write(trial: CureTrial, races: Sequence[Race], barrier: str) -> Iterator[Candidate]:

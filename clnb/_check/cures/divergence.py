@@ -66,12 +66,11 @@ def _later_return(trial: CureTrial, barrier: Barrier) -> Iterator[Candidate]:
 
 def _is_work_on_own_elements(trial: CureTrial, statements: list[Node]) -> bool:
     """Work for the whole group, such as storing its sum, must not be left out by a return."""
-    evidence = trial.evidence
-    for site in evidence.data.sites:
+    for site in trial.data.sites:
         writes = site.instruction.opcode == "store" or is_atomic(site)
         holder = next((one for one in statements if holds(one, site.path[0])), None)
-        if writes and holder and evidence.arguments_at(site):
-            ids = set(map(builtin, evidence.data.feeding(addresses(site))))
+        if writes and holder and trial.arguments_at(site):
+            ids = set(map(builtin, trial.data.feeding(addresses(site))))
             is_own = "get_global_id" in ids or ids >= {"get_group_id", "get_local_id"}
             if holder.kind == "IfStmt" or not is_own:
                 return False
@@ -80,7 +79,7 @@ def _is_work_on_own_elements(trial: CureTrial, statements: list[Node]) -> bool:
 
 def _takes_in_no_more(before: CureTrial, after: CureTrial) -> bool:
     """Those who left early must not bring in elements that lie beyond the data."""
-    parameters = (argument.parameter for argument in before.simulation.launch.arguments)
+    parameters = (argument.parameter for argument in before.launch.arguments)
     names = [parameter.name for parameter in parameters if parameter.space != "local"]
     same = all(after.work.reach.get(name) == before.work.reach.get(name) for name in names)
     return same and same_writes(before, after)

@@ -24,8 +24,7 @@ def candidates(trial: CureTrial, faults: Sequence[Fault]) -> Iterator[Candidate]
     region = faults[0].region
     if region is None or region.argument is None or region.space == "local":
         return
-    evidence = trial.evidence
-    if evidence.arrays_read(evidence.data.feeding(addresses(faults[0].site))):
+    if trial.arrays_read(trial.data.feeding(addresses(faults[0].site))):
         return  # the data made the index, so the work-item is not a spare one
     if any(fence.scope != "work-item" for fence in trial.work.fences.values()):
         yield from _guarded_accesses(trial, region)
@@ -35,7 +34,7 @@ def candidates(trial: CureTrial, faults: Sequence[Fault]) -> Iterator[Candidate]
 
 def _integers(trial: CureTrial) -> dict[str, int]:
     """The kernel's integer parameters, with their values."""
-    arguments = trial.simulation.launch.arguments
+    arguments = trial.launch.arguments
     return {
         one.parameter.name: int(one.value)
         for one in arguments
@@ -54,7 +53,7 @@ def _names_for(trial: CureTrial, count: int) -> list[str]:
 
 
 def _advice(trial: CureTrial, bounds: Sequence[str], how: str) -> str:
-    launched = math.prod(trial.simulation.grid.global_size)
+    launched = math.prod(trial.grid.global_size)
     advice = f"The launch has {launched} work-items, and some have no element. {how}"
     if any(map(str.isdigit, bounds)):
         return f"{advice} So that it works for any size, give the kernel that size as a parameter."
@@ -66,7 +65,7 @@ def _advice(trial: CureTrial, bounds: Sequence[str], how: str) -> str:
 
 
 def _early_returns(trial: CureTrial, fault: Fault, region: Region) -> Iterator[Candidate]:
-    editor, grid = trial.editor, trial.simulation.grid
+    editor, grid = trial.editor, trial.grid
     ids = _id_variables(trial)
     dimensions = range(len(grid.global_size))
     names = [ids[d][0] if d in ids else f"get_global_id({d})" for d in dimensions]
@@ -98,7 +97,7 @@ def _id_variables(trial: CureTrial) -> dict[int, tuple[str, Site]]:
     """In a launch of one group the local id has the same values, but it will not do."""
     found: dict[int, tuple[str, Site]] = {}
     for variable, (dimension, site) in trial.work.ids.items():
-        steps = trial.evidence.data.feeding(operands(site, 0, 1))
+        steps = trial.data.feeding(operands(site, 0, 1))
         if any(builtin(step) in ("get_global_id", "get_group_id") for step in steps):
             found.setdefault(dimension, (variable.name, site))
     return found
@@ -106,7 +105,7 @@ def _id_variables(trial: CureTrial) -> dict[int, tuple[str, Site]]:
 
 def _bounds(trial: CureTrial, fault: Fault, region: Region, dimension: int, id: str) -> list[str]:
     """What the id might have to stay below, the likeliest first. An empty string is no bound."""
-    grid = trial.simulation.grid
+    grid = trial.grid
     if region.image:
         return [f"get_image_{('width', 'height', 'depth')[dimension]}({region.name})", ""]
     if len(grid.global_size) == 1:
@@ -124,7 +123,7 @@ def _bounds(trial: CureTrial, fault: Fault, region: Region, dimension: int, id: 
 
     names = sorted(integers, key=rank)
     assert region.argument is not None
-    shape = trial.simulation.launch.arguments[region.argument].shape or ()
+    shape = trial.launch.arguments[region.argument].shape or ()
     if not names and len(shape) == len(grid.global_size):
         names = [str(shape[-1 - dimension])]
     return [*names, ""]
@@ -136,13 +135,13 @@ def _factors(nodes: Sequence[Node]) -> list[set[str]]:
 
 def _guarded_accesses(trial: CureTrial, region: Region) -> Iterator[Candidate]:
     """All must go on to the barriers. A store is skipped, and a read gives a neutral value."""
-    editor, grid = trial.editor, trial.simulation.grid
+    editor, grid = trial.editor, trial.grid
     tests: dict[Node, str] = {}
     skipped: set[Node] = set()
     bound = next(iter(_names_for(trial, Elements(region).count)), None)
     if bound is None:
         return
-    for fault in (fault for bug in trial.run.bugs for fault in bug.overruns):
+    for fault in (fault for bug in trial.bugs for fault in bug.overruns):
         statement = editor.statement_at(fault.site)
         if statement is None or fault.region is None or not _is_spare(trial, fault, region):
             return
@@ -169,7 +168,7 @@ def _guarded_accesses(trial: CureTrial, region: Region) -> Iterator[Candidate]:
     # Left unset, the value shows where it matters.
     uses = FirstUses(placeholder, below=Elements(region).count)
     if probe := trial.edited(edits(f"({{ TYPE {placeholder}; {placeholder}; }})"), uses):
-        matters = any(bug.variable and bug.variable.name == placeholder for bug in probe.run.bugs)
+        matters = any(bug.variable and bug.variable.name == placeholder for bug in probe.bugs)
         if value := neutral_value(trial, uses, edits) if matters else "0":
             how = 'Guard only the accesses, as with "i < n": all must still reach each barrier.'
             yield Candidate(edits(value), same_writes, _advice(trial, [bound], how))
@@ -179,7 +178,7 @@ def _is_spare(trial: CureTrial, fault: Fault, like: Region) -> bool:
     """Whether the index is the work-item's own number, in an array as long as `like`."""
     assert fault.region
     array, item = Elements(fault.region), int(fault.lanes.items[0])
-    own = fault.facts["offsets"][0] // array.bytes == trial.simulation.grid.global_id(item)[0]
+    own = fault.facts["offsets"][0] // array.bytes == trial.grid.global_id(item)[0]
     return bool(own) and array.count == Elements(like).count and reaches_both_ends(trial, like)
 
 

@@ -42,13 +42,13 @@ def subscripts(trial: CureTrial, region: Region, site: Site) -> list[Node]:
 
 def _other_ids(trial: CureTrial, region: Region, sites: Sequence[Site]) -> Iterator[Candidate]:
     """The array's length says which id it needs."""
-    evidence, grid, array = trial.evidence, trial.simulation.grid, Elements(region)
+    grid, array = trial.grid, Elements(region)
     indices = [index for site in sites for index in subscripts(trial, region, site)]
     if len({trial.editor.expression(index) for index in indices}) != 1:
         return
-    steps = evidence.data.feeding(addresses(sites[0]))
+    steps = trial.data.feeding(addresses(sites[0]))
     used = {builtin(step) for step in steps}
-    if evidence.arrays_read(steps):
+    if trial.arrays_read(steps):
         return
     if region.space == "local" and "get_global_id" in used and array.count >= grid.group_size:
         new, owner = "get_local_id(0)", "work-item of a group"
@@ -56,8 +56,8 @@ def _other_ids(trial: CureTrial, region: Region, sites: Sequence[Site]) -> Itera
         return
     elif array.count == grid.group_count and grid.group_size > 1:
         # In a launch of one group, any array of one element has that length.
-        beside = any(_is_per_item(trial, other) for other in evidence.regions)
-        one_each = trial.work.runs[sites[0].block] == len(trial.run.groups) > 1
+        beside = any(_is_per_item(trial, other) for other in trial.regions)
+        one_each = trial.work.runs[sites[0].block] == len(trial.groups) > 1
         if not (beside or one_each or trial.work.fences):
             return
         new, owner = _group_number(trial), "work-group"
@@ -74,7 +74,7 @@ def _other_ids(trial: CureTrial, region: Region, sites: Sequence[Site]) -> Itera
 
 def _is_per_item(trial: CureTrial, region: Region) -> bool:
     """Whether an array is as long as a launch of several groups, apart from their short ends."""
-    grid = trial.simulation.grid
+    grid = trial.grid
     sizes = zip(grid.global_size, grid.local_size, strict=True)
     least = math.prod(size - local + 1 if size > local else size for size, local in sizes)
     several = grid.group_count > 1 and grid.group_size > 1
@@ -87,14 +87,14 @@ def _holds_one_id(trial: CureTrial, region: Region, used: set[str]) -> bool:
         trial.work.written().get(region.name, np.arange(0)) // Elements(region).bytes
     )
     ids = {
-        "get_local_id": np.arange(trial.simulation.grid.group_size),
-        "get_group_id": np.sort(trial.run.groups),
+        "get_local_id": np.arange(trial.grid.group_size),
+        "get_group_id": np.sort(trial.groups),
     }
     return any(name in used and np.array_equal(written, ids[name]) for name in ids)
 
 
 def _group_number(trial: CureTrial) -> str:
-    *inner, last = [d for d, count in enumerate(trial.simulation.grid.groups) if count > 1] or [0]
+    *inner, last = [d for d, count in enumerate(trial.grid.groups) if count > 1] or [0]
     number = f"get_group_id({last})"
     for d in reversed(inner):
         outer = f"({number})" if "+" in number else number
@@ -105,7 +105,7 @@ def _group_number(trial: CureTrial) -> str:
 def _remainders(trial: CureTrial, site: Site) -> Iterator[Candidate]:
     editor = trial.editor
     advice = "C's % keeps the sign: -1 % n is -1. To wrap round, add n first: (i + n) % n."
-    for step in trial.evidence.data.feeding(addresses(site)):
+    for step in trial.data.feeding(addresses(site)):
         if step.instruction.opcode == "srem":
             for node in editor.syntax.operators_at(step.location, "%"):
                 left, right = node.children
@@ -123,14 +123,14 @@ def _comparisons(trial: CureTrial, faults: Sequence[Fault]) -> Iterator[Candidat
             after.work.accesses[one.name] == before.work.accesses[one.name] for one in regions
         )
         # An index that leaves its row lands in the next one, and races there.
-        wrapped = any(bug.races for bug in before.run.bugs)
+        wrapped = any(bug.races for bug in before.bugs)
         ends = reaches_both_ends(after, regions[0])
         return (kept or wrapped) and ends and same_writes(before, after)
 
     editor = trial.editor
     for node, true_leads_here in _tests_around(trial, faults[0].site):
         left, right = node.children
-        where = trial.evidence.where(node.first.line)
+        where = trial.where(node.first.line)
         if left.operator in _ORDERINGS or (
             left.kind == "ImplicitCastExpr" and left.children[0].operator in _ORDERINGS
         ):

@@ -4,7 +4,7 @@ import contextlib
 import difflib
 import itertools
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,26 +23,18 @@ _MOST_CANDIDATES = 16  # for one step
 _MOST_STEPS = 4  # of one cure, such as two barriers
 
 
-@dataclass(frozen=True)
-class _Cure:
-    trial: CureTrial
-    advice: str
-
-
 def with_cures(run: Examination, clock: WorkClock | None) -> list[Finding]:
     """The findings of a run, without any that another's cure removes. The deadline ends it."""
     findings = {bug: bug.finding for bug in run.bugs}
+    if not _may_be_cured(run):
+        return list(findings.values())
     with contextlib.suppress(deadline.OutOfTime):
-        start = (
-            CureTrial(run.simulation, _groups_to_try(run), clock) if _may_be_cured(run) else None
-        )
-        if start is None or not start.ended:
-            return list(findings.values())
-        twins = {bug: _twin(bug, start) for bug in run.bugs}
+        start = CureTrial(run.simulation, _groups_to_try(run), clock)
+        twins = {bug: _twin(bug, start) for bug in run.bugs} if start.ended else {}
         for bug, twin in twins.items():
             if twin and bug in findings and (cure := _search(start, twin)):
                 findings[bug] = _cured(bug.finding, start, cure)
-                left = _keys(cure.trial)
+                left = _keys(cure)
                 for other, its_twin in twins.items():
                     if other is not bug and its_twin and its_twin.key not in left:
                         findings.pop(other, None)
@@ -55,7 +47,7 @@ def _may_be_cured(run: Examination) -> bool:
 
 
 def _groups_to_try(run: Examination) -> Array:
-    grid = run.simulation.grid
+    grid = run.grid
     if len(run.groups) * grid.group_size <= _MOST_WORK_ITEMS:
         return run.groups
     watch = run.watch
@@ -72,37 +64,39 @@ def _twin(bug: Bug, trial: CureTrial) -> Bug | None:
     finding = bug.finding
     alike = [
         one
-        for one in trial.run.bugs
+        for one in trial.bugs
         if (one.finding.kind, one.finding.array) == (finding.kind, finding.array)
     ]
     return min(alike, key=lambda one: one.finding.place != finding.place, default=None)
 
 
-def _search(start: CureTrial, bug: Bug) -> _Cure | None:
+def _search(start: CureTrial, bug: Bug) -> CureTrial | None:
     """Where no one edit is enough, it goes on from the edit that helped most."""
-    allowed, trial, advice = _keys(start) - {bug.key}, start, None
+    allowed, trial = _keys(start) - {bug.key}, start
     for step in range(_MOST_STEPS):
-        best: _Cure | None = None
-        cure: _Cure | None = None
+        best: CureTrial | None = None
+        cure: CureTrial | None = None
         for candidate in itertools.islice(_candidates(trial, bug, step), _MOST_CANDIDATES):
             after = trial.edited(candidate.edits)
             if after is None or not candidate.keeps_work(trial, after):
                 continue
+            # After a step, its lines would be those of a text that nobody has seen.
+            after.advice = "" if step else candidate.advice
             if _keys(after) <= allowed:
-                if cure is None or len(after.run.bugs) < len(cure.trial.run.bugs):
-                    cure = _Cure(after, candidate.advice if advice is None else advice)
+                if cure is None or len(after.bugs) < len(cure.bugs):
+                    cure = after
                 # One missing barrier can be a race in local memory and another in global.
-                if not (bug.races and any(other.races for other in after.run.bugs)):
+                if not (bug.races and any(other.races for other in after.bugs)):
                     break
-            elif best is None or _trouble(after) < _trouble(best.trial):
-                best = _Cure(after, "")
+            elif best is None or _trouble(after) < _trouble(best):
+                best = after
         if cure or best is None:
             return cure
         # A barrier inside two ifs is as divergent after one step as before.
-        if _trouble(best.trial) >= _trouble(trial) and not bug.barrier:
+        if _trouble(best) >= _trouble(trial) and not bug.barrier:
             return None
-        trial, advice = best.trial, ""  # its lines would be those of a text that nobody has seen
-        bug = next(one for one in trial.run.bugs if one.key not in allowed)
+        trial = best
+        bug = next(one for one in trial.bugs if one.key not in allowed)
     return None
 
 
@@ -122,22 +116,22 @@ def _candidates(trial: CureTrial, bug: Bug, step: int) -> Iterator[Candidate]:
 
 
 def _keys(trial: CureTrial) -> set[Hashable]:
-    return {bug.key for bug in trial.run.bugs}
+    return {bug.key for bug in trial.bugs}
 
 
 def _trouble(trial: CureTrial) -> tuple[int, ...]:
     """Less is nearer to a cure. What hides other bugs counts most."""
-    watch, races = trial.run.watch, trial.run.race_watch.races()
+    watch, races = trial.watch, trial.race_watch.races()
     pairs = {(race.earlier.site, race.later.site) for race in races if not race.harmless}
     divergent = {site for site, event in trial.work.fences.items() if event.missing}
     return watch.divergence is not None, len(divergent), len(watch.faults), len(pairs)
 
 
-def _cured(finding: Finding, start: CureTrial, cure: _Cure) -> Finding:
-    first_line = start.simulation.source.parts[-1].first_line
-    diff = tuple(_diff(start.text.split("\n"), cure.trial.text.split("\n"), first_line))
+def _cured(finding: Finding, start: CureTrial, cure: CureTrial) -> Finding:
+    first_line = start.source.parts[-1].first_line
+    diff = tuple(_diff(start.text.split("\n"), cure.text.split("\n"), first_line))
     advice = cure.advice or finding.cure
-    return replace(finding, cure=advice, fixed=cure.trial.text + "\n", diff=diff)
+    return replace(finding, cure=advice, fixed=cure.text + "\n", diff=diff)
 
 
 def _diff(old: list[str], new: list[str], first_line: int) -> Iterator[str]:

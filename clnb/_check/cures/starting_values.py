@@ -102,11 +102,11 @@ def neutral_value(
 
 
 def candidates(trial: CureTrial, variable: Variable) -> Iterator[Candidate]:
-    editor, evidence = trial.editor, trial.evidence
+    editor = trial.editor
     declaration, uses = _declaration(trial, variable), FirstUses(variable.name)
     if declaration is None or not trial.edited([], uses):
         return
-    region = next((one for one in evidence.regions if one.variable is variable), None)
+    region = next((one for one in trial.regions if one.variable is variable), None)
     end = editor.rewrite(declaration, "").stop
     statement = declaration.parent
     assert statement
@@ -141,7 +141,7 @@ def _start_of_a_scalar(
     trial: CureTrial, variable: Variable, uses: FirstUses, edits: Callable[[str], list[Edit]]
 ) -> str | None:
     """None for one that nothing assigns to: what is missing there is more than a start."""
-    data = trial.evidence.data
+    data = trial.data
     place = next((site for site in data.having("alloca") if data.declared(site) is variable), None)
     stores = data.assignments(place) if place else []
     if not stores:
@@ -158,8 +158,8 @@ def _start_of_a_scalar(
 
 def _filled_tails(trial: CureTrial, variable: Variable, uses: FirstUses) -> Iterator[Candidate]:
     """For `if (i < n) tile[l] = a[i];`, in a launch that is longer than an array."""
-    editor, launched = trial.editor, math.prod(trial.simulation.grid.global_size)
-    shapes = (one.shape for one in trial.simulation.launch.arguments if one.parameter.const)
+    editor, launched = trial.editor, math.prod(trial.grid.global_size)
+    shapes = (one.shape for one in trial.launch.arguments if one.parameter.const)
     if not any(shape and math.prod(shape) < launched for shape in shapes):
         return
 
@@ -186,7 +186,7 @@ def _declaration(trial: CureTrial, variable: Variable) -> Node | None:
 
 def _is_updated(trial: CureTrial, name: str) -> bool:
     """Whether it gathers something. If it is only read, it is its loading that is missing."""
-    uses = trial.run.watch.unset_uses.values()
+    uses = trial.watch.unset_uses.values()
     return any(one.first.region and one.first.region.name == name for one in uses)
 
 

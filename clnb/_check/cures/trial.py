@@ -18,7 +18,6 @@ from ..._simulator.engine import Limits
 from ..._simulator.events import Observer
 from ..._simulator.regions import Region
 from ..._simulator.values import Array
-from ..evidence import Evidence
 from ..examination import Examination
 from ..watch import BugObserver
 from ..work_clock import WorkClock
@@ -37,7 +36,9 @@ class Candidate:
     advice: str = ""  # in place of the finding's own. A grader shows it too, without the edits
 
 
-class CureTrial:
+class CureTrial(Examination):
+    advice = ""  # of the candidate that it was made from
+
     def __init__(
         self,
         simulation: Simulation,
@@ -46,30 +47,19 @@ class CureTrial:
         steps: float = math.inf,
         observers: Sequence[Observer] = (),
     ) -> None:
-        self.work, self.simulation, self._clock = WorkDone(), simulation, clock
+        self.work, self._clock = WorkDone(), clock
         everyone = [self.work, *observers, *filter(None, [clock])]
-        self.run = Examination(
-            simulation, groups, BugObserver(), everyone, limits=Limits(steps=steps)
-        )
-
-    @property
-    def ended(self) -> bool:
-        return self.run.result.stopped is None
+        super().__init__(simulation, groups, BugObserver(), everyone, limits=Limits(steps=steps))
+        self.ended = self.result.stopped is None
 
     @property
     def text(self) -> str:
-        return self.simulation.source.parts[-1].file.text
+        return self.source.parts[-1].file.text
 
     @cached_property
     def editor(self) -> Editor:
         text = self.simulation.text
-        return Editor(text, syntax_of(text, self.simulation.launch.kernel.build.options))
-
-    @property
-    def evidence(self) -> Evidence:
-        """Of a trial that `ended`."""
-        assert self.run.evidence
-        return self.run.evidence
+        return Editor(text, syntax_of(text, self.launch.kernel.build.options))
 
     def edited(self, edits: Sequence[Edit], *observers: Observer) -> "CureTrial | None":
         """None if the edits are not all in the program's own text, or do not build and end."""
@@ -77,16 +67,15 @@ class CureTrial:
         if source is None:
             return None
         try:
-            simulation = Simulation(self.simulation.launch, source)
+            simulation = Simulation(self.launch, source)
         except CompileError:
             return None
-        steps = _SLOWDOWN * self.run.result.steps + _SPARE_STEPS if self.ended else math.inf
-        trial = CureTrial(simulation, self.run.groups, self._clock, steps, observers)
+        steps = _SLOWDOWN * self.result.steps + _SPARE_STEPS if self.ended else math.inf
+        trial = CureTrial(simulation, self.groups, self._clock, steps, observers)
         return trial if trial.ended else None
 
     def _source_with(self, edits: Sequence[Edit]) -> Source | None:
-        source = self.simulation.source
-        *earlier, part = source.parts
+        *earlier, part = self.source.parts
         data = part.file.text.encode()
         for edit in sorted(edits, reverse=True):
             start, stop = self._own_offset(edit.start), self._own_offset(edit.stop)
@@ -94,11 +83,11 @@ class CureTrial:
                 return None
             data = data[:start] + edit.text.encode("latin-1") + data[stop:]
         file = File.of(data.decode(errors="replace") + "\n", part.file.path)
-        return replace(source, parts=(*earlier, replace(part, file=file)))
+        return replace(self.source, parts=(*earlier, replace(part, file=file)))
 
     def _own_offset(self, offset: int) -> int | None:
         """From the flat text that clang read to the program's own."""
-        source, part = self.simulation.source, self.simulation.source.parts[-1]
+        source, part = self.source, self.source.parts[-1]
         lines, own = self.simulation.text.encode().split(b"\n"), self.text.encode().split(b"\n")
         starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
         row = bisect.bisect(starts, offset) - 1

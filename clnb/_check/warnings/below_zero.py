@@ -147,7 +147,7 @@ def huge_numbers(run: CheckedRun, below_zero: BelowZeroWatch, huge: HugeWatch) -
         return
     # Only a second run can tell whether the huge value is the one that went below zero.
     cases = [*(huge.cases[site] for site in suspects), *below_zero.cases.values()]
-    groups = dict.fromkeys(case.item // run.evidence.grid.group_size for case in cases)
+    groups = dict.fromkeys(case.item // run.grid.group_size for case in cases)
     run.again(trail := _BelowZeroTrail(data, below_zero.cases, suspects), list(groups))
     for site, start in trail.found.items():
         if not is_cast(run, start.site):
@@ -217,13 +217,13 @@ def _went_below(run: CheckedRun, start: Example, use: Site) -> Finding:
     sum_ = f"{a} - {-b}" if opcode == "add" and b < 0 else f"{a} {sign} {b}"
     true = FUNCTIONS[opcode](a, b)
     elsewhere = use.line != start.site.line
-    where = f". That is then used on {run.evidence.where(use.line)}" if elsewhere else ""
+    where = f". That is then used on {run.where(use.line)}" if elsewhere else ""
     origin = " The work-item functions and sizeof give unsigned numbers." if bits == 64 else ""
     return run.warning(
         "wrap-around",
         start,
-        f"{run.who(start)} works out {sum_} in unsigned numbers, which gives {true % (1 << bits)} "
-        f"and not {true}{where}",
+        f"{run.who(start.item)} works out {sum_} in unsigned numbers, which gives "
+        f"{true % (1 << bits)} and not {true}{where}",
         f"Make the operands and the result int, or test which is larger first.{origin} If it "
         f"should wrap, cast the result to u{NAMES[bits]}.",
         related=use.line,
@@ -239,7 +239,7 @@ def _converted(run: CheckedRun, use: Example, place: int) -> Finding:
     return run.warning(
         "wrap-around",
         use,
-        f"for {run.who(use)}, {a} {_operator(use.site)} {b} is {result}: one side is unsigned, so "
-        f"C first turns {negative} into {negative % (1 << bits)}",
+        f"for {run.who(use.item)}, {a} {_operator(use.site)} {b} is {result}: one side is "
+        f"unsigned, so C first turns {negative} into {negative % (1 << bits)}",
         "Put (int) in front of the unsigned side, or keep it in an int.",
     )

@@ -21,10 +21,10 @@ Change = tuple[str, Any, Any]  # what the learner calls a number, its value, and
 
 def changed_arguments(run: CheckedRun) -> Iterator[Finding]:
     """That a double is rounded to a float is expected, and so is not told."""
-    for region in run.evidence.regions if run.reached else ():
+    for region in run.regions if run.watch.reached else ():
         if region.argument is None:
             continue
-        change = next(_changes(run.simulation.launch.arguments[region.argument]), None)
+        change = next(_changes(run.launch.arguments[region.argument]), None)
         if change is None:
             continue
         name, given, got = change
@@ -41,7 +41,7 @@ def changed_arguments(run: CheckedRun) -> Iterator[Finding]:
             "conversion",
             run.first_case(run.data.sites[0]),
             f"{name} is {given}, but the kernel gets {got}, because a {kind} {reason}",
-            f"Declare {region.name} with {wider}." if run.evidence.launch_is_given else cure,
+            f"Declare {region.name} with {wider}." if run.launch_is_given else cure,
             line=region.location.line if region.location else 0,
         )
 

@@ -58,8 +58,8 @@ def by_zero(run: CheckedRun, watch: ZeroWatch) -> Iterator[Finding]:
         yield run.warning(
             "division-by-zero",
             case,
-            f"{run.who(case)} works out {_numbers(case)[0]} {sign} 0, and each device has its own "
-            "answer to that",
+            f"{run.who(case.item)} works out {_numbers(case)[0]} {sign} 0, and each device has "
+            "its own answer to that",
             f'Test the divisor first, as in "d != 0 ? x {sign} d : 0", or find why it is 0.',
         )
 
@@ -72,7 +72,7 @@ def dropped_fractions(run: CheckedRun, watch: FractionWatch) -> Iterator[Finding
         nodes = run.operators_at(site, "/")
         if nodes and all(map(_is_converted_unasked, nodes)):
             a, b = _numbers(case)
-            yield _warning(run, case, nodes[0], a, b, f"for {run.who(case)}, ")
+            yield _warning(run, case, nodes[0], a, b, f"for {run.who(case.item)}, ")
     if _may_hold_a_constant_quotient(run) and (syntax := run.syntax):
         for node in in_time(syntax.nodes):
             if node.operator == "/" and _is_converted_unasked(node):
@@ -114,7 +114,7 @@ def _is_converted_unasked(quotient: Node) -> bool:
 
 def _may_hold_a_constant_quotient(run: CheckedRun) -> bool:
     """False if each slash has its instruction. That only saves a run of the compiler."""
-    lines = blank_comments(run.simulation.source.text).split("\n")
+    lines = blank_comments(run.source.text).split("\n")
     slashes = {
         (row, found.end()) for row, line in enumerate(lines, 1) for found in re.finditer("/", line)
     }
@@ -122,7 +122,7 @@ def _may_hold_a_constant_quotient(run: CheckedRun) -> bool:
         for one in in_time(function.instructions()):
             if one.opcode in ("sdiv", "udiv", "fdiv") and one.location:
                 slashes.discard((one.location.line, one.location.column))
-    return bool(slashes) or "/" in run.simulation.launch.kernel.build.options
+    return bool(slashes) or "/" in run.launch.kernel.build.options
 
 
 def _warning(run: CheckedRun, case: Example, node: Node, a: int, b: int, whose: str) -> Finding:

@@ -55,7 +55,7 @@ def unfit_floats(run: CheckedRun, watch: RangeWatch) -> Iterator[Finding]:
         yield run.warning(
             "float-to-integer",
             case,
-            f"{run.who(case)} converts {number(given)} to {to.a_name}, and it does not fit. The "
-            "result differs from one device to another",
+            f"{run.who(case.item)} converts {number(given)} to {to.a_name}, and it does not fit. "
+            "The result differs from one device to another",
             f"{cure}. That gives {gives} on every device.",
         )

@@ -61,7 +61,9 @@ def _length(region: Region) -> int:
 def unsuited_shapes(run: CheckedRun) -> Iterator[Finding]:
     data = run.data
     asks = {site: constant(data, operands(site)[0]) for site in data.calls(*_IDS)}
-    ran = {site: dimension or 0 for site, dimension in asks.items() if site.block in run.reached}
+    ran = {
+        site: dimension or 0 for site, dimension in asks.items() if site.block in run.watch.reached
+    }
     if not ran:
         return
     first, found = next(iter(ran)), None
@@ -72,13 +74,13 @@ def unsuited_shapes(run: CheckedRun) -> Iterator[Finding]:
 
 
 def _unused(run: CheckedRun, site: Site, used: set[int | None]) -> Finding | None:
-    grid = run.evidence.grid
+    grid = run.grid
     sizes = grid.groups if run.data.calls(*_IN_A_GROUP) else grid.global_size
     unused = [d for d, size in enumerate(sizes) if size > 1 and d not in used]
     if not unused or len(sizes) == 1:
         return None
     cure = f"Use get_global_id({unused[0]}) too, or leave that dimension out."
-    if run.evidence.launch_is_given:
+    if run.launch_is_given:
         cure = f"Use get_global_id({unused[0]}) too."
     elif used == {0}:
         cure = (
@@ -96,18 +98,18 @@ def _unused(run: CheckedRun, site: Site, used: set[int | None]) -> Finding | Non
 
 
 def _absent(run: CheckedRun, asks: dict[Site, int]) -> Finding | None:
-    size = run.evidence.grid.global_size
+    size = run.grid.global_size
     beyond = {d: site for site, d in reversed(asks.items()) if not 0 <= d < len(size)}
     dimension = next((d for d in sorted(beyond) if d not in (1, 2) or _has_work(run, d)), None)
     if dimension is None:
         return None
-    shapes = [one.shape for one in run.simulation.launch.arguments if one.written and one.shape]
+    shapes = [one.shape for one in run.launch.arguments if one.written and one.shape]
     shape = next((one[::-1] for one in shapes if len(one) == dimension + 1), None)
     example = shape or f"({', '.join(['width', 'height', 'depth'][: dimension + 1])})"
     cure = f"Use global_size={example}."
     if dimension not in (1, 2):
         cure = "The dimensions are 0, 1 and 2."
-    elif run.evidence.launch_is_given:
+    elif run.launch_is_given:
         ids = listed([f"get_global_id({d})" for d in range(len(size))])
         cure = f"Work out the position from {ids} alone."
     return run.warning(
@@ -121,7 +123,7 @@ def _absent(run: CheckedRun, asks: dict[Site, int]) -> Finding | None:
 
 def _has_work(run: CheckedRun, dimension: int) -> bool:
     """Whether work-items with the id 1 in a further dimension would be of use."""
-    grid = run.evidence.grid
+    grid = run.grid
     ones = (1,) * (dimension - len(grid.global_size))
     offset = grid.offset and (*grid.offset, *(0 for _ in ones), 0)
     deeper = Grid((*grid.global_size, *ones, 2), (*grid.local_size, *ones, 1), offset)
@@ -131,20 +133,20 @@ def _has_work(run: CheckedRun, dimension: int) -> bool:
         first = _WrittenElements(run, grid, sample.tolist())
         return first.ended and second.ended and not first.elements
     if run.data.calls("get_global_size", "get_num_groups"):  # it may share out the work itself
-        whole = _WrittenElements(run, grid) if run.evidence.complete else None
-        return bool(whole and whole.ended and whole.unfinished(run.evidence.regions))
+        whole = _WrittenElements(run, grid) if run.complete else None
+        return bool(whole and whole.ended and whole.unfinished(run.regions))
     return True
 
 
 def _unreversed(run: CheckedRun, site: Site) -> Finding | None:
     """For a global size that is an array's shape. A kernel may well take rows from dimension 0."""
-    grid = run.evidence.grid
+    grid = run.grid
 
     def fits(shape: tuple[int, ...]) -> bool:
         sizes = zip(grid.global_size, shape, grid.local_size, strict=False)
         return len(shape) == len(grid.local_size) and all(0 <= g - n < s for g, n, s in sizes)
 
-    arguments = run.simulation.launch.arguments
+    arguments = run.launch.arguments
     shapes = {one.parameter.name: (one.shape or ())[: len(grid.local_size)] for one in arguments}
     name = next((name for name, one in shapes.items() if fits(one) and not fits(one[::-1])), None)
     if name is None:
@@ -153,12 +155,12 @@ def _unreversed(run: CheckedRun, site: Site) -> Finding | None:
     if shapes[name] != grid.global_size or not np.remainder(size, grid.local_size).any():
         local = grid.local_size
     size = tuple(-(-n // step) * step for n, step in zip(size, local, strict=True))
-    compare = _missed_elements if run.evidence.complete else _missed_end
+    compare = _missed_elements if run.complete else _missed_end
     if not (missed := compare(run, Grid(size, local, grid.offset))):
         return None
     swap = "" if local == grid.local_size else " If you give a local_size, turn that around too."
     cure = f"Sizes go x first, as (columns, rows): use global_size={size_text(size)}.{swap}"
-    if run.evidence.launch_is_given:
+    if run.launch_is_given:
         row, column = (f"get_global_id({d})" for d in (len(size) - 2, len(size) - 1))
         cure = f"In this launch, {row} is the row and {column} the column."
     message = f"global_size {size_text(grid.global_size)} is in the order of {name}.shape, and "
@@ -166,8 +168,8 @@ def _unreversed(run: CheckedRun, site: Site) -> Finding | None:
 
 
 def _missed_elements(run: CheckedRun, turned: Grid) -> str:
-    mine = _WrittenElements(run, run.evidence.grid)
-    short = mine.unfinished(run.evidence.regions) if mine.ended else []
+    mine = _WrittenElements(run, run.grid)
+    short = mine.unfinished(run.regions) if mine.ended else []
     if not short or (other := _WrittenElements(run, turned)).faulty:
         return ""
     for region in short:
@@ -181,10 +183,8 @@ def _missed_elements(run: CheckedRun, turned: Grid) -> str:
 
 def _missed_end(run: CheckedRun, turned: Grid) -> str:
     """A sample cannot count what is never written, so the last work-groups are compared."""
-    mine, other = (
-        _WrittenElements(run, one, [one.group_count - 1]) for one in (run.evidence.grid, turned)
-    )
-    for region in run.evidence.regions if mine.ended and not other.faulty else ():
+    mine, other = (_WrittenElements(run, one, [one.group_count - 1]) for one in (run.grid, turned))
+    for region in run.regions if mine.ended and not other.faulty else ():
         if not mine.count(region) and _length(region) - 1 in other.elements.get(region.number, ()):
             return f"its last work-group writes nothing to {region.name}"
     return ""

@@ -4,10 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from ..._base.deadline import OutOfTime
-from ..._launch.simulation import Simulation
 from ..._simulator.events import Observer
-from ..evidence import Evidence
-from ..finding import Finding
+from ..finding import Finding, by_place
 from . import (
     below_zero,
     conversions,
@@ -21,7 +19,7 @@ from . import (
     unportable,
     xor,
 )
-from .run import CheckedRun, Reached
+from .run import CheckedRun
 
 Family = Callable[..., Iterator[Finding]]
 
@@ -33,7 +31,7 @@ _UNSET = {"uninitialized"}
 
 class WarningFinder:
     def __init__(self) -> None:
-        self._reached, negative = Reached(), below_zero.BelowZeroWatch()
+        negative = below_zero.BelowZeroWatch()
         narrowings = overflow.NarrowingWatch(signed=True), overflow.NarrowingWatch(signed=False)
         # The bugs that hide a family, its function, and the watches that the function takes.
         # Those that need a second run come last.
@@ -53,30 +51,21 @@ class WarningFinder:
             (_SPOILING, nan.not_finite_outputs, [nan.NanWatch()]),
         ]
         watches = (watch for *_, watches in self._families for watch in watches)
-        self.observers: list[Observer] = [self._reached, *dict.fromkeys(watches)]
+        self.observers = list(dict.fromkeys(watches))
 
-    def warnings(
-        self, simulation: Simulation, evidence: Evidence, findings: list[Finding]
-    ) -> list[Finding]:
+    def warnings(self, run: CheckedRun, findings: list[Finding]) -> list[Finding]:
         """Those that are found before the deadline."""
-        run, bugs = (
-            CheckedRun(simulation, evidence, self._reached.first),
-            {one.kind for one in findings},
-        )
+        bugs = {one.kind for one in findings}
         once: dict[object, Finding] = {}
         for hidden_by, family, watches in self._families:
             with contextlib.suppress(OutOfTime):
                 for warning in () if bugs & hidden_by else family(run, *watches):
                     once.setdefault(sameness(warning), warning)
-        return sorted(once.values(), key=lambda warning: (warning.file or "", warning.line or 0))
+        return by_place(once.values())
 
 
 def sameness(warning: Finding) -> object:
     """Equal for two warnings of which one is enough."""
     # Several parameters share a line, and the cure of a conversion names its own.
-    return (
-        warning.kernel,
-        warning.kind,
-        warning.place,
-        warning.kind == "conversion" and warning.cure,
-    )
+    parameter = warning.cure if warning.kind == "conversion" else None
+    return warning.kernel, warning.kind, warning.place, parameter

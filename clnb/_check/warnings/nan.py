@@ -155,11 +155,11 @@ def _warning(run: CheckedRun, case: Example, element: str, kept: _Stored) -> Fin
         step = "{} * {} + {}".format(*shown)
     else:
         step = f"{name}({', '.join(shown)})" if name else f"the conversion of {shown[0]}"
-    where = "" if kept.line == case.site.line else f" on {run.evidence.where(kept.line)}"
+    where = "" if kept.line == case.site.line else f" on {run.where(kept.line)}"
     return run.warning(
         "nan",
         case,
-        f"for {run.who(case)}, {step} gives {number(case.value)}. Because of that, {element} "
+        f"for {run.who(case.item)}, {step} gives {number(case.value)}. Because of that, {element} "
         f"becomes {number(kept.value)}{where}",
         _cure(case, name.removeprefix("native_").removeprefix("half_")),
         related=kept.line,

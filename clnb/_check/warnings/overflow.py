@@ -181,8 +181,8 @@ def _too_large(run: CheckedRun, case: Example, signed: bool) -> Finding:
     return run.warning(
         "overflow" if signed else "wrap-around",
         case,
-        f"{run.who(case)} works out {a} {SIGNS[opcode]} {b}, but {FUNCTIONS[opcode](a, b)} does "
-        f"not fit in {to.a_name}. {outcome} {made}",
+        f"{run.who(case.item)} works out {a} {SIGNS[opcode]} {b}, but {FUNCTIONS[opcode](a, b)} "
+        f"does not fit in {to.a_name}. {outcome} {made}",
         f"Work in {wider}: write ({wider})a {SIGNS[opcode]} b. A cast of the result comes too "
         f"late, and a variable for the result needs that type too. {on_purpose}",
     )
@@ -201,8 +201,8 @@ def _narrowed(run: CheckedRun, case: Example, signed: bool) -> Finding | None:
     return run.warning(
         "wrap-around",
         case,
-        f"{run.who(case)} gets {case.operands[0]}, which does not fit in {to.a_name}. It wraps to "
-        f"{case.value if signed else as_unsigned(case.value)}",
+        f"{run.who(case.item)} gets {case.operands[0]}, which does not fit in {to.a_name}. It "
+        f"wraps to {case.value if signed else as_unsigned(case.value)}",
         f"convert_{to.name}_sat(...) gives the nearest value that fits. If it should wrap, cast "
         f"the result to {to.name}.",
     )

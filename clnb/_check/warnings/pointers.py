@@ -21,7 +21,7 @@ _ON_NUMBERS = (*ARITHMETIC, "sitofp", "uitofp", "sdiv", "udiv")
 
 
 def pointer_sizes(run: CheckedRun) -> Iterator[Finding]:
-    if not run.simulation.source.may_name("sizeof") or not (syntax := run.syntax):
+    if not run.source.may_name("sizeof") or not (syntax := run.syntax):
         return
     for node in in_time(syntax.nodes):
         if node.kind != "UnaryExprOrTypeTraitExpr" or node.facts["name"] != "sizeof":
@@ -33,7 +33,7 @@ def pointer_sizes(run: CheckedRun) -> Iterator[Finding]:
         if use := run.use_of(node):
             name = named.refers_to
             cure = "Pass that too, as int n."
-            if run.evidence.launch_is_given:
+            if run.launch_is_given:
                 cure = "Take it from the kernel's other parameters, or from the task."
             yield run.warning(
                 "pointer-size",
@@ -84,12 +84,8 @@ def floats_as_integers(run: CheckedRun, watch: CastWatch) -> Iterator[Finding]:
                 f"{builtin(site) or 'This atomic'} is for integers only. Use a reduction, a loop "
                 "around atomic_cmpxchg with as_int and as_float, or an array of int."
             )
-        yield run.warning(
-            "pointer-cast",
-            case,
-            f"{run.who(case)} {what}. A cast of a pointer keeps the bits, and converts nothing",
-            cure,
-        )
+        why = "A cast of a pointer keeps the bits, and converts nothing"
+        yield run.warning("pointer-cast", case, f"{run.who(case.item)} {what}. {why}", cure)
 
 
 def _on_numbers(data: Dataflow, events: dict[Site, Access]) -> Iterator[Access]:

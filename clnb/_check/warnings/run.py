@@ -3,31 +3,22 @@
 import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..._base.walks import in_time, reachable
-from ..._clang.syntax import Node, Position, Syntax
-from ..._launch.simulation import Simulation
+from ..._clang.syntax import Node, Position
 from ..._simulator.engine import Limits, RunResult
 from ..._simulator.events import Observer, Setting
-from ..._simulator.flow import Block, Site
+from ..._simulator.flow import Site
 from ..._simulator.lanes import Grid, Lanes
 from ..._simulator.values import Value, split
 from ..dataflow import dataflow_of
-from ..evidence import Evidence
+from ..examination import Examination
 from ..finding import Finding
-
-
-class Reached(Observer):
-    def __init__(self) -> None:
-        self.first: dict[Block, Lanes] = {}
-
-    def block(self, block: Block, lanes: Lanes) -> None:
-        self.first.setdefault(block, lanes)
 
 
 @dataclass(frozen=True)
@@ -36,8 +27,8 @@ class Example:
 
     site: Site
     item: int
-    operands: list[Any]
-    value: Any
+    operands: list[Any] = field(default_factory=list)
+    value: Any = None
 
     @classmethod
     def first(
@@ -73,16 +64,8 @@ class FirstCases(Observer):
                 self.open.remove(site)
 
 
-class CheckedRun:
-    def __init__(
-        self, simulation: Simulation, evidence: Evidence, reached: dict[Block, Lanes]
-    ) -> None:
-        self.simulation, self.evidence, self.data = simulation, evidence, evidence.data
-        self.reached = reached  # with the first lanes that ran each
-
-    @property
-    def syntax(self) -> Syntax | None:
-        return self.evidence.syntax
+class CheckedRun(Examination):
+    """An examination that the families of warnings can put questions to."""
 
     def again(
         self, observer: Observer, groups: Sequence[int] | None, grid: Grid | None = None
@@ -95,7 +78,7 @@ class CheckedRun:
         return self.syntax.operators_at(site.location, *operators) if self.syntax else []
 
     def first_case(self, site: Site) -> Example:
-        return Example(site, int(self.reached[site.block].items[0]), [], None)
+        return Example(site, int(self.watch.reached[site.block].items[0]))
 
     def use_of(self, constant: Node) -> Example | None:
         """Where a constant expression, which has no instruction of its own, was used."""
@@ -107,18 +90,13 @@ class CheckedRun:
                     return self.first_case(site)
         return None
 
-    def who(self, case: Example) -> str:
-        return self.evidence.who(case.item)
-
     def warning(
         self, kind: str, case: Example, message: str, cure: str, line: int = 0, related: int = 0
     ) -> Finding:
         """On the case's own line, unless another is given."""
         line, others = line or case.site.line, [related] if related else []
         site = case.site if line == case.site.line else None
-        return self.evidence.finding(
-            kind, line, message, cure, item=case.item, site=site, related=others
-        )
+        return self.finding(kind, line, message, cure, item=case.item, site=site, related=others)
 
     def _passed_on_to(self, node: Node) -> list[Node]:
         """Where it is part of a program-scope constant, the places that name that one."""
@@ -128,7 +106,7 @@ class CheckedRun:
     @cached_property
     def _by_position(self) -> list[Site]:
         """Those that ran."""
-        sites = (site for block in self.reached for site in block.sites)
+        sites = (site for block in self.watch.reached for site in block.sites)
         return sorted(in_time(s for s in sites if s.instruction.location), key=_position)
 
     @cached_property

@@ -121,20 +121,22 @@ def _loses(shift: _Shift, x: Value, count: Value, made: Value) -> Value:
 
 
 def narrow_shifts(run: CheckedRun, watch: ShiftWatch) -> Iterator[Finding]:
-    if _A_LARGE_COUNT.search(run.simulation.source.text) and (syntax := run.syntax):
+    if _A_LARGE_COUNT.search(run.source.text) and (syntax := run.syntax):
         for node in in_time(syntax.nodes):
             if (said := _explain_constant(syntax, node)) and (use := run.use_of(node)):
                 yield run.warning("shift", use, *said, line=node.first.line)
     for case in watch.narrow.values():
         x, count = case.operands
         message = (
-            f"{run.who(case)} works out {x} << {count} in 32 bits, which gives {case.value}. Only "
-            "then does it become a 64-bit number"
+            f"{run.who(case.item)} works out {x} << {count} in 32 bits, which gives "
+            f"{case.value}. Only then does it become a 64-bit number"
         )
         yield run.warning("shift", case, message, _WIDEN)
     for case in filter(None, watch.empty_masks.values()):
         bits = case.operands[1]
-        message = f"{run.who(case)} works out (1 << {bits}) - 1, which gives 0: {_modulo(bits)}"
+        message = (
+            f"{run.who(case.item)} works out (1 << {bits}) - 1, which gives 0: {_modulo(bits)}"
+        )
         suffix = "u" if bits == 32 else "UL"
         cure = f'For a mask of n bits, write "n < {bits} ? (1{suffix} << n) - 1 : ~0{suffix}".'
         yield run.warning("shift", case, message, cure)

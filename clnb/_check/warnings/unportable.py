@@ -17,6 +17,6 @@ class UnportableWatch(Observer):
 
 def unportable_results(run: CheckedRun, watch: UnportableWatch) -> Iterator[Finding]:
     for event in watch.events:
-        case = Example(event.site, int(event.lanes.items[0]), [], None)
-        message = f"{run.who(case)} {event.facts['what']}"
+        case = Example(event.site, int(event.lanes.items[0]))
+        message = f"{run.who(case.item)} {event.facts['what']}"
         yield run.warning("unportable", case, message, event.facts["cure"])

@@ -24,11 +24,11 @@ _MAY_BE_A_POWER = re.compile(rf"\^\s*({_EXPONENT.pattern})\b|\b(2|10)\s*\^", re.
 
 
 def xor_as_power(run: CheckedRun) -> Iterator[Finding]:
-    if not _MAY_BE_A_POWER.search(blank_comments(run.simulation.source.text)):
+    if not _MAY_BE_A_POWER.search(blank_comments(run.source.text)):
         return
     by_line: dict[int, list[Site]] = {}
     for site in _on_numbers(run.data):
-        if site.block in run.reached:
+        if site.block in run.watch.reached:
             by_line.setdefault(site.line, []).append(site)
     for sites in in_time(by_line.values()):
         syntax = run.syntax
