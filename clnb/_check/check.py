@@ -55,9 +55,6 @@ class _Checking(Listener):
         with unobserved(), progress(f"Checking {name}") as bar:
             result = inspect(launch, plan, bar)
         report.launches.append((name, result.work_items))
-        # A kernel launched in a loop has the same bug each time.
-        known = {(f.kernel, f.kind, f.place) for f in report.findings}
-        report.findings += [f for f in result.findings if (f.kernel, f.kind, f.place) not in known]
         self._add(result)
         refused = "undefined" if simulated else ""  # it would say it again
         if result.never_ends or any(f.is_unsafe or f.kind == refused for f in result.findings):
@@ -75,8 +72,11 @@ class _Checking(Listener):
             self._add(result)
 
     def _add(self, result: Inspection) -> None:
-        told = set(map(sameness, self._report.warnings))
-        self._report.warnings += [one for one in result.warnings if sameness(one) not in told]
+        # A kernel launched in a loop has the same bug each time.
+        report = self._report
+        for known, found in (report.findings, result.findings), (report.warnings, result.warnings):
+            told = set(map(sameness, known))
+            known += [one for one in found if sameness(one) not in told]
         self._note(*result.unchecked)
 
     def _note(self, *gaps: str) -> None:

@@ -7,6 +7,7 @@ many sites it starts from: ask about all of them at once.
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from .._base.walks import in_time, reachable
 from .._clang import ir
@@ -23,9 +24,18 @@ Base = Site | int | str | None
 Step = Site | tuple[Base]
 # The instructions that a walk may pass through: a test, or their opcodes.
 Through = Callable[[Site], bool] | Collection[str]
+K = TypeVar("K")
+T = TypeVar("T")
 
 _MOVES = ("getelementptr", "bitcast", "addrspacecast")
-_ONLY_READS = ("vload", "prefetch", "printf")
+
+
+def grouped(pairs: Iterable[tuple[K, T]]) -> dict[K, list[T]]:
+    """The values of each key, in their order. Any other key has none."""
+    found = defaultdict(list)
+    for key, value in in_time(pairs):
+        found[key].append(value)
+    return found
 
 
 def builtin(site: Site) -> str:
@@ -61,6 +71,17 @@ class Dataflow:
     def __init__(self, flow: Flow) -> None:
         self.flow, self.sites = flow, flow.sites
 
+    @functools.cached_property
+    def users(self) -> dict[Site | None, list[Site]]:
+        """Of each instruction's value."""
+        sites = (site for site in self.sites if not site.instruction.variable)
+        return grouped((self.maker(one), site) for site in sites for one in operands(site))
+
+    @functools.cached_property
+    def assignments(self) -> dict[Site | None, list[Site]]:
+        """The stores to each `variable`."""
+        return grouped((self.variable(store), store) for store in self.having("store"))
+
     def having(self, *opcodes: str) -> list[Site]:
         return [site for opcode in opcodes for site in self._by_opcode.get(opcode, ())]
 
@@ -78,9 +99,6 @@ class Dataflow:
     def site_of(self, frame: Frame, instruction: ir.Instruction) -> Site:
         return self._named[frame][instruction.name or ""]
 
-    def users(self, site: Site) -> list[Site]:
-        return self._users[site]
-
     def variable(self, site: Site) -> Site | None:
         """The alloca that this loads or stores, if no pointer to it is ever taken."""
         if site.instruction.opcode not in ("load", "store"):
@@ -88,9 +106,6 @@ class Dataflow:
         name = getattr(site.instruction.operands[-1], "name", "")
         plain = name in site.frame.function.in_registers
         return self._named[site.frame][name] if plain else None
-
-    def assignments(self, variable: Site) -> list[Site]:
-        return self._assignments[variable]
 
     def declared(self, base: Base) -> Variable | None:
         """The variable, or the kernel's parameter, that a base stands for."""
@@ -110,18 +125,6 @@ class Dataflow:
         if variable := self.variable(site):
             return {variable}
         return self.bases(_pointers(addresses(site)))
-
-    @functools.cached_property
-    def written(self) -> set[Base]:
-        """The global arrays that the kernel may change."""
-        return self.bases(
-            (frame, value)
-            for site in self.sites
-            if site.instruction.opcode in ("store", "atomicrmw", "cmpxchg")
-            or (builtin(site) and not builtin(site).startswith(_ONLY_READS))
-            for frame, value in addresses(site)
-            if value.type == PointerType(GLOBAL)
-        )
 
     def is_global(self, base: Base) -> bool:
         """Whether it is an array of the launch, in global or constant memory."""
@@ -146,6 +149,10 @@ class Dataflow:
         """The instructions that `values` may be computed from. The trail ends at an atomic."""
         makers = dict.fromkeys(self.makers(values))
         return list(makers | self.before(filter(_no_atomic, makers)))
+
+    def indexing(self, site: Site) -> list[Site]:
+        """Those that feed the address of an access."""
+        return self.feeding(addresses(site))
 
     def parts(self, sites: Iterable[Site], through: Through) -> Iterator[Site]:
         """As `before`, but within one expression: the trail ends at a variable."""
@@ -185,10 +192,7 @@ class Dataflow:
 
     @functools.cached_property
     def _by_opcode(self) -> dict[str, list[Site]]:
-        found = defaultdict(list)
-        for site in in_time(self.sites):
-            found[site.instruction.opcode].append(site)
-        return found
+        return grouped((site.instruction.opcode, site) for site in self.sites)
 
     @functools.cached_property
     def _named(self) -> dict[Frame, dict[str, Site]]:
@@ -214,25 +218,10 @@ class Dataflow:
         return {one.argument - 1: one for one in variables if one.argument}
 
     @functools.cached_property
-    def _users(self) -> dict[Site | None, list[Site]]:
-        users = defaultdict(list)
-        for site in in_time(self.sites):
-            for operand in () if site.instruction.variable else operands(site):
-                users[self.maker(operand)].append(site)
-        return users
-
-    @functools.cached_property
-    def _assignments(self) -> dict[Site | None, list[Site]]:
-        found = defaultdict(list)
-        for store in in_time(self.having("store")):
-            found[self.variable(store)].append(store)
-        return found
-
-    @functools.cached_property
     def _origins(self) -> dict[Site, Operand]:
         found: dict[Site, Operand] = {}
         for site in in_time(sorted(self.having("load", "ret"), key=lambda one: one.number)):
-            stores = self.assignments(variable) if (variable := self.variable(site)) else []
+            stores = self.assignments[variable] if (variable := self.variable(site)) else []
             if len(stores) == 1 and stores[0].number < site.number:
                 copy, given = site, operands(stores[0])[0]
             elif site.instruction.opcode == "ret" and site.frame.call and operands(site):
@@ -321,11 +310,7 @@ class Dataflow:
 
     @functools.cached_property
     def _targets(self) -> dict[Step, list[Step]]:
-        found = defaultdict(list)
-        for node, sources in in_time(self._sources.items()):
-            for source in sources:
-                found[source].append(node)
-        return found
+        return grouped((source, step) for step, its in self._sources.items() for source in its)
 
 
 def _pointers(values: list[Operand]) -> list[Operand]:

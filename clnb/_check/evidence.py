@@ -33,22 +33,23 @@ class Evidence:
             self.regions, self.data = watch.setting.regions, dataflow_of(watch.setting.flow)
 
     @cached_property
-    def syntax(self) -> Syntax | None:
+    def syntax(self) -> Syntax:
         """It costs a run of clang, so ask only when there is something to ask about."""
         try:
             return syntax_of(self.simulation.text, self.launch.kernel.build.options)
         except (CompileError, RecursionError):
-            return None
+            return Syntax("", '{"inner": []}')  # with no nodes
 
     def arguments_at(self, site: Site) -> list[Region]:
         """The kernel's arrays that an instruction may read or write."""
         bases = self.data.touched(site) - {None}
         return [region for region in self.regions if region.argument in bases]
 
-    def arrays_read(self, steps: Iterable[Site]) -> list[str]:
+    def index_arrays(self, access: Site) -> list[str]:
+        """The global arrays whose data goes into its address."""
         return [
             region.name
-            for step in steps
+            for step in self.data.indexing(access)
             if step.instruction.opcode == "load"
             for region in self.arguments_at(step)
             if region.space == "global"

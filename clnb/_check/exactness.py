@@ -30,7 +30,7 @@ def may_be_exact(flow: Flow, options: str) -> bool:
             return False
         if is_atomic(site):
             in_any_order = name.removesuffix("_explicit").endswith(_IN_ANY_ORDER)
-            if not in_any_order or dataflow_of(flow).users(site):
+            if not in_any_order or dataflow_of(flow).users[site]:
                 return False
     return True
 

@@ -75,9 +75,10 @@ def converts_to(made: ir.Instruction) -> Integer | None:
 
 
 def find_unfit_constants(evidence: Evidence) -> list[Finding]:
-    if not _gives_cause(evidence) or not (syntax := evidence.syntax):
+    if not _gives_cause(evidence):
         return []
     by_line: dict[int, Finding] = {}
+    syntax = evidence.syntax
     values = syntax.values(_value)
     for cast in _casts_in_use(evidence, syntax):
         to, arms = _integer(cast), list(_arms(cast.children[0]))

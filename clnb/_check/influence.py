@@ -18,7 +18,7 @@ def influence_of(data: Dataflow, start: Site, decided_only: bool = False) -> set
 
     def users(site: Site) -> list[Site]:
         # An expanded call passes its arguments on, and gets its value from a "ret".
-        return [one for one in data.users(site) if not one.callee]
+        return [one for one in data.users[site] if not one.callee]
 
     def readers(variable: Site) -> list[Site]:
         return [one for one in users(variable) if one.instruction.name or not data.variable(one)]

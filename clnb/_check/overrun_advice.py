@@ -5,7 +5,7 @@ import math
 from .._simulator.elements import Elements
 from .._simulator.events import Fault
 from .._simulator.regions import Region
-from .dataflow import addresses, builtin
+from .dataflow import builtin
 from .evidence import Evidence
 
 
@@ -19,7 +19,7 @@ def index_advice(evidence: Evidence, fault: Fault, region: Region) -> str:
 
     if 0 < (1 << 32) - offset // array.bytes < 1 << 16:
         return "An unsigned index has gone below zero and wrapped round. Use int, and guard it."
-    if read := evidence.arrays_read(evidence.data.feeding(addresses(site))):
+    if read := evidence.index_arrays(site):
         return f"{limit} The index is made from the data in {read[0]}: check its range."
     if below and local:
         return (

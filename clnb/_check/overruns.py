@@ -1,6 +1,5 @@
 """Reads and writes outside an array."""
 
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from .._simulator.elements import Elements
 from .._simulator.events import Fault
 from .._simulator.explaining import explain_fault, verb_of
 from .bug import Bug
+from .dataflow import grouped
 from .evidence import Evidence, clusters
 from .overrun_advice import index_advice
 from .watch import Tally
@@ -40,9 +40,7 @@ class _Overrun:
 
 
 def find_overruns(evidence: Evidence, faults: list[Tally[Fault]]) -> list[Bug]:
-    by_site = defaultdict(list)
-    for tally in faults:
-        by_site[tally.first.site, tally.first.region].append(tally)
+    by_site = grouped(((one.first.site, one.first.region), one) for one in faults)
     # An address says more than an index, unless there is more than one index.
     chosen = [
         min(group, key=lambda one: (one.first.kind != "index", KINDS.index(one.first.kind)))

@@ -127,8 +127,7 @@ def _collides(evidence: Evidence, race: Race) -> bool:
     """Whether one write sends work-items to one element, in a way that no barrier would cure."""
     if race.harmless or race.verbs != ("writes", "writes") or len(race.sites) > 1:
         return False
-    index = evidence.data.feeding(addresses(race.sides[0].site))
-    return race.at_once or race.across_groups or bool(evidence.arrays_read(index))
+    return race.at_once or race.across_groups or bool(evidence.index_arrays(race.earlier.site))
 
 
 def _beside_an_atomic(evidence: Evidence, race: Race) -> str:
@@ -146,8 +145,9 @@ def _beside_an_atomic(evidence: Evidence, race: Race) -> str:
         return f"{gap} Use one atomic that does it all, such as {example}."
     if passed_on:
         return f"{gap} Use one atomic that does it all, such as atomic_add."
-    stores = [site for site in data.sites if site.instruction.opcode == "store"]
-    indexes = read in data.feeding(address for store in stores for address in addresses(store))
+    indexes = read in data.feeding(
+        one for store in data.having("store") for one in addresses(store)
+    )
     if tested or (name.endswith(("_inc", "_dec", "_add", "_sub")) and indexes):
         return (
             f"{gap} In place of the read, use the value that {name} returns: what was "

@@ -170,7 +170,7 @@ class StaleReads(Observer):
             self._follow(site, swaps + self._counted_tries(site, swaps))
             return _Guess(confirmed=self._share_an_address(site, swaps))
         atomics = list(filter(self._has_effect, reached))
-        kinds = {"" if data.users(one) else _extreme(one) for one in atomics}
+        kinds = {"" if data.users[one] else _extreme(one) for one in atomics}
         if kinds not in ({"min"}, {"max"}):
             return None
         tests = list(filter(_ordering, reached))

@@ -9,7 +9,7 @@ from .._simulator.elements import Elements
 from .._simulator.events import UnsetUse
 from .._simulator.flow import Site
 from .bug import Bug
-from .dataflow import Dataflow, addresses, builtin, is_copy, operands
+from .dataflow import Dataflow, builtin, is_copy, operands
 from .evidence import Evidence, clusters
 from .finding import Finding
 from .watch import Tally
@@ -42,7 +42,7 @@ def may_pass_through_a_call(evidence: Evidence) -> bool:
 
 def _trail(data: Dataflow, site: Site, use: str) -> list[Site]:
     if use == "index":
-        return data.feeding(addresses(site))
+        return data.indexing(site)
     return data.feeding(operands(site, 0, 1 if site.instruction.opcode == "store" else None))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..._clang.syntax import Node
 from ..._simulator.events import Barrier
-from ..dataflow import addresses, builtin, is_atomic
+from ..dataflow import builtin, is_atomic
 from .editor import LOOPS, Editor, body_of, holds, lone_statement, owner_of, siblings_of
 from .trial import Candidate, CureTrial, same_results, same_writes
 
@@ -70,7 +70,7 @@ def _is_work_on_own_elements(trial: CureTrial, statements: list[Node]) -> bool:
         writes = site.instruction.opcode == "store" or is_atomic(site)
         holder = next((one for one in statements if holds(one, site.path[0])), None)
         if writes and holder and trial.arguments_at(site):
-            ids = set(map(builtin, trial.data.feeding(addresses(site))))
+            ids = set(map(builtin, trial.data.indexing(site)))
             is_own = "get_global_id" in ids or ids >= {"get_group_id", "get_local_id"}
             if holder.kind == "IfStmt" or not is_own:
                 return False

@@ -11,7 +11,7 @@ from ..._simulator.elements import Elements
 from ..._simulator.events import Fault
 from ..._simulator.flow import Site
 from ..._simulator.regions import Region
-from ..dataflow import addresses, builtin, operands
+from ..dataflow import builtin, operands
 from .editor import Edit, inside, type_name
 from .indices import subscripts
 from .starting_values import FirstUses, neutral_value
@@ -24,7 +24,7 @@ def candidates(trial: CureTrial, faults: Sequence[Fault]) -> Iterator[Candidate]
     region = faults[0].region
     if region is None or region.argument is None or region.space == "local":
         return
-    if trial.arrays_read(trial.data.feeding(addresses(faults[0].site))):
+    if trial.index_arrays(faults[0].site):
         return  # the data made the index, so the work-item is not a spare one
     if any(fence.scope != "work-item" for fence in trial.work.fences.values()):
         yield from _guarded_accesses(trial, region)

@@ -11,7 +11,7 @@ from ..._simulator.events import Fault
 from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..bug import Bug
-from ..dataflow import addresses, builtin
+from ..dataflow import builtin
 from .editor import Edit, inside
 from .trial import Candidate, CureTrial, no_fewer_writes, reaches_both_ends, same_writes
 
@@ -44,12 +44,9 @@ def _other_ids(trial: CureTrial, region: Region, sites: Sequence[Site]) -> Itera
     """The array's length says which id it needs."""
     grid, array = trial.grid, Elements(region)
     indices = [index for site in sites for index in subscripts(trial, region, site)]
-    if len({trial.editor.expression(index) for index in indices}) != 1:
+    if len(set(map(trial.editor.expression, indices))) != 1 or trial.index_arrays(sites[0]):
         return
-    steps = trial.data.feeding(addresses(sites[0]))
-    used = {builtin(step) for step in steps}
-    if trial.arrays_read(steps):
-        return
+    used = set(map(builtin, trial.data.indexing(sites[0])))
     if region.space == "local" and "get_global_id" in used and array.count >= grid.group_size:
         new, owner = "get_local_id(0)", "work-item of a group"
     elif region.space != "global":
@@ -105,7 +102,7 @@ def _group_number(trial: CureTrial) -> str:
 def _remainders(trial: CureTrial, site: Site) -> Iterator[Candidate]:
     editor = trial.editor
     advice = "C's % keeps the sign: -1 % n is -1. To wrap round, add n first: (i + n) % n."
-    for step in trial.data.feeding(addresses(site)):
+    for step in trial.data.indexing(site):
         if step.instruction.opcode == "srem":
             for node in editor.syntax.operators_at(step.location, "%"):
                 left, right = node.children

@@ -19,8 +19,9 @@ from ..._simulator.events import Observer, Setting, UnsetUse
 from ..._simulator.flow import Site
 from ..._simulator.lanes import Lanes
 from ..._simulator.values import Unset, Value
-from ..dataflow import addresses, builtin, dataflow_of, is_atomic, operands
+from ..dataflow import builtin, dataflow_of, is_atomic, operands
 from ..float_constants import NAMES, Integer
+from ..warnings.uses import scalar_of
 from .editor import Edit, inside, lone_statement
 from .trial import Candidate, CureTrial, no_fewer_writes
 
@@ -51,7 +52,7 @@ class FirstUses(Observer):
         self._grid, self._data = setting.grid, dataflow_of(setting.flow)
         named = {n: one for n, one in enumerate(setting.origins) if one and one.name == self._name}
         self._origins = list(named)
-        self.type = _scalar(next(iter(named.values())).type) if named else self.type
+        self.type = scalar_of(named[self._origins[0]].type if named else None) or self.type
 
     def result(self, site: Site, lanes: Lanes, operands: list[Value], value: Value) -> None:
         is_cast = len(operands) < 2 and not builtin(site) and site.instruction.opcode != "fneg"
@@ -76,9 +77,7 @@ class FirstUses(Observer):
         if not is_atomic(event.site):
             return event.use == "index"
         data = self._data
-        variables = (
-            data.declared(data.variable(one)) for one in data.feeding(addresses(event.site))
-        )
+        variables = (data.declared(data.variable(one)) for one in data.indexing(event.site))
         return any(one and one.name == self._name for one in variables)
 
 
@@ -143,7 +142,7 @@ def _start_of_a_scalar(
     """None for one that nothing assigns to: what is missing there is more than a start."""
     data = trial.data
     place = next((site for site in data.having("alloca") if data.declared(site) is variable), None)
-    stores = data.assignments(place) if place else []
+    stores = data.assignments[place] if place else []
     if not stores:
         return None
     steps = data.feeding(operands(store)[0] for store in stores)
@@ -199,13 +198,6 @@ def _clearing(trial: CureTrial, declaration: Node, value: str) -> str:
         f"for (int {index} = get_local_id(0); {index} < {length[1]}; {index} += get_local_size(0)) "
         f"{name}[{index}] = {value};"
     )
-
-
-def _scalar(of: DebugType) -> DebugType:
-    of = of.plain
-    while of.kind in ("array", "vector") and of.target:
-        of = of.target.plain
-    return of
 
 
 def _extremes(of: DebugType) -> tuple[str, str]:

@@ -12,7 +12,6 @@ import numpy as np
 from ..._building.headers import File
 from ..._building.source import Source
 from ..._clang.compiler import CompileError
-from ..._clang.syntax import syntax_of
 from ..._launch.simulation import Simulation
 from ..._simulator.engine import Limits
 from ..._simulator.events import Observer
@@ -58,8 +57,7 @@ class CureTrial(Examination):
 
     @cached_property
     def editor(self) -> Editor:
-        text = self.simulation.text
-        return Editor(text, syntax_of(text, self.launch.kernel.build.options))
+        return Editor(self.simulation.text, self.syntax)
 
     def edited(self, edits: Sequence[Edit], *observers: Observer) -> "CureTrial | None":
         """None if the edits are not all in the program's own text, or do not build and end."""

@@ -11,10 +11,10 @@ import numpy as np
 from ..._base.walks import in_time
 from ..._clang.ir_types import IntType
 from ..._simulator.events import Access, Stop
-from ..._simulator.flow import Flow, Site
+from ..._simulator.flow import Site
 from ..._simulator.lanes import Lanes
 from ..._simulator.values import Value, spread
-from ..dataflow import Dataflow, Operand, dataflow_of, operands
+from ..dataflow import Dataflow, Operand, operands
 from ..finding import Finding
 from ..float_constants import NAMES
 from .overflow import FUNCTIONS, SIGNS, WrapWatch, as_meant, error, is_cast, is_unsigned
@@ -31,19 +31,13 @@ def _has_negative(value: Value) -> bool:
     return bool((value.item(value.argmin()) if value.ndim else value) < 0)
 
 
-@functools.lru_cache(32)
-def _unsigned_arithmetic(flow: Flow) -> list[Site]:
-    return list(filter(is_unsigned, WrapWatch.result_sites(flow)))
-
-
-class BelowZeroWatch(FirstCases):
-    result_sites = staticmethod(_unsigned_arithmetic)
+class BelowZeroWatch(WrapWatch):
+    @staticmethod
+    def sites(data: Dataflow) -> list[Site]:
+        return list(filter(is_unsigned, WrapWatch.sites(data)))
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
-        if not _has_negative(value):
-            return False
-        if site in scrambled(self.data):
-            self.open -= scrambled(self.data)
+        if not _has_negative(value) or self._is_on_purpose(site):
             return False
         return error(self.data, site, operands, value) < 0
 
@@ -51,19 +45,6 @@ class BelowZeroWatch(FirstCases):
 def _operator(site: Site) -> str:
     made = site.instruction
     return _OPERATORS.get(made.flags[-1] if made.opcode == "icmp" else made.opcode, "")
-
-
-@functools.lru_cache(32)
-def _unsigned_uses(flow: Flow) -> list[Site]:
-    data = dataflow_of(flow)
-    sites = [
-        *filter(_operator, data.having("icmp", "udiv", "urem")),
-        *data.having("uitofp", "zext"),
-    ]
-    calls = data.calls("abs", "min", "max", "clamp", "convert_float")
-    sites += [call for call in calls if takes_unsigned(call)]
-    types = {site: site.instruction.operands[0].type for site in sites}
-    return [site for site, of in types.items() if isinstance(of, IntType) and of.bits > 1]
 
 
 def _is_huge(site: Site, given: list[Value], place: int) -> Value:
@@ -78,8 +59,15 @@ def _is_huge(site: Site, given: list[Value], place: int) -> Value:
 class HugeWatch(FirstCases):
     """Sees a number that is read or stored as unsigned, and has its top bit set."""
 
-    result_sites = staticmethod(_unsigned_uses)
     spaces = ("global",)
+
+    @staticmethod
+    def sites(data: Dataflow) -> list[Site]:
+        calls = data.calls("abs", "min", "max", "clamp", "convert_float")
+        sites = [*data.having("uitofp", "zext"), *filter(takes_unsigned, calls)]
+        sites += filter(_operator, data.having("icmp", "udiv", "urem"))
+        types = {site: site.instruction.operands[0].type for site in sites}
+        return [site for site, of in types.items() if isinstance(of, IntType) and of.bits > 1]
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
         huge = [_is_huge(site, operands, n) for n, x in enumerate(operands) if _has_negative(x)]
@@ -156,7 +144,7 @@ def huge_numbers(run: CheckedRun, below_zero: BelowZeroWatch, huge: HugeWatch) -
 
 def _is_harmless(data: Dataflow, use: Site, operand: Operand, signed: bool) -> bool:
     if use.instruction.opcode == "zext":  # a wrong index is found as an overrun
-        return all(one.instruction.opcode == "getelementptr" for one in data.users(use))
+        return all(one.instruction.opcode == "getelementptr" for one in data.users[use])
     if use.instruction.opcode == "icmp" and (_unwidened(data, operand), signed) in _tested(data):
         return True
     return signed and use in scrambled(data)
@@ -183,7 +171,7 @@ def _tested(data: Dataflow) -> set[tuple[Hashable, bool]]:
 
 def _leaves(data: Dataflow, test: Site) -> bool:
     """Whether a test leads straight to a return, a break or a continue."""
-    branches = [user for user in data.users(test) if user.instruction.opcode == "br"]
+    branches = [user for user in data.users[test] if user.instruction.opcode == "br"]
     return any(
         all(
             site.instruction.opcode == "br"

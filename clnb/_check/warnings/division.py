@@ -1,46 +1,38 @@
 """Integer division: by zero, and with a fraction that is dropped just before a float gets it."""
 
-import functools
 import re
 from collections.abc import Hashable, Iterator
 
 from ..._base.walks import in_time
 from ..._building.directives import blank_comments
 from ..._clang import ir
-from ..._clang.syntax import Node
-from ..._simulator.flow import Flow, Site
+from ..._clang.syntax import Node, Syntax
+from ..._simulator.flow import Site
 from ..._simulator.values import Value
-from ..dataflow import Dataflow, dataflow_of, operands
+from ..dataflow import Dataflow, operands
 from ..finding import Finding
 from .overflow import as_unsigned
-from .run import CheckedRun, Example, FirstCases
+from .run import CheckedRun, Example, FirstCases, Said
 from .uses import constant, not_only_chosen
 
 
-@functools.lru_cache(32)
-def _by_a_variable(flow: Flow) -> list[Site]:
-    sites = dataflow_of(flow).having("sdiv", "udiv", "srem", "urem")
-    divisors = {site: site.instruction.operands[1] for site in sites}
-    return [site for site, by in divisors.items() if not (isinstance(by, ir.Number) and by.value)]
-
-
 class ZeroWatch(FirstCases):
-    result_sites = staticmethod(_by_a_variable)
+    @staticmethod
+    def sites(data: Dataflow) -> list[Site]:
+        sites = data.having("sdiv", "udiv", "srem", "urem")
+        divisors = {site: site.instruction.operands[1] for site in sites}
+        return [s for s, by in divisors.items() if not (isinstance(by, ir.Number) and by.value)]
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
         return operands[1] == 0
 
 
-@functools.lru_cache(32)
-def _quotients_in_floats(flow: Flow) -> list[Site]:
-    """Those that become a float within their own expression."""
-    data = dataflow_of(flow)
-    parts = data.parts(data.having("sitofp", "uitofp"), ("mul", "sub", "sext", "zext", "phi"))
-    return [site for site in parts if site.instruction.opcode in ("sdiv", "udiv")]
-
-
 class FractionWatch(FirstCases):
-    result_sites = staticmethod(_quotients_in_floats)
+    @staticmethod
+    def sites(data: Dataflow) -> list[Site]:
+        """Those that become a float within their own expression."""
+        parts = data.parts(data.having("sitofp", "uitofp"), ("mul", "sub", "sext", "zext", "phi"))
+        return [site for site in parts if site.instruction.opcode in ("sdiv", "udiv")]
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
         return (value * operands[1] != operands[0]) & (operands[1] != 0)
@@ -71,14 +63,17 @@ def dropped_fractions(run: CheckedRun, watch: FractionWatch) -> Iterator[Finding
             continue
         nodes = run.operators_at(site, "/")
         if nodes and all(map(_is_converted_unasked, nodes)):
-            a, b = _numbers(case)
-            yield _warning(run, case, nodes[0], a, b, f"for {run.who(case.item)}, ")
-    if _may_hold_a_constant_quotient(run) and (syntax := run.syntax):
-        for node in in_time(syntax.nodes):
-            if node.operator == "/" and _is_converted_unasked(node):
-                top, bottom = map(syntax.constant, node.children)
-                if top and bottom and top % bottom and (use := run.use_of(node)):
-                    yield _warning(run, use, node, top, bottom, "")
+            said = _explain(run.syntax, nodes[0], _numbers(case), f"for {run.who(case.item)}, ")
+            yield run.warning("integer-division", case, *said)
+    if _may_hold_a_constant_quotient(run):
+        yield from run.of_constants("integer-division", _explain_constant)
+
+
+def _explain_constant(syntax: Syntax, node: Node) -> Said | None:
+    if node.operator != "/" or not _is_converted_unasked(node):
+        return None
+    a, b = map(syntax.constant, node.children)
+    return _explain(syntax, node, [a, b], "") if a and b and a % b else None
 
 
 def _splits(data: Dataflow) -> set[tuple[Hashable, ...]]:
@@ -125,23 +120,17 @@ def _may_hold_a_constant_quotient(run: CheckedRun) -> bool:
     return bool(slashes) or "/" in run.launch.kernel.build.options
 
 
-def _warning(run: CheckedRun, case: Example, node: Node, a: int, b: int, whose: str) -> Finding:
-    assert run.syntax
+def _explain(syntax: Syntax, node: Node, numbers: list[int], whose: str) -> Said:
+    a, b = numbers
     sum_, (left, right) = f"{a} / {b}", node.children
     if node.first == node.last:  # in a macro
-        text, cure = run.syntax.text(node), "Put (float) in front of the divisor in the macro."
+        text, cure = syntax.text(node), "Put (float) in front of the divisor in the macro."
     else:
-        text, top, bottom = map(run.syntax.text, (node, left, right))
+        text, top, bottom = map(syntax.text, (node, left, right))
         top = f"{top}.0f" if top.isdecimal() else f"(float){top}"
         if left.bare.kind == "BinaryOperator" and left.kind != "ParenExpr":
-            top, bottom = run.syntax.text(left), f"(float){bottom}"
+            top, bottom = syntax.text(left), f"(float){bottom}"
         cure = f'Write "{top} / {bottom}". If you want the whole part, write "(float)({text})".'
     shown = "it" if text == sum_ else sum_
-    return run.warning(
-        "integer-division",
-        case,
-        f"{text} divides integers before it becomes a float: {whose}{shown} is {int(a / b)} and "
-        f"not {a / b:.7g}",
-        cure,
-        line=node.first.line if case.value is None else 0,
-    )
+    loss = f"{whose}{shown} is {int(a / b)} and not {a / b:.7g}"
+    return f"{text} divides integers before it becomes a float: {loss}", cure

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._simulator.flow import Flow, Site
+from ..._simulator.flow import Site
 from ..._simulator.values import Value
-from ..dataflow import builtin, dataflow_of
+from ..dataflow import Dataflow, builtin
 from ..finding import Finding
 from ..float_constants import NAMES, Integer, converts_to
 from .run import CheckedRun, FirstCases, number
@@ -20,9 +20,9 @@ _ROUNDINGS = {"_rte": np.rint, "_rtp": np.ceil, "_rtn": np.floor}
 
 
 @functools.lru_cache(32)
-def _conversions(flow: Flow) -> dict[Site, Integer]:
+def _conversions(data: Dataflow) -> dict[Site, Integer]:
     found = {}
-    for site in dataflow_of(flow).having("fptosi", "fptoui", "call"):
+    for site in data.having("fptosi", "fptoui", "call"):
         if to := converts_to(site.instruction):
             found[site] = to
         elif call := _CONVERT.fullmatch(builtin(site)):
@@ -31,10 +31,10 @@ def _conversions(flow: Flow) -> dict[Site, Integer]:
 
 
 class RangeWatch(FirstCases):
-    result_sites = staticmethod(_conversions)
+    sites = staticmethod(_conversions)
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
-        given, to = operands[0], _conversions(self.data.flow)[site]
+        given, to = operands[0], _conversions(self.data)[site]
         if given.dtype.kind != "f":
             return False
         rounded = _ROUNDINGS.get(builtin(site)[-4:], np.trunc)
@@ -44,7 +44,7 @@ class RangeWatch(FirstCases):
 
 def unfit_floats(run: CheckedRun, watch: RangeWatch) -> Iterator[Finding]:
     for case in not_only_chosen(run.data, watch.cases):
-        to = _conversions(run.data.flow)[case.site]
+        to = _conversions(run.data)[case.site]
         given, call = case.operands[0], _CONVERT.fullmatch(builtin(case.site))
         if call:
             better = f"convert_{to.name}{call[3]}_sat{call[4] or ''}"

@@ -10,9 +10,9 @@ from ..._base.walks import in_time
 from ..._clang import ir
 from ..._clang.ir_types import IntType
 from ..._clang.syntax import Node
-from ..._simulator.flow import Flow, Site
+from ..._simulator.flow import Site
 from ..._simulator.values import UNSIGNED, Value
-from ..dataflow import Dataflow, Step, dataflow_of, operands
+from ..dataflow import Dataflow, Step, operands
 from ..finding import Finding
 from ..float_constants import Integer
 from .run import CheckedRun, Example, FirstCases
@@ -21,12 +21,6 @@ from .uses import ARITHMETIC, BIT_CARRIERS, ends, is_signed, scrambled
 SIGNS = {"add": "+", "sub": "-", "mul": "*"}
 FUNCTIONS = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
 _SPELLINGS = {"add": ("+", "+=", "++", "--"), "sub": ("-", "-="), "mul": ("*", "*=")}
-
-
-@functools.lru_cache(32)
-def _arithmetic(flow: Flow) -> list[Site]:
-    sites = dataflow_of(flow).having(*ARITHMETIC)
-    return [site for site in sites if isinstance(site.instruction.type, IntType)]
 
 
 def is_unsigned(site: Site) -> bool:
@@ -60,18 +54,24 @@ def error(data: Dataflow, site: Site, values: list[Value], made: Value) -> Value
 class WrapWatch(FirstCases):
     """`cases` has the results that are too large, or too small for a signed type."""
 
-    result_sites = staticmethod(_arithmetic)
+    @staticmethod
+    def sites(data: Dataflow) -> list[Site]:
+        sites = data.having(*ARITHMETIC)
+        return [site for site in sites if isinstance(site.instruction.type, IntType)]
 
     def shows(self, site: Site, operands: list[Value], value: Value) -> Value:
         a, b = self._size(site, operands, 0), self._size(site, operands, 1)
         largest = a * b if site.instruction.opcode == "mul" else a + b
-        if largest < 1 << (8 * value.itemsize - 1):
-            return False
-        if site in scrambled(self.data):
-            self.open -= scrambled(self.data)
+        if largest < 1 << (8 * value.itemsize - 1) or self._is_on_purpose(site):
             return False
         wrong = error(self.data, site, operands, value)
         return wrong > 0 if is_unsigned(site) else wrong != 0
+
+    def _is_on_purpose(self, site: Site) -> bool:
+        """The walk for hashes waits until something wraps. Their sites are then watched no more."""
+        if site in scrambled(self.data):
+            self.open -= scrambled(self.data)
+        return site not in self.open
 
     def _size(self, site: Site, operands: list[Value], place: int) -> int:
         """No lane's operand is further from 0."""
@@ -82,22 +82,18 @@ class WrapWatch(FirstCases):
         return int(max(-low, high)) if _signs(self.data, site)[place] else 1 << 64
 
 
-@functools.lru_cache(32)
-def _narrowings(flow: Flow) -> list[Site]:
-    data = dataflow_of(flow)
-    return [
-        site
-        for site in data.having("trunc")
-        if site.instruction.type in (IntType(8), IntType(16))
-        and (maker := data.maker(operands(site)[0]))
-        and maker.instruction.opcode in ARITHMETIC
-    ]
-
-
 class NarrowingWatch(FirstCases):
     """The IR does not say whether the small type is signed, so there is a watch for each."""
 
-    result_sites = staticmethod(_narrowings)
+    @staticmethod
+    def sites(data: Dataflow) -> list[Site]:
+        return [
+            site
+            for site in data.having("trunc")
+            if site.instruction.type in (IntType(8), IntType(16))
+            and (maker := data.maker(operands(site)[0]))
+            and maker.instruction.opcode in ARITHMETIC
+        ]
 
     def __init__(self, signed: bool) -> None:
         self.signed = signed
@@ -145,7 +141,7 @@ def _carries(data: Dataflow) -> set[Site]:
     loads = {data.expression(operands(s)[0]): result(s) for s in in_time(data.having("load"))}
     sums = []
     for site in in_time(data.having("add")):
-        stores = [one for one in data.users(site) if one.instruction.opcode == "store"]
+        stores = [one for one in data.users[site] if one.instruction.opcode == "store"]
         names = [result(site), *(loads.get(data.expression(operands(s)[1])) for s in stores)]
         if any(frozenset([name, part]) in tests for name in names for part in parts(site)):
             sums.append(site)

@@ -6,13 +6,14 @@ import numpy as np
 
 from ..._base.walks import in_time
 from ..._clang.ir_types import IntType
+from ..._clang.syntax import Node, Syntax
 from ..._simulator.elements import Elements
 from ..._simulator.events import Access, Observer, Setting
 from ..._simulator.flow import Site
 from ..._simulator.regions import Region
 from ..dataflow import Dataflow, builtin, is_atomic, only_moves, operands
 from ..finding import Finding
-from .run import CheckedRun, Example, number
+from .run import CheckedRun, Example, Said, number
 from .uses import ARITHMETIC, CARRIERS, ends, kinds_at, scalar_of
 
 _COUNTING = ("add", "sub", "inc", "dec")
@@ -21,28 +22,23 @@ _ON_NUMBERS = (*ARITHMETIC, "sitofp", "uitofp", "sdiv", "udiv")
 
 
 def pointer_sizes(run: CheckedRun) -> Iterator[Finding]:
-    if not run.source.may_name("sizeof") or not (syntax := run.syntax):
-        return
-    for node in in_time(syntax.nodes):
-        if node.kind != "UnaryExprOrTypeTraitExpr" or node.facts["name"] != "sizeof":
-            continue
+    def explain(syntax: Syntax, node: Node) -> Said | None:
         named = node.children[0].bare if node.children else node
+        is_sizeof = node.kind == "UnaryExprOrTypeTraitExpr" and node.facts["name"] == "sizeof"
         is_pointer = "(*" in named.type or ("*" in named.type and not named.type.endswith("]"))
-        if named.kind != "DeclRefExpr" or not is_pointer:
-            continue
-        if use := run.use_of(node):
-            name = named.refers_to
-            cure = "Pass that too, as int n."
-            if run.launch_is_given:
-                cure = "Take it from the kernel's other parameters, or from the task."
-            yield run.warning(
-                "pointer-size",
-                use,
-                f"sizeof({name}) is 8, the size of a pointer, however long the array is",
-                f"A pointer does not know its array's length. {cure} The size of one element is "
-                f"sizeof({name}[0]).",
-                line=node.first.line,
-            )
+        if not (is_sizeof and is_pointer and named.kind == "DeclRefExpr"):
+            return None
+        name, cure = named.refers_to, "Pass that too, as int n."
+        if run.launch_is_given:
+            cure = "Take it from the kernel's other parameters, or from the task."
+        return (
+            f"sizeof({name}) is 8, the size of a pointer, however long the array is",
+            f"A pointer does not know its array's length. {cure} The size of one element is "
+            f"sizeof({name}[0]).",
+        )
+
+    if run.source.may_name("sizeof"):
+        yield from run.of_constants("pointer-size", explain)
 
 
 class CastWatch(Observer):

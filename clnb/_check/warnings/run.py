@@ -1,24 +1,25 @@
 """What the families of warnings know of the run that they explain."""
 
 import bisect
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..._base.walks import in_time, reachable
-from ..._clang.syntax import Node, Position
+from ..._clang.syntax import Node, Position, Syntax
 from ..._simulator.engine import Limits, RunResult
 from ..._simulator.events import Observer, Setting
-from ..._simulator.flow import Site
+from ..._simulator.flow import Flow, Site
 from ..._simulator.lanes import Grid, Lanes
 from ..._simulator.values import Value, split
-from ..dataflow import dataflow_of
+from ..dataflow import Dataflow, dataflow_of, grouped
 from ..examination import Examination
 from ..finding import Finding
+
+Said = tuple[str, str]  # a message and a cure
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,16 @@ class Example:
 
 
 class FirstCases(Observer):
-    """Keeps the first case of something at each of its `result_sites`, and then looks no more."""
+    """Keeps the first case of something at each of its `sites`, and then looks no more."""
+
+    @staticmethod
+    def sites(data: Dataflow) -> Collection[Site]:
+        raise NotImplementedError
+
+    @classmethod
+    @lru_cache(256)
+    def result_sites(cls, flow: Flow) -> Collection[Site]:
+        return cls.sites(dataflow_of(flow))
 
     def start(self, setting: Setting) -> None:
         self.cases: dict[Site, Example] = {}  # in the order that they happened
@@ -75,20 +85,18 @@ class CheckedRun(Examination):
         return self.simulation.run(groups=groups, observers=[observer], grid=grid, limits=limits)
 
     def operators_at(self, site: Site, *operators: str) -> list[Node]:
-        return self.syntax.operators_at(site.location, *operators) if self.syntax else []
+        return self.syntax.operators_at(site.location, *operators)
 
     def first_case(self, site: Site) -> Example:
         return Example(site, int(self.watch.reached[site.block].items[0]))
 
-    def use_of(self, constant: Node) -> Example | None:
-        """Where a constant expression, which has no instruction of its own, was used."""
-        for node in reachable([constant], self._passed_on_to):
-            whole = _statement(node)
-            after = bisect.bisect_left(self._by_position, whole.first, key=_position)
-            for site in self._by_position[after : after + 1]:
-                if _position(site) <= whole.last:
-                    return self.first_case(site)
-        return None
+    def of_constants(
+        self, kind: str, explain: Callable[[Syntax, Node], Said | None]
+    ) -> Iterator[Finding]:
+        """Warnings for the expressions that clang folds away, if the run came to them."""
+        for node in in_time(self.syntax.nodes):
+            if (said := explain(self.syntax, node)) and (site := self._use_of(node)):
+                yield self.warning(kind, self.first_case(site), *said, line=node.first.line)
 
     def warning(
         self, kind: str, case: Example, message: str, cure: str, line: int = 0, related: int = 0
@@ -97,6 +105,15 @@ class CheckedRun(Examination):
         line, others = line or case.site.line, [related] if related else []
         site = case.site if line == case.site.line else None
         return self.finding(kind, line, message, cure, item=case.item, site=site, related=others)
+
+    def _use_of(self, constant: Node) -> Site | None:
+        for node in reachable([constant], self._passed_on_to):
+            whole = _statement(node)
+            after = bisect.bisect_left(self._by_position, whole.first, key=_position)
+            for site in self._by_position[after : after + 1]:
+                if _position(site) <= whole.last:
+                    return site
+        return None
 
     def _passed_on_to(self, node: Node) -> list[Node]:
         """Where it is part of a program-scope constant, the places that name that one."""
@@ -111,11 +128,7 @@ class CheckedRun(Examination):
 
     @cached_property
     def _mentions(self) -> dict[Node | None, list[Node]]:
-        assert self.syntax
-        found = defaultdict(list)
-        for node in in_time(self.syntax.nodes):
-            found[self.syntax.declaration(node)].append(node)
-        return found
+        return grouped((self.syntax.declaration(node), node) for node in self.syntax.nodes)
 
 
 def _position(site: Site) -> Position:

@@ -21,7 +21,7 @@ from ..._simulator.lanes import Lanes
 from ..._simulator.values import Value, split
 from ..dataflow import Dataflow, dataflow_of, operands
 from ..finding import Finding
-from .run import CheckedRun, Example
+from .run import CheckedRun, Example, Said
 
 _CARRIERS = ("add", "sub", "or", "xor", "phi", "select")
 # It only saves a run of clang. The IR has a constant count after the modulo, or no shift at all.
@@ -43,7 +43,7 @@ def _widened(data: Dataflow) -> dict[Site, str]:
     """The parts of each expression that goes on in 64 bits, and is more than an index."""
 
     def widens(site: Site) -> bool:
-        used = any(user.instruction.opcode != "getelementptr" for user in data.users(site))
+        used = any(user.instruction.opcode != "getelementptr" for user in data.users[site])
         return used and site.instruction.type == IntType(64)
 
     def carries(site: Site) -> bool:
@@ -68,7 +68,7 @@ def _watched(flow: Flow) -> dict[Site, _Shift | None]:
     widened = _widened(data) if shifts else {}
     for site in in_time(shifts):
         value, count = site.instruction.operands
-        users, one = [user.instruction for user in data.users(site)], ir.Number(value.type, 1)
+        users, one = [user.instruction for user in data.users[site]], ir.Number(value.type, 1)
         mask = value == one and any(u.opcode == "sub" and u.operands[1] == one for u in users)
         mixes = value != one and any(user.opcode == "xor" for user in users)
         if mask or site in widened:
@@ -121,10 +121,8 @@ def _loses(shift: _Shift, x: Value, count: Value, made: Value) -> Value:
 
 
 def narrow_shifts(run: CheckedRun, watch: ShiftWatch) -> Iterator[Finding]:
-    if _A_LARGE_COUNT.search(run.source.text) and (syntax := run.syntax):
-        for node in in_time(syntax.nodes):
-            if (said := _explain_constant(syntax, node)) and (use := run.use_of(node)):
-                yield run.warning("shift", use, *said, line=node.first.line)
+    if _A_LARGE_COUNT.search(run.source.text):
+        yield from run.of_constants("shift", _explain_constant)
     for case in watch.narrow.values():
         x, count = case.operands
         message = (
@@ -142,7 +140,7 @@ def narrow_shifts(run: CheckedRun, watch: ShiftWatch) -> Iterator[Finding]:
         yield run.warning("shift", case, message, cure)
 
 
-def _explain_constant(syntax: Syntax, node: Node) -> tuple[str, str] | None:
+def _explain_constant(syntax: Syntax, node: Node) -> Said | None:
     """A count that is worked out may be that of a rotation by 0, so only a plain number counts."""
     if node.operator not in ("<<", ">>", "<<=", ">>=") or not node.type.endswith("int"):
         return None

@@ -39,7 +39,7 @@ def not_only_chosen(data: Dataflow, cases: dict[Site, Example]) -> Iterator[Exam
     used = data.before([s for s in ends(data, ("select", "phi")) if builtin(s) != "select"], ())
     for site, case in cases.items():
         # What was worked out inside one side of a "? :" has been chosen.
-        if site in used or any(user.instruction.opcode == "phi" for user in data.users(site)):
+        if site in used or any(user.instruction.opcode == "phi" for user in data.users[site]):
             yield case
 
 

@@ -10,7 +10,7 @@ from ..._clang import ir
 from ..._clang.ir_types import IntType
 from ..._clang.syntax import Node, Syntax
 from ..._simulator.flow import Site
-from ..dataflow import Dataflow, only_moves
+from ..dataflow import Dataflow, grouped, only_moves
 from ..finding import Finding
 from .run import CheckedRun
 from .uses import ARITHMETIC
@@ -26,14 +26,10 @@ _MAY_BE_A_POWER = re.compile(rf"\^\s*({_EXPONENT.pattern})\b|\b(2|10)\s*\^", re.
 def xor_as_power(run: CheckedRun) -> Iterator[Finding]:
     if not _MAY_BE_A_POWER.search(blank_comments(run.source.text)):
         return
-    by_line: dict[int, list[Site]] = {}
-    for site in _on_numbers(run.data):
-        if site.block in run.watch.reached:
-            by_line.setdefault(site.line, []).append(site)
-    for sites in in_time(by_line.values()):
-        syntax = run.syntax
+    ran = [site for site in _on_numbers(run.data) if site.block in run.watch.reached]
+    for sites in in_time(grouped((site.line, site) for site in ran).values()):
         nodes = dict.fromkeys(node for site in sites for node in run.operators_at(site, "^"))
-        powers = [_operands(syntax, node) for node in nodes] if syntax else []
+        powers = [_operands(run.syntax, node) for node in nodes]
         if not powers or not all(x in _BASES or _EXPONENT.fullmatch(y) for x, y in powers):
             continue
         kind = "long" if sites[0].instruction.type == IntType(64) else "int"
