@@ -6,6 +6,7 @@ Each lane's value has a mark beside it: 0, or the number of the birth that it co
 import bisect
 import functools
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,18 +21,6 @@ from .run import Example
 NO_MARK = np.int32(0)
 _GRAIN = 2  # bytes of memory for each mark: those of a half
 _MOST_BIRTHS = 1 << 20  # after that, each instruction's last one stands for the rest
-
-
-@dataclass
-class _Births:
-    """Those of one instruction at one moment, numbered from `start`."""
-
-    start: int
-    site: Site
-    lanes: Lanes
-    where: Array  # by component and lane
-    operands: list[Value]
-    value: Value
 
 
 class _Cells:
@@ -83,7 +72,8 @@ class Trail(Observer):
     def __init__(self, data: Dataflow) -> None:
         self.data = data
         self._batches: dict[Batch, _BatchMarks] = defaultdict(_BatchMarks)
-        self._births: list[_Births] = []
+        # For one instruction at one moment: its first mark, and the birth of each of its marks.
+        self._births: list[tuple[int, Callable[[int], Example]]] = []
         self._last_mark: dict[Site, int] = {}
         self._count = 1
         self._places = {s: n for block in data.flow.blocks for n, s in enumerate(block.sites)}
@@ -106,17 +96,21 @@ class Trail(Observer):
             return NO_MARK
         if self._count > _MOST_BIRTHS and site in self._last_mark:
             return np.where(new, self._last_mark[site], NO_MARK)
-        start, kept = self._count, [pick(one, new) for one in operands]
-        births = _Births(start, site, lanes.where(new), where[:, new], kept, pick(value, new))
-        self._births.append(births)
+        start, born, where = self._count, lanes.where(new), where[:, new]
+        operands, value = [pick(one, new) for one in operands], pick(value, new)
+
+        def birth(mark: int) -> Example:
+            mine = where & (np.arange(born.count) == mark - start)
+            return Example.first(mine, site, born, operands, value)
+
+        self._births.append((start, birth))
         self._last_mark[site] = start
-        self._count += births.lanes.count + 64  # small events take memory too
+        self._count += born.count + 64  # small events take memory too
         return np.where(new, start + np.cumsum(new) - 1, NO_MARK)
 
     def birth(self, mark: int) -> Example:
-        born = self._births[bisect.bisect(self._births, mark, key=lambda one: one.start) - 1]
-        mine = born.where & (np.arange(born.lanes.count) == mark - born.start)
-        return Example.first(mine, born.site, born.lanes, born.operands, born.value)
+        _, birth = self._births[bisect.bisect(self._births, mark, key=lambda one: one[0]) - 1]
+        return birth(mark)
 
     def marks_in(self, batch: Batch, storage: int, offsets: Array) -> Array:
         """Those that a global array has now."""
