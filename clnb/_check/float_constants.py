@@ -6,18 +6,18 @@ conversions away, so the IR only gives cause to look, and the syntax tree has th
 
 import math
 import operator
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base import deadline
-from .._building.directives import blank_comments
+from .._base.walks import in_time
 from .._clang import ir
 from .._clang.ir_types import IntType
 from .._clang.syntax import Node, Syntax
 from .._simulator.elements import Elements
+from .._simulator.flow import Site
+from .dataflow import grouped
 from .evidence import Evidence
 from .finding import Finding
 
@@ -25,10 +25,6 @@ NAMES = {8: "char", 16: "short", 32: "int", 64: "long"}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _ARITHMETIC["<<"] = lambda a, b: a * 2 ** (b % 64)
 _BUILT_INS = {"__builtin_inf": math.inf, "__builtin_huge_val": math.inf}
-# It only saves a run of clang: a source with none of these has no float constant to look at.
-_A_FLOAT = re.compile(
-    r"INFINITY|NAN|HUGE_VAL|FLT_MAX|DBL_MAX|MAXFLOAT|\b\d+[.eE]|\b0[xX][\da-fA-F]*[.pP]"
-)
 _LIMITS = {limit for bits in NAMES for limit in (-(1 << bits - 1), (1 << bits - 1) - 1)}
 _CHOICES = ("phi", "select", "fpext", "fptrunc", "fneg")
 _KEEP_THE_VALUE = {"LValueToRValue", "NoOp", "VectorSplat"}
@@ -111,39 +107,39 @@ def _cure(syntax: Syntax, whole: Node, arm: Node | None, value: float, to: Integ
 
 
 def _gives_cause(evidence: Evidence) -> bool:
-    at_a_limit, flow = False, evidence.data.flow
-    for function in {site.frame.function for site in flow.sites}:
-        deadline.check()
-        # The least and the greatest constant that each register may be chosen from.
-        extremes: dict[str | None, tuple[float, float]] = {}
-        for made in function.instructions():
-            if made.opcode in _CHOICES and (chosen := _constants(made, extremes)):
-                extremes[made.name] = np.min(chosen), np.max(chosen)
-            if (to := converts_to(made)) and not to.holds(_constants(made, extremes)).all():
-                return True
-            # A vector or a struct is built up from an undefined one.
-            start = 1 if made.opcode in ("insertelement", "insertvalue") else 0
-            for value in made.operands[start:] if made.opcode != "shufflevector" else ():
-                parts = value.items if isinstance(value, ir.Aggregate) else [value]
-                if any(isinstance(part, ir.Undefined) for part in parts):
-                    return True
-                at_a_limit |= isinstance(value, ir.Number) and value.value in _LIMITS
-    # For the first value of a constant or an array, clang takes the nearest integer.
+    data = evidence.data
+    casts = grouped(
+        (converts_to(site.instruction), site) for site in data.having("fptosi", "fptoui")
+    )
+    for to, sites in casts.items():
+        choices = [one for one in data.parts(sites, _CHOICES) if one.instruction.opcode in _CHOICES]
+        if to and not to.holds(_numbers([*sites, *choices])).all():
+            return True
+    # For a label, and the first value of a constant, an array or a struct, clang takes the nearest
+    # integer.
+    variables = {one: data.declared(data.variable(one)) for one in data.having("store", "switch")}
+    starts = [site for site, one in variables.items() if not one or one.type.has("const")]
     tables = [one for one in evidence.regions if one.space == "constant" and one.argument is None]
-    at_a_limit |= any(Elements(one).type.kind != "float" for one in tables)
-    return at_a_limit and bool(_A_FLOAT.search(blank_comments(evidence.source.text)))
+    return (
+        any(_has_an_undefined_operand(site.instruction) for site in in_time(data.sites))
+        or any(Elements(one).type.kind != "float" for one in tables)
+        or not _LIMITS.isdisjoint(_numbers(starts))
+    )
 
 
-def _constants(
-    made: ir.Instruction, extremes: dict[str | None, tuple[float, float]]
-) -> list[float]:
-    found: list[float] = []
-    for value in made.operands:
-        if isinstance(value, ir.Number):
-            found.append(value.value)
-        elif isinstance(value, ir.Register):
-            found += extremes.get(value.name, ())
-    return found
+def _has_an_undefined_operand(made: ir.Instruction) -> bool:
+    # A vector or a struct is built up from an undefined one.
+    start = 1 if made.opcode in ("insertelement", "insertvalue") else 0
+    return made.opcode != "shufflevector" and any(
+        isinstance(part, ir.Undefined)
+        for value in made.operands[start:]
+        for part in (value.items if isinstance(value, ir.Aggregate) else [value])
+    )
+
+
+def _numbers(sites: list[Site]) -> list[float]:
+    given = (value for site in sites for value in site.instruction.operands)
+    return [value.value for value in given if isinstance(value, ir.Number)]
 
 
 def _casts_in_use(evidence: Evidence, syntax: Syntax) -> list[Node]:

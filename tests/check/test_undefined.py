@@ -279,6 +279,12 @@ SHIFTS = {
     ),
     "high word": Kernel("out[i] = i << 32 | i;", "i << 32 shifts", ("= i <<", "= (ulong)i <<")),
     "constant": Kernel("out[i] = 1 << 40;", "1 << 40 shifts", ("1 <", "1UL <")),
+    "macro": Kernel("out[i] = 1 << N;", "by 40", ("1 <", "1UL <"), above="#define N 40"),
+    "option": Kernel("out[i] = 1 << N;", "by 40", ("1 <", "1UL <"), options="-DN=40"),
+    "macro's argument": Kernel(
+        "out[i] = BIT(40);", "by 40", ("(1 <", "(1UL <"), above="#define BIT(n) (1 << (n))"
+    ),
+    "hexadecimal": Kernel("out[i] = 1 << 0x28;", "by 40", ("1 <", "1UL <")),
     "constant sign": Kernel("out[i] = 1 << 31;", "is negative", ("1 <", "1UL <")),
     "right": Kernel("n[i] = (uint)i * 9 >> 32;", "by 32", ("(uint)", "(ulong)")),
     "mask": Kernel(

@@ -12,8 +12,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base.walks import in_time
+from ..._building.directives import blank_comments
 from ..._clang import ir
 from ..._clang.ir_types import IntType
+from ..._clang.preprocessor import preprocess
 from ..._clang.syntax import Node, Syntax
 from ..._simulator.events import Observer, Setting
 from ..._simulator.flow import Flow, Site
@@ -24,8 +26,8 @@ from ..finding import Finding
 from .run import CheckedRun, Example, Said
 
 _CARRIERS = ("add", "sub", "or", "xor", "phi", "select")
-# It only saves a run of clang. The IR has a constant count after the modulo, or no shift at all.
-_A_LARGE_COUNT = re.compile(r"(<<|>>)=?[\s(]*(3[2-9]|[4-9]\d)|<<[\s(]*31")
+_A_LARGE_COUNT = re.compile(r"(<<|>>)=?[\s(]*(3[2-9]|[4-9]\d|\d{3}|0[xX])|<<[\s(]*31")
+_NO_NUMBER_AS_COUNT = re.compile(r"(<<|>>)(?!=?[\s(]*\d)")
 _WIDEN = (
     'Make the left side 64 bits wide first: write "1UL << n" or "(ulong)x << n". A cast of the '
     "result comes too late."
@@ -121,7 +123,7 @@ def _loses(shift: _Shift, x: Value, count: Value, made: Value) -> Value:
 
 
 def narrow_shifts(run: CheckedRun, watch: ShiftWatch) -> Iterator[Finding]:
-    if _A_LARGE_COUNT.search(run.source.text):
+    if _may_hold_a_large_count(run):
         yield from run.of_constants("shift", _explain_constant)
     for case in watch.narrow.values():
         x, count = case.operands
@@ -138,6 +140,15 @@ def narrow_shifts(run: CheckedRun, watch: ShiftWatch) -> Iterator[Finding]:
         suffix = "u" if bits == 32 else "UL"
         cure = f'For a mask of n bits, write "n < {bits} ? (1{suffix} << n) - 1 : ~0{suffix}".'
         yield run.warning("shift", case, message, cure)
+
+
+def _may_hold_a_large_count(run: CheckedRun) -> bool:
+    """It only saves the syntax tree. The IR has a constant count after the modulo, or no shift."""
+    options = run.launch.kernel.build.options
+    text = f"{blank_comments(run.source.text)} {options}"
+    if _NO_NUMBER_AS_COUNT.search(text) and (run.source.macro_names or "-D" in options):
+        text = preprocess(run.simulation.text, options)
+    return bool(_A_LARGE_COUNT.search(text))
 
 
 def _explain_constant(syntax: Syntax, node: Node) -> Said | None:
