@@ -66,6 +66,7 @@ class BugObserver(Observer):
 
     def __init__(self) -> None:
         self.faults: dict[Hashable, Tally[Fault]] = {}
+        self.unportable_uses: list[Fault] = []
         self.unset_uses: dict[UnsetKey, Tally[UnsetUse]] = {}  # in the order of their first cases
         self.divergence: Tally[Barrier] | None = None  # its cases are work-groups
         self.elsewhere: Barrier | None = None  # where those who were missing there went instead
@@ -95,6 +96,9 @@ class BugObserver(Observer):
         tally.add(event, event.lanes.items, details)
         if tally.events > _MOST_FAULTS:
             raise Stop("faults", location=event.site.location)
+
+    def unportable(self, event: Fault) -> None:
+        self.unportable_uses.append(event)
 
     def unset(self, event: UnsetUse) -> None:
         assert self.setting

@@ -43,7 +43,7 @@ class WarningFinder:
             (set(), xor.xor_as_power, []),
             (_SPOILING, division.by_zero, [division.ZeroWatch()]),
             ({*_UNSET, "undefined"}, float_range.unfit_floats, [float_range.RangeWatch()]),
-            (_SPOILING, unportable.unportable_results, [unportable.UnportableWatch()]),
+            (_SPOILING, unportable.unportable_results, []),
             (_UNSET, shifts.narrow_shifts, [shifts.ShiftWatch()]),
             (_UNSET, overflow.overflows, [overflow.WrapWatch(), negative, *narrowings]),
             (_UNSET, below_zero.huge_numbers, [negative, below_zero.HugeWatch()]),

@@ -2,21 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..._simulator.events import Fault, Observer
 from ..finding import Finding
 from .run import CheckedRun, Example
 
 
-class UnportableWatch(Observer):
-    def __init__(self) -> None:
-        self.events: list[Fault] = []
-
-    def unportable(self, event: Fault) -> None:
-        self.events.append(event)
-
-
-def unportable_results(run: CheckedRun, watch: UnportableWatch) -> Iterator[Finding]:
-    for event in watch.events:
+def unportable_results(run: CheckedRun) -> Iterator[Finding]:
+    for event in run.watch.unportable_uses:
         case = Example(event.site, int(event.lanes.items[0]))
         message = f"{run.who(case.item)} {event.facts['what']}"
         yield run.warning("unportable", case, message, event.facts["cure"])
