@@ -3,7 +3,6 @@
 Only arguments that overlap can break the promise, so other launches cost nothing here.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +43,7 @@ class RestrictWatch(Observer):
     spaces = ("global", "constant")
 
     def __init__(self) -> None:
-        self._clashes: list[_Clash] = []
+        self._clashes: dict[int, _Clash] = {}  # the first in each storage
         # For each byte, 0 or the number of a use, which is negative for a write.
         self._pages: dict[tuple[Region, int], Array] = {}
         self._numbers: dict[_PointerUse, int] = {}
@@ -57,7 +56,7 @@ class RestrictWatch(Observer):
 
     def access(self, event: Access) -> None:
         region = event.region
-        if not self._rivals.get(region):
+        if region not in self._rivals or region.storage in self._clashes:
             return
         use = _PointerUse(region, event.site, event.kind != "read" and event.operation != "load")
         number = self._numbers.setdefault(use, len(self._numbers) + 1)
@@ -66,7 +65,7 @@ class RestrictWatch(Observer):
         for page in np.flatnonzero(np.bincount(pages.ravel())).tolist():
             here = pages == page
             at = places[here] - (page << _PAGE_BITS)
-            for rival in list(self._rivals[region]):
+            for rival in self._rivals[region]:
                 if (theirs := self._pages.get((rival, page))) is None:
                     continue
                 clashes = theirs[at] != 0 if use.writes else theirs[at] < 0
@@ -74,21 +73,16 @@ class RestrictWatch(Observer):
                     first = clashes.argmax()
                     earlier = list(self._numbers)[abs(theirs[at[first]]) - 1]
                     item = event.lanes.items[here.nonzero()[0][first]]
-                    self._clashes.append(_Clash(earlier, use, int(places[here][first]), int(item)))
-                    self._rivals[region].remove(rival)
-                    self._rivals[rival].remove(region)
+                    byte = int(places[here][first])
+                    self._clashes[region.storage] = _Clash(earlier, use, byte, int(item))
+                    return
             if (region, page) not in self._pages:
                 self._pages[region, page] = np.zeros(1 << _PAGE_BITS, np.int32)
             own = self._pages[region, page]
             own[at] = -number if use.writes else np.where(own[at] < 0, own[at], number)
 
-    def findings(self, evidence: Evidence) -> Iterator[Finding]:
-        """One for each array, however many parameters it was passed for."""
-        told = set()
-        for clash in self._clashes:
-            if (storage := clash.later.region.storage) not in told:
-                told.add(storage)
-                yield _finding(evidence, clash)
+    def findings(self, evidence: Evidence) -> list[Finding]:
+        return [_finding(evidence, clash) for clash in self._clashes.values()]
 
 
 def _is_restrict(region: Region) -> bool:
