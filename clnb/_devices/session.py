@@ -250,7 +250,7 @@ class Session:
         except BaseException:
             worker.kill()
             raise
-        worker.being_written = self._being_written if self.in_host_memory else None
+        worker.being_written, worker.can_rescue = self._being_written, self.in_host_memory
         self._worker, self.staging = worker, Staging(worker)
         self._programs.clear()
         self._programs_run.clear()

@@ -58,8 +58,10 @@ class Worker:
         self.printed = Captured("", 0)  # up to the last request that marked its output, or the end
         # A new object whenever an identifier is released. While it stays, old messages are valid.
         self.generation = object()
-        # Gives the labels of the arrays that unfinished work may write. None allows no rescue.
-        self.being_written: Callable[[], Collection[object]] | None = None
+        # Gives the labels of the arrays that unfinished work may write.
+        self.being_written: Callable[[], Collection[object]] = set
+        self.can_rescue = False  # its arrays are in host memory
+        self._rescued: set[int] = set()
         self._channel = self.process.channel
         self._ids = itertools.count()
         self._sending = threading.Lock()
@@ -154,15 +156,21 @@ class Worker:
         self._garbage.close()
 
     def rescue_and_kill(self, ending: str | None = None) -> None:
-        """For a worker that is busy but has not crashed. The smallest arrays are saved first."""
-        if self.being_written and self.alive:
-            spoiled, room = self.being_written(), rescue.MOST_BYTES
-            owners = sorted(self._garbage.owners().items(), key=lambda item: item[1].nbytes)
-            with contextlib.suppress(OSError, MemoryError):
-                for identifier, owner in owners:
-                    if owner.host is None and owner.label not in spoiled and owner.nbytes <= room:
-                        owner.host = rescue.fetch(self.process.rescue, identifier)
-                        room -= owner.nbytes
+        """For a worker that is busy but has not crashed. The smallest arrays are saved first.
+
+        Call it again if more work was queued afterwards: what that would have written is dropped.
+        """
+        spoiled, owners = self.being_written(), self._garbage.owners()
+        for identifier in self._rescued & owners.keys():
+            if owners[identifier].label in spoiled:
+                owners[identifier].host = None
+        room = rescue.MOST_BYTES if self.can_rescue and self.alive else 0
+        with contextlib.suppress(OSError, MemoryError):
+            for identifier, owner in sorted(owners.items(), key=lambda item: item[1].nbytes):
+                if owner.host is None and owner.label not in spoiled and owner.nbytes <= room:
+                    owner.host = rescue.fetch(self.process.rescue, identifier)
+                    self._rescued.add(identifier)
+                    room -= owner.nbytes
         self.kill(ending)
 
     def _send(self, request: Request, wants_reply: bool, marks_output: bool) -> None:

@@ -79,11 +79,12 @@ def test_in_a_queue_what_never_ran_is_lost_too(k, ending):
         k["add_one"](before)
         k["spin"](by, x, timeout=None if ending == "stop" else 1.5, **MANY)
         k["add_one"](after)
-        assigned[...] = 7
     deadline = time.monotonic() + 60
     while "nobody" in ending and worker.alive:
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    with q:
+        assigned[...] = 7  # perhaps after the worker has ended
     if ending == "stop":
         stop_soon()
     with pytest.raises(KeyboardInterrupt if ending == "stop" else clnb.KernelError):
