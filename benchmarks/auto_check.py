@@ -61,7 +61,7 @@ def first_launch(source, items, make):
         spent[name] = time.perf_counter() - start
 
     def timed_check(launch, proceed):
-        timed("all", check, launch, lambda: timed("device", proceed))
+        timed("all", check, launch, lambda launch: timed("device", proceed, launch))
 
     hooks.automatic_check = timed_check
     kernel(*arrays, items, local_size=min(items, 64))
