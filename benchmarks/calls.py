@@ -1,4 +1,4 @@
-"""The cost of a call, large and tiny, beside plain PyOpenCL on the current device."""
+"""The cost of a call with large arrays, beside plain PyOpenCL on the current device."""
 
 import numpy as np
 from plain import ADD, medians, plain_add
@@ -57,26 +57,9 @@ def large_arrays() -> None:
         print(f"  {name:42} {seconds * 1e3:7.1f} ms  {seconds / times['clnb']:5.2f}× clnb's time")
 
 
-def tiny_launch() -> None:
-    context, queue, theirs = plain_add()
-    import pyopencl as cl
-
-    add, arrays = clnb.build(ADD)["add"], [clnb.zeros(64, np.float32) for _ in range(3)]
-    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    buffers = [cl.Buffer(context, flags, hostbuf=np.zeros(64, np.float32)) for _ in range(3)]
-    contenders = {
-        "clnb": lambda: add(*arrays),
-        "plain": lambda: theirs(queue, (64,), None, *buffers).wait(),
-    }
-    ours, plain = medians(contenders, rounds=15, calls=500).values()
-    print("A tiny launch on device arrays")
-    print(f"  clnb {ours * 1e6:.0f} µs, launch and wait {plain * 1e6:.0f} µs: {ours / plain:.2f}×")
-
-
 def main() -> None:
     print(clnb.current_device().name)
     large_arrays()
-    tiny_launch()
 
 
 if __name__ == "__main__":

@@ -25,10 +25,16 @@ class LaunchRepeater(Listener):
 
     def time(self, fn: Callable[[], object]) -> tuple[TimedRun, list[Times]]:
         """The call, and its times with the first repeat of each launch, the second, and so on."""
-        start = stopwatch.now()
+        seconds = 0.0
+
+        def on_the_stopwatch() -> None:
+            nonlocal seconds
+            start = stopwatch.now()
+            fn()
+            seconds = stopwatch.now() - start
+
         with listening(self):
-            call = timed(fn)
-        seconds = stopwatch.now() - start
+            call = timed(on_the_stopwatch)
         if not self._totals:
             return call, [call.times]
         transfers = [event for event in call.events if id(event) not in self._event_ids]
