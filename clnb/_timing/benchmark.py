@@ -1,7 +1,5 @@
 """`clnb.benchmark` times a function by device events; `clnb.compare` sets results together."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """What things held before a sweep, kept on the host, where a crash cannot reach it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The variables that a function names, and the arrays in them, so that a sweep can start alike."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import itertools
