@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from .words import line_name
+
 _WIDEST = 120
 
 
@@ -25,7 +27,7 @@ class Diagnostic:
     def where(self) -> str:
         if self.line is None:
             return ""
-        return f"line {self.line}{f' of {self.file}' if self.file else ''}: "
+        return f"{line_name(self.line, self.file)}: "
 
     @property
     def excerpt(self) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._base.scalars import SCALARS
+from .._base.scalars import SCALARS, VECTOR_WIDTHS
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,6 @@ VOID = CType("void", 1)
 BUILT_IN = {
     name: CType(name, base.itemsize * (4 if components == 3 else components), base, components)
     for scalar, code in SCALARS.items()
-    for components in (1, 2, 3, 4, 8, 16)
+    for components in (1, *VECTOR_WIDTHS)
     for name, base in [(f"{scalar}{components if components > 1 else ''}", np.dtype(code))]
 }

@@ -3,6 +3,7 @@
 import functools
 import re
 
+from .._base.scalars import VECTOR_WIDTHS
 from .._clang.compiler import CompileError, run_clang
 from .._clang.modules import language_options
 from .builds import Build, BuiltKernel
@@ -13,7 +14,7 @@ _OPTIMISED_IR = ("-O2", "-emit-llvm")
 _VSTORES = "".join(
     f"#define vstore{n}(v, i, p) ({{ __auto_type clnb_v = (v); "
     f"__builtin_memcpy((p) + {n} * (i), &clnb_v, {n} * sizeof *(p)); }})\n"
-    for n in (2, 3, 4, 8, 16)
+    for n in VECTOR_WIDTHS
 )
 _BRACKETS = re.compile(r"\([^()]*\)")
 

@@ -74,9 +74,8 @@ class Backlog:
     def send(self) -> None:
         """If the worker has ended, the next wait says so."""
         commands = [
-            (e.serial, e.slot, e.work.pickled, e.scalars, e.timeout, bool(e.report), python_line)
+            (e.serial, e.slot, e.work.pickled, e.scalars, e.timeout, bool(e.report), e.line_id)
             for e in self._unsent
-            for python_line in [hash(e.filename) + e.line]
         ]
         self._unsent = []
         if commands and self.worker.alive:

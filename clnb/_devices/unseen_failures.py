@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from .._base.errors import Error
+from .._base.words import line_name
 from .._worker.client import Owner
 from .work import BacklogEntry
 
@@ -87,6 +88,6 @@ def _where_queued(suspects: Sequence[BacklogEntry]) -> str:
 
 def _queued_on(name: str, filename: str, line: int) -> str:
     in_cell = filename.startswith("<") or "ipykernel_" in filename
-    place = f"line {line}" if in_cell else f"line {line} of {os.path.basename(filename)}"
+    place = line_name(line, None if in_cell else os.path.basename(filename))
     text = linecache.getline(filename, line).strip()
     return f"{name} was queued on {place}: {text}" if text else f"{name} was queued on {place}."

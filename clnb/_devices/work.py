@@ -49,3 +49,7 @@ class BacklogEntry:
     thread: int = 0
     filename: str = ""
     line: int = 0
+
+    @property
+    def line_id(self) -> int:
+        return hash(self.filename) + self.line

@@ -36,7 +36,7 @@ def execute(launch: Launch, may_queue: bool = True) -> None:
     """Stop takes effect before the kernel starts, by ending it, or once its results are stored."""
     prepared = launch.prepared
     kernel = prepared.kernel
-    queues = may_queue and prepared.can_queue and current_queue.get() is not None
+    queues = may_queue and queue_of(launch)
     with Job(kernel.device, prepared.allocations, waits=not queues) as job:
         work = prepared.kept_work
         results: list[Argument] = []

@@ -3,7 +3,7 @@
 import math
 
 from .._base.errors import DeviceError, Error, KernelError, LaunchError
-from .._base.words import counted, listed, size_text
+from .._base.words import counted, line_name, listed, size_text
 from .._devices.error_codes import OUT_OF_MEMORY, explain_code
 from .._worker.client import Worker, WorkerEnded
 from .._worker.messages import DriverComplaint, DriverFailure, KernelFault, StrayWrite
@@ -99,7 +99,7 @@ def _stray_write(launch: Launch, worker: Worker, stray: StrayWrite, kernel: str)
 
 def _faulted(launch: Launch, fault: KernelFault) -> KernelError:
     place = launch.kernel.build.source.place(fault.line)
-    where = [f"line {place.line}" + (f" of {place.file}" if place.file else "")] if place else []
+    where = [line_name(place.line, place.file)] if place else []
     details = ", ".join([*where, *filter(None, [fault.who])])
     what = f"{launch.kernel.name} {fault.what}" + (f" ({details})." if details else ".")
     advice = (f"    {place.text.strip()}\n" if place else "") + f"{fault.cure}. "

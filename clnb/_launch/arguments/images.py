@@ -152,6 +152,7 @@ def bind_image(parameter: Parameter, value: Any, kernel: BuiltKernel) -> Argumen
         pixels = _host_pixels(parameter, value)
         if parameter.access == "write_only" and pixels.dtype.kind in "fiu" and pixels.itemsize == 8:
             leftovers = Leftovers(pixels, np.dtype(f"{pixels.dtype.kind}4"))
+        if leftovers:
             pixels = np.where(leftovers.where, leftovers.marker, pixels)
         kind, image = _FromHost, image_of(pixels, volume, name)
     storage = region_of(image).storage

@@ -16,6 +16,9 @@ class Leftovers:
         self.where = misfits(values, dtype)
         self.marker = np.frombuffer(_MARKER_BYTES[: dtype.itemsize], dtype)[0]
 
+    def __bool__(self) -> bool:
+        return bool(self.where.any())
+
     def is_unclear(self, result: np.ndarray) -> bool:
         """A small type has so few values that the kernel may have written the marker itself."""
         return self.marker.itemsize < 4 and self.marker in result[self.where]

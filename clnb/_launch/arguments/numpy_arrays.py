@@ -51,7 +51,7 @@ class NumpyArgument(Argument):
                     "or declare the parameter const if the kernel only reads it."
                 )
             leftovers = Leftovers(pair.theirs, pair.dtype)
-            if not leftovers.where.any():
+            if not leftovers:
                 continue
             is_output = self.parameter.writable and not self.is_passed_again
             if not (is_output and ignores_old_contents(kernel, self.parameter.name)):

@@ -20,15 +20,15 @@ class CompiledSizes:
     def __init__(self) -> None:
         self._compiled: set[Size] = set()
         self._work_items: Counter[Size] = Counter()  # that wanted each size, and ran with another
-        self._last: KernelLaunch | None = None
+        self._last_wanted: Size = ()
 
     def choose(self, launch: KernelLaunch, timed: bool) -> Size:
         wanted = launch.local_size
         if wanted in self._compiled:
             return wanted
         self._work_items[wanted] += math.prod(launch.global_size) + _COST_OF_A_LAUNCH
-        is_benchmark = timed and self._last is not None and self._last.local_size == wanted
-        self._last = launch
+        is_benchmark = timed and wanted == self._last_wanted
+        self._last_wanted = wanted
         if not self._compiled or is_benchmark or self._work_items[wanted] >= _WORTH_COMPILING:
             self._compiled.add(wanted)
             return wanted
